@@ -15,43 +15,20 @@ configure_file(page/page_text.hpp.in page_text.hpp @ONLY)
 
 # What all fronts share. It keeps clear of the runtime, whose protobuf must not enter a process that
 # preloads the driver.
-add_library(vtakit_apps_common STATIC
-  common/dump.cpp
-  common/figures_json.cpp
-  common/recordings.cpp
-  page/page.cpp)
+file(GLOB sources CONFIGURE_DEPENDS common/*.cpp page/*.cpp)
+add_library(vtakit_apps_common STATIC ${sources})
 target_include_directories(vtakit_apps_common
   PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(vtakit_apps_common PUBLIC vtakit::hw fmt::fmt nlohmann_json::nlohmann_json)
 
 # What the command and the Python package share.
-add_library(vtakit_apps_models STATIC
-  files/assembly_data.cpp
-  files/model_inputs.cpp
-  report/comparison_report.cpp
-  report/json_report.cpp
-  report/table.cpp
-  report/text_report.cpp)
+file(GLOB sources CONFIGURE_DEPENDS files/*.cpp report/*.cpp)
+add_library(vtakit_apps_models STATIC ${sources})
 target_link_libraries(vtakit_apps_models PUBLIC vtakit_apps_common vtakit::runtime)
 
-add_executable(vtakit_cli
-  cli/assembly_commands.cpp
-  cli/check_command.cpp
-  cli/compare_command.cpp
-  cli/conv_command.cpp
-  cli/cosim_command.cpp
-  cli/debug_command.cpp
-  cli/exec_command.cpp
-  cli/interrupt_guard.cpp
-  cli/invocation.cpp
-  cli/main.cpp
-  cli/progress_bar.cpp
-  cli/run_command.cpp
-  cli/sample_runner.cpp
-  debugger/arguments.cpp
-  debugger/debugger.cpp
-  debugger/views.cpp)
+file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp debugger/*.cpp)
+add_executable(vtakit_cli ${sources})
 set_target_properties(vtakit_cli PROPERTIES
   OUTPUT_NAME vtakit
   EXPORT_NAME cli
@@ -61,14 +38,8 @@ set_source_files_properties(cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION O
 target_compile_definitions(vtakit_cli PRIVATE VTAKIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(vtakit_cli PRIVATE vtakit_apps_models CLI11::CLI11 spdlog::spdlog)
 
-add_library(vtakit_driver SHARED
-  driver/buffer_keeper.cpp
-  driver/captured_launch.cpp
-  driver/device.cpp
-  driver/device_memory.cpp
-  driver/driver.cpp
-  driver/launch_log.cpp
-  driver/settings.cpp)
+file(GLOB sources CONFIGURE_DEPENDS driver/*.cpp)
+add_library(vtakit_driver SHARED ${sources})
 add_library(vtakit::driver ALIAS vtakit_driver)
 set_target_properties(vtakit_driver PROPERTIES
   EXPORT_NAME driver

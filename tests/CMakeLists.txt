@@ -5,17 +5,9 @@ include(GoogleTest)
 # Test code is large and runs briefly.
 add_compile_options(-O1)
 
-add_library(vtakit_test_support STATIC
-  support/audit.cpp
-  support/conflicts.cpp
-  support/fixtures.cpp
-  support/graphs.cpp
-  support/onnx_model.cpp
-  support/plain_operators.cpp
-  support/random_layers.cpp
-  support/random_programs.cpp
-  support/traces.cpp
-  support/tflite_json.cpp)
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/mock_driver.cpp$")
+add_library(vtakit_test_support STATIC ${sources})
 target_include_directories(vtakit_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/runtime/src)
 target_include_directories(vtakit_test_support SYSTEM PRIVATE ${FlatBuffers_INCLUDE_DIR})
 target_compile_definitions(vtakit_test_support PRIVATE VTAKIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -30,31 +22,17 @@ target_compile_definitions(vtakit_test_support
   PUBLIC VTAKIT_MOCK_DRIVER="$<TARGET_FILE:vtakit_mock_driver>")
 
 function(vtakit_tests folder)
-  list(TRANSFORM ARGN PREPEND ${folder}/)
-  add_executable(vtakit_${folder}_tests ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  add_executable(vtakit_${folder}_tests ${sources})
   target_link_libraries(vtakit_${folder}_tests PRIVATE vtakit_test_support GTest::gtest_main)
   set_target_properties(vtakit_${folder}_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 8)
   gtest_discover_tests(vtakit_${folder}_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
                        PROPERTIES TIMEOUT 240)
 endfunction()
 
-vtakit_tests(isa
-  assembly_test.cpp
-  check_test.cpp
-  config_test.cpp
-  encoding_test.cpp
-  files_test.cpp
-  validate_test.cpp)
+vtakit_tests(isa)
 
-vtakit_tests(sim
-  accelerator_test.cpp
-  backend_test.cpp
-  core_test.cpp
-  driver_test.cpp
-  executor_test.cpp
-  replay_test.cpp
-  timing_test.cpp
-  trace_test.cpp)
+vtakit_tests(sim)
 target_include_directories(vtakit_sim_tests PRIVATE ${PROJECT_SOURCE_DIR}/sim/src)
 target_link_libraries(vtakit_sim_tests PRIVATE vtakit::tlm)
 
@@ -79,36 +57,11 @@ add_dependencies(vtakit_test_rtl vtakit_rtl vtakit_rtl_batch2 vtakit_rtl_block32
 target_compile_definitions(vtakit_test_support
   PUBLIC VTAKIT_UNOBSERVED_RTL="${unobserved_rtl}" VTAKIT_TOY_RTL="${toy_rtl}")
 
-vtakit_tests(hw
-  axi_test.cpp
-  core_test.cpp
-  cosim_test.cpp
-  generator_test.cpp
-  lock_step_test.cpp
-  testbench_test.cpp
-  trace_test.cpp)
+vtakit_tests(hw)
 target_include_directories(vtakit_hw_tests PRIVATE ${PROJECT_SOURCE_DIR}/hw/src ${PROJECT_SOURCE_DIR}/hw/harness)
 add_dependencies(vtakit_hw_tests vtakit_test_rtl vtakit_harness)
 
-vtakit_tests(runtime
-  comparison_test.cpp
-  convolution_test.cpp
-  float_convolution_test.cpp
-  float_models_test.cpp
-  host_operators_test.cpp
-  launch_test.cpp
-  models_test.cpp
-  npy_test.cpp
-  onnx_layers_test.cpp
-  onnx_operators_test.cpp
-  onnx_refusals_test.cpp
-  onnx_test.cpp
-  planner_test.cpp
-  pool_and_add_test.cpp
-  rescale_test.cpp
-  tflite_operators_test.cpp
-  tflite_test.cpp
-  token_pass_test.cpp)
+vtakit_tests(runtime)
 target_link_libraries(vtakit_runtime_tests PRIVATE hwy::hwy)
 
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
@@ -119,15 +72,7 @@ target_link_libraries(vtakit_driver_client PRIVATE vtakit::driver)
 add_executable(vtakit_preloaded_client apps/driver_client.c)
 target_link_libraries(vtakit_preloaded_client PRIVATE vtakit_mock_driver)
 
-vtakit_tests(apps
-  bench_test.cpp
-  cli_test.cpp
-  compare_test.cpp
-  driver_library_test.cpp
-  examples_test.cpp
-  page_test.cpp
-  rtl_cli_test.cpp
-  tools_test.cpp)
+vtakit_tests(apps)
 add_dependencies(vtakit_apps_tests vtakit_cli vtakit_bench vtakit_test_rtl vtakit_driver_client
                  vtakit_preloaded_client offload_convolution classify_digit platform)
 target_compile_definitions(vtakit_apps_tests PRIVATE

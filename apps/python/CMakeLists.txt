@@ -3,12 +3,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(vtakit_python NB_STATIC NB_SUPPRESS_WARNINGS
-  native/float_convolutions.cpp
-  native/module.cpp
-  native/networks.cpp
-  native/programs.cpp
-  native/run.cpp)
+file(GLOB native CONFIGURE_DEPENDS native/*.cpp)
+nanobind_add_module(vtakit_python NB_STATIC NB_SUPPRESS_WARNINGS ${native})
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF)
 target_compile_definitions(vtakit_python PRIVATE VTAKIT_VERSION="${PROJECT_VERSION}")
