@@ -51,15 +51,22 @@ CompiledNetwork::CompiledNetwork(Graph graph, const Config& config) : graph_(std
   auto [steps, on_host] = plan_steps(graph_, config);
   steps_ = std::move(steps);
   for (const Node& node : graph_.nodes()) {
-    layers_.push_back({node.name, node.op, !on_host[layers_.size()], macs_of(node)});
+    layers_.push_back({.name = node.name,
+                       .op = node.op,
+                       .on_device = !on_host[layers_.size()],
+                       .macs = macs_of(node),
+                       .elements = element_count(graph_[node.output].shape)});
   }
-  for (const NetworkStep& step : steps_) {
-    if (const auto* launch = std::get_if<Launch>(&step.action)) {
-      for (const auto& [node, plan, alu] : launch->layers()) {
-        layers_[node].plan = plan;
-        layers_[node].alu_cycles = alu;
-      }
+  for (int64_t number = 0; const NetworkStep& step : steps_) {
+    const auto* launch = std::get_if<Launch>(&step.action);
+    if (launch == nullptr) continue;
+    for (const Launch::Lowered& lowered : launch->layers()) {
+      LayerInfo& layer = layers_[lowered.node];
+      layer.plan = lowered.plan;
+      layer.alu_cycles = lowered.alu_cycles;
+      layer.launch = number;
     }
+    ++number;
   }
 }
 

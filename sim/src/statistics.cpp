@@ -13,6 +13,15 @@ Work& Work::operator+=(const Work& other) {
   return *this;
 }
 
+Work& Work::operator-=(const Work& other) {
+  instructions -= other.instructions;
+  gemm_steps -= other.gemm_steps;
+  alu_steps -= other.alu_steps;
+  bytes_loaded -= other.bytes_loaded;
+  bytes_stored -= other.bytes_stored;
+  return *this;
+}
+
 Work work_of(const Operation& operation, const Config& config) {
   const auto bytes = [&](const auto& transfer) {
     return memory_rows(effective(transfer), config).bytes();
@@ -39,6 +48,7 @@ ModuleCycles& ModuleCycles::operator+=(const ModuleCycles& other) {
 
 LayerStatistics& LayerStatistics::operator+=(const LayerStatistics& other) {
   work += other.work;
+  concurrent += other.concurrent;
   if (other.cycles) cycles = cycles.value_or(0) + *other.cycles;
   return *this;
 }
@@ -47,6 +57,7 @@ Totals& Totals::operator+=(const Totals& other) {
   work += other.work;
   run_seconds += other.run_seconds;
   packing_seconds += other.packing_seconds;
+  launches += other.launches;
   if (other.cycles) cycles = cycles.value_or(0) + *other.cycles;
   if (!other.modules) return *this;
   if (!modules) modules.emplace();

@@ -23,10 +23,17 @@ struct LayerInfo {
   std::string name;
   std::string op;
   bool on_device = true;
+  /// As the frameworks count them.
   int64_t macs = 0;
   /// For a convolution.
   std::optional<PlannedTiling> plan;
   AluCycles alu_cycles;
+  /// Those of `macs` that the device skips, since their taps lie in the padding.
+  int64_t skipped_macs = 0;
+  /// Of its result.
+  int64_t elements = 0;
+  /// The index among `programs` of the one with its instructions, if it has any.
+  std::optional<int64_t> launch;
 };
 
 /// A network, lowered once and run as often as wanted.

@@ -16,6 +16,7 @@ struct Work {
   int64_t bytes_stored = 0;
 
   Work& operator+=(const Work& other);
+  Work& operator-=(const Work& other);
   bool operator==(const Work&) const = default;
 };
 
@@ -33,9 +34,13 @@ struct ModuleCycles {
 };
 
 struct LayerStatistics {
+  /// That of the layer's own instructions.
   Work work;
   /// From the previous layer's last retirement to this one's; none on an untimed back end.
   std::optional<int64_t> cycles;
+  /// What the device did within those cycles, and so what to divide by them: a layer's first loads
+  /// run during the layer before it. On an untimed back end, the same as `work`.
+  Work concurrent;
 
   LayerStatistics& operator+=(const LayerStatistics& other);
 };
@@ -43,7 +48,8 @@ struct LayerStatistics {
 /// The figures of a run, or of several together.
 struct Totals {
   Work work;
-  /// None on an untimed back end.
+  /// The device's alone: the host's layers and the start of a launch take none. None on an untimed
+  /// back end.
   std::optional<int64_t> cycles;
   /// Only the model can see these.
   std::optional<PerModule<ModuleCycles>> modules;
@@ -51,6 +57,7 @@ struct Totals {
   double run_seconds = 0;
   /// What the runtime took to lay tensors out for the device, and to read results back.
   double packing_seconds = 0;
+  int64_t launches = 0;
 
   Totals& operator+=(const Totals& other);
 };

@@ -1,0 +1,112 @@
+#include "tally.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace vtakit {
+namespace {
+
+int64_t cycles_before(const std::vector<Period>& periods, int64_t cycle) {
+  int64_t sum = 0;
+  for (const auto& [begin, end] : periods) sum += std::clamp(cycle, begin, end) - begin;
+  return sum;
+}
+
+/// The steps and bytes that are done after `part` of `whole` cycles.
+Work done_after(const Work& work, int64_t part, int64_t whole) {
+  const auto share = [&](int64_t amount) {
+    return static_cast<int64_t>(static_cast<double>(amount) * static_cast<double>(part) /
+                                static_cast<double>(whole));
+  };
+  return {.gemm_steps = share(work.gemm_steps),
+          .alu_steps = share(work.alu_steps),
+          .bytes_loaded = share(work.bytes_loaded),
+          .bytes_stored = share(work.bytes_stored)};
+}
+
+}  // namespace
+
+Tally::Tally(const Program& program, const ValidStream& stream, bool shows_cycles)
+    : program_(program), stream_(stream.instructions) {
+  if (!shows_cycles) return;
+  for (const Layer& layer : program.layers) layers_.push_back({layer.end - layer.begin});
+  while (open_ < layers_.size() && layers_[open_].unretired <= 0) close_layer();
+}
+
+void Tally::move(const Beats& beats) {
+  if (open_ == layers_.size() || beats.module == Module::fetch) return;
+  std::vector<Period>& own = beats_[beats.module];
+  if (own.empty() || own.back().end != beats.first_cycle) {
+    own.push_back({beats.first_cycle, beats.first_cycle});
+  }
+  own.back().end += beats.count;
+}
+
+void Tally::retire(const Retirement& retirement) {
+  if (open_ == layers_.size()) return;
+  const Operation& operation = stream_[retirement.index].operation;
+  const Module module = module_of(operation);
+  const int64_t previous = std::exchange(last_retirement_[module], retirement.end_cycle);
+  std::vector<Period>& busy = beats_[module];
+  if (busy.empty()) {
+    const int64_t begin = std::max(retirement.start_cycle, previous);
+    busy.push_back({begin, std::max(retirement.end_cycle - retirement.blocked_cycles, begin + 1)});
+  }
+  book(work_of(operation, program_.config), busy);
+  busy.clear();
+
+  if (const Layer* layer = layer_of(program_, retirement.index)) {
+    LayerBooks& books = layers_[layer - program_.layers.data()];
+    if (books.unretired-- > 0) books.end_cycle = retirement.end_cycle;
+  }
+  while (open_ < layers_.size() && layers_[open_].unretired <= 0) close_layer();
+}
+
+// Going back from the open layer, each keeps what was not yet done when its cycles began.
+void Tally::book(const Work& work, const std::vector<Period>& busy) {
+  const int64_t whole = cycles_before(busy, INT64_MAX);
+  Work rest = work;
+  std::size_t number = open_;
+  for (; number > 0 && layers_[number - 1].end_cycle > busy.front().begin; --number) {
+    const Work earlier =
+        done_after(work, cycles_before(busy, layers_[number - 1].end_cycle), whole);
+    layers_[number].concurrent += rest -= earlier;
+    rest = earlier;
+  }
+  layers_[number].concurrent += rest;
+}
+
+void Tally::close_layer() {
+  const int64_t begin = open_ > 0 ? layers_[open_ - 1].end_cycle : 0;
+  int64_t& end = layers_[open_++].end_cycle;
+  end = std::max(begin, end);
+}
+
+Work Tally::work_between(int64_t begin, int64_t end) const {
+  Work work;
+  for (int64_t index = begin; index < end; ++index) {
+    work += work_of(stream_.at(index).operation, program_.config);
+  }
+  return work;
+}
+
+void Tally::finish(Statistics& statistics) {
+  statistics.launches = 1;
+  statistics.work = work_between(0, std::ssize(stream_));
+  statistics.layers.clear();
+  for (const Layer& layer : program_.layers) {
+    const Work own = work_between(layer.begin, layer.end);
+    statistics.layers.push_back({.work = own, .concurrent = own});
+  }
+
+  // Only a broken core leaves a layer open.
+  while (open_ < layers_.size()) close_layer();
+  int64_t begin = 0;
+  for (std::size_t number = 0; const LayerBooks& books : layers_) {
+    LayerStatistics& figures = statistics.layers[number++];
+    figures.cycles = books.end_cycle - std::exchange(begin, books.end_cycle);
+    figures.concurrent = books.concurrent;
+  }
+}
+
+}  // namespace vtakit
