@@ -2,6 +2,8 @@
 
 set(vtakit_binaries vtakit_isa vtakit_sim vtakit_hw vtakit_runtime vtakit_driver)
 
+target_include_directories(vtakit_driver PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/apps/driver/include>)
+
 if(SKBUILD)
   set(library_folder vtakit/binaries)
   set(program_folder vtakit/binaries)
@@ -27,7 +29,8 @@ if(SKBUILD)
   return()
 endif()
 
-install(DIRECTORY isa/include/ sim/include/ hw/include/ runtime/include/ TYPE INCLUDE)
+install(DIRECTORY isa/include/ sim/include/ hw/include/ runtime/include/ apps/driver/include/
+  TYPE INCLUDE)
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS
   REGEX "/(\\.[^/]*|__pycache__|build)$" EXCLUDE)

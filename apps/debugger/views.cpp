@@ -132,10 +132,14 @@ std::string show_tokens(const Replay& replay) {
   std::string text;
   for (const TokenQueue queue : token_queues) {
     const auto pushers = replay.tokens(queue);
-    text += fmt::format(
-        "{} to {}: {}\n", name_of(producer(queue)), name_of(consumer(queue)),
-        pushers.empty() ? "empty"
-                        : fmt::format("{}, pushed by {}", pushers.size(), fmt::join(pushers, " ")));
+    const auto inherited = std::ranges::count(pushers, earlier_launch);
+    text += fmt::format("{} to {}: {}", name_of(producer(queue)), name_of(consumer(queue)),
+                        pushers.empty() ? "empty" : fmt::to_string(pushers.size()));
+    if (inherited > 0) text += fmt::format(", {} left by an earlier launch", inherited);
+    if (const auto own = pushers.subspan(inherited); !own.empty()) {
+      text += fmt::format(", pushed by {}", fmt::join(own, " "));
+    }
+    text += '\n';
   }
   return text;
 }

@@ -57,6 +57,8 @@ CapturedLaunch::CapturedLaunch(const DeviceMemory& memory, int64_t stream_addres
     if (std::holds_alternative<Store>(stream[index].operation)) stored_.push_back(rows);
   }
 
+  // As on the device, nothing lies at address 0, where other cores fault.
+  if (!pieces_.empty()) program_.memory.resize(page_bytes);
   for (auto& [first, piece] : pieces_) {
     piece.in_image = std::ssize(program_.memory);
     const auto pages = memory.bytes().subspan(first, piece.end - first);

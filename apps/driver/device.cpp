@@ -3,19 +3,25 @@
 #include <utility>
 
 #include "common/backend_choice.hpp"
-#include "vtakit/sim/debug/replay.hpp"
+#include "driver/launch_check.hpp"
 
 namespace vtakit::apps {
 
-Device::Device(const DriverSettings& settings, const DeviceMemory& memory, LaunchLog& log)
+Device::Device(const DriverSettings& settings, const DeviceMemory& memory, LaunchLog& log,
+               Counters& counters)
     : checks_(settings.checks),
+      assumes_config_(std::string_view(std::getenv("VTAKIT_CONFIG") != nullptr
+                                           ? std::getenv("VTAKIT_CONFIG")
+                                           : "")
+                          .empty()),
       memory_(memory),
       log_(log),
-      keeper_(settings.config),
+      counters_(counters),
+      buffers_(settings.config),
       backend_(backend_named(settings.backend, settings.config)) {
   concerning("VTAKIT_TRACE", [&] { backend_->add_tracer(log); });
-  if (backend_->visibility() < keeper_.needs()) stand_in_ = make_backend("fast", settings.config);
-  (stand_in_ ? stand_in_ : backend_)->add_tracer(keeper_);
+  if (backend_->visibility() < buffers_.needs()) stand_in_ = make_backend("fast", settings.config);
+  (stand_in_ ? stand_in_ : backend_)->add_tracer(buffers_);
 }
 
 Verdict Device::launch(int64_t stream_address, int64_t count) {
@@ -25,29 +31,50 @@ Verdict Device::launch(int64_t stream_address, int64_t count) {
   Verdict verdict;
   try {
     Program& program = launch.emplace(memory_, stream_address, count, backend_->config()).program();
-    if (has_run_) program.buffers = keeper_.saved();
-    if (checks_) verdict = check_any(program);
+    if (has_run_) program.buffers = buffers_.saved();
+    tokens_.lend_to(program);
+    if (checks_) verdict = judge(program);
     // The back end holds these already, and must not spend time on loading them.
     buffers = std::exchange(program.buffers, std::nullopt);
-    if (verdict.faults.empty()) {
+    // A trace is to show what leads up to a deadlock.
+    if (verdict.faults.empty() || (verdict.faults.front().kind == FindingKind::deadlock &&
+                                   log_.needs() > Visibility::result)) {
       result = run(program);
       launch->write_back(result->memory);
+      tokens_.take_back(program.tokens, result->tokens);
+      counters_.add(program, result->statistics);
     }
   } catch (const Fault& fault) {
-    verdict.faults.push_back(fault.finding());
+    verdict.faults = {fault.finding()};
+  }
+  if (!result) {
+    tokens_.clear();
+    counters_.add_fault();
   }
   if (launch) {
     launch->program().buffers = std::move(buffers);
     for (Finding& fault : verdict.faults) launch->quote_as_given(fault);
     for (Finding& warning : verdict.warnings) launch->quote_as_given(warning);
   }
+  if (assumes_config_) suspect_config(verdict);
   log_.add(launch ? &launch->program() : nullptr, result ? &*result : nullptr, verdict);
+  return verdict;
+}
+
+Verdict Device::judge(const Program& program) const {
+  Verdict verdict = check_launch(program);
+  if (!verdict.faults.empty()) return verdict;
+  if (const auto danger = tokens_.danger_of_the_rest(program)) verdict.warnings.push_back(*danger);
   return verdict;
 }
 
 RunResult Device::run(const Program& program) {
   has_run_ = true;
-  if (stand_in_) stand_in_->run(program);
+  if (stand_in_) {
+    // The stand-in alone would run a part of a launch that deadlocks.
+    validate(program);
+    stand_in_->run(program);
+  }
   return backend_->run(program);
 }
 

@@ -2,29 +2,36 @@
 
 #include "driver/buffer_keeper.hpp"
 #include "driver/captured_launch.hpp"
+#include "driver/counters.hpp"
 #include "driver/launch_log.hpp"
+#include "driver/token_keeper.hpp"
 
 namespace vtakit::apps {
 
-/// What a handle of VTADeviceAlloc stands for: a back end, whose buffers last from launch to
-/// launch.
+/// What a handle of VTADeviceAlloc stands for: a back end, whose buffers and tokens last from
+/// launch to launch.
 class Device {
  public:
-  Device(const DriverSettings& settings, const DeviceMemory& memory, LaunchLog& log);
+  Device(const DriverSettings& settings, const DeviceMemory& memory, LaunchLog& log,
+         Counters& counters);
 
-  /// A launch with a fault leaves the memory as it was.
+  /// A launch with a fault leaves the memory as it was, and no tokens.
   Verdict launch(int64_t stream_address, int64_t count);
 
  private:
+  Verdict judge(const Program& program) const;
   RunResult run(const Program& program);
 
   bool checks_;
+  bool assumes_config_;
   const DeviceMemory& memory_;
   LaunchLog& log_;
-  BufferKeeper keeper_;
+  Counters& counters_;
+  BufferKeeper buffers_;
+  TokenKeeper tokens_;
   bool has_run_ = false;
   std::unique_ptr<Backend> backend_;
-  /// Shows the keeper the buffers of RTL that has no observation port.
+  /// Shows `buffers_` what is in RTL that has no observation port.
   std::unique_ptr<Backend> stand_in_;
 };
 

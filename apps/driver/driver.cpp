@@ -1,14 +1,17 @@
 // VTA's C driver interface. Nothing happens until its first call, since a preloaded library also
 // enters every process that the program starts.
 
+#include "vtakit/driver.h"
+
 #include <cstdio>
 #include <cstring>
 #include <mutex>
-#include <utility>
+#include <set>
 
 #include <pthread.h>
 
 #include "driver/device.hpp"
+#include "driver/tvm_profiler.hpp"
 
 namespace vtakit::apps {
 namespace {
@@ -16,6 +19,13 @@ namespace {
 enum RunStatus : uint8_t { done = 0, faulty = 1, unusable = 2 };
 
 std::mutex driver_mutex;
+/// Apart from the Driver, so that a process which only reads them opens no file.
+constinit Counters counters;
+
+std::string tvm_statistics() {
+  const std::scoped_lock lock(driver_mutex);
+  return counters.as_tvm_statistics();
+}
 
 void tell(const char* subject, const char* message) {
   std::fprintf(stderr, "vtakit: %s: %s\n", subject, message);
@@ -32,7 +42,7 @@ class Driver {
   DeviceMemory& memory() { return memory_; }
 
   void* open_device() {
-    auto device = std::make_unique<Device>(settings_, memory_, log_);
+    auto device = std::make_unique<Device>(settings_, memory_, log_, counters);
     void* handle = device.get();
     devices_[handle] = std::move(device);
     return handle;
@@ -45,10 +55,11 @@ class Driver {
     const std::string subject = "launch " + std::to_string(log_.launches());
     const Verdict verdict = find(handle)->second->launch(stream_address, count);
     for (const Finding& fault : verdict.faults) tell(subject.c_str(), fault.message.c_str());
-    // TVM leaves a token over in launch after launch.
-    if (!verdict.warnings.empty() && !std::exchange(has_warned_, true)) {
-      tell((subject + ": warning (later ones go only to VTAKIT_STATS)").c_str(),
-           verdict.warnings[0].message.c_str());
+    // A program is apt to repeat itself, launch after launch.
+    for (const Finding& warning : verdict.warnings) {
+      if (!warned_of_.insert(warning.kind).second) continue;
+      tell((subject + ": warning (later ones of its kind go only to VTAKIT_STATS)").c_str(),
+           warning.message.c_str());
     }
     return verdict.faults.empty() ? done : faulty;
   }
@@ -60,6 +71,7 @@ class Driver {
     // A fork waits for another thread's launch, whose half-done state the child could not use.
     const auto unlock = [] { driver_mutex.unlock(); };
     pthread_atfork([] { driver_mutex.lock(); }, unlock, unlock);
+    replace_tvm_profiler(tvm_statistics, vtakit_reset_counters);
     std::atexit([] {
       if (const auto summary = instance().log_.summary()) tell("in all", summary->c_str());
     });
@@ -75,7 +87,7 @@ class Driver {
   DeviceMemory memory_;
   LaunchLog log_{settings_};
   Devices devices_;
-  bool has_warned_ = false;
+  std::set<FindingKind> warned_of_;
 };
 
 /// Runs `action` alone, and turns an exception into a message.
@@ -144,6 +156,16 @@ void VTAMemCopyToHost(void* to, const void* from, std::size_t size) {
 
 void VTAFlushCache(void* /*pointer*/, uint32_t /*address*/, int /*size*/) {}
 void VTAInvalidateCache(void* /*pointer*/, uint32_t /*address*/, int /*size*/) {}
+
+int64_t vtakit_counter(const char* name) {
+  const std::scoped_lock lock(driver_mutex);
+  return counters.value_of(name != nullptr ? name : "").value_or(-1);
+}
+
+void vtakit_reset_counters() {
+  const std::scoped_lock lock(driver_mutex);
+  counters = {};
+}
 }
 // NOLINTEND(readability-identifier-naming)
 

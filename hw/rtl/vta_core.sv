@@ -91,7 +91,7 @@ module vta_core
   localparam logic [1:0] Okay = 2'b00, Incrementing = 2'b01;
 
   launch_t settings;
-  logic launch, clear, halt, done;
+  logic launch, clear, clear_tokens, halt, done;
   fault_e outcome;
   word_t fault_index, cycles, steps;
   logic active[4], pending[4];
@@ -135,6 +135,8 @@ module vta_core
   /* verilator lint_on UNUSEDSIGNAL */
 
   assign clear = launch || !rst_ni;
+  // A launch may pop what the one before it pushed.
+  assign clear_tokens = !rst_ni || (done && outcome != FaultNone);
 
   vta_registers u_registers (
       .clk_i,
@@ -230,7 +232,7 @@ module vta_core
   for (genvar m = Load; m < Store; m++) begin : g_link
     vta_token_link u_link (
         .clk_i,
-        .clear_i(clear),
+        .clear_i(clear_tokens),
         .req_i  ({to_prev[m+1], to_next[m]}),
         .rsp_o  ({from_prev[m+1], from_next[m]})
     );

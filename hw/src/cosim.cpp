@@ -50,7 +50,14 @@ RunResult Cosimulation::execute(const Program& program, const ValidStream& strea
   auto& [testbench, lock_step, relay, model] = *parts_;
   relay.to = &tracer;
   // The model goes first, so that a fault that the RTL then reports is the RTL's own.
-  RunResult result = model->run(program);
+  RunResult result;
+  try {
+    result = model->run(program);
+  } catch (...) {
+    // The RTL still holds the tokens that it would have started with.
+    testbench.abandon();
+    throw;
+  }
 
   const Stopwatch stopwatch;
   Bytes memory = program.memory;

@@ -56,7 +56,7 @@ Probes LockStep::begin(const Program& program, const ValidStream& stream, const 
   memory_ = program.memory;
   queues_ = {};
   retired_ = {};
-  tokens_ = {};
+  tokens_ = program.tokens;
   executed_ = 0;
   for (int64_t index = 0; index < std::ssize(stream.instructions); ++index) {
     const Module module = module_of(stream.instructions[index].operation);

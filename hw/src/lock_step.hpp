@@ -58,7 +58,7 @@ class LockStep {
   std::vector<WrittenByte> written_;
   PerModule<std::vector<int64_t>> queues_;
   PerModule<std::size_t> retired_{};
-  PerTokenQueue<int64_t> tokens_{};
+  TokenCounts tokens_{};
   /// Without the observation port: how much of the schedule the executor has run.
   std::size_t executed_ = 0;
 };

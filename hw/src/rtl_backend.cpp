@@ -23,8 +23,7 @@ class RtlBackend final : public Backend {
     int64_t cycles = 0;
   };
 
-  RunResult execute(const Program& program, const ValidStream& /*stream*/,
-                    Tracer& tracer) override {
+  RunResult execute(const Program& program, const ValidStream& stream, Tracer& tracer) override {
     RunResult result{program.memory};
     const auto since_launch = [this](int64_t cycle) { return cycle - testbench_.launch_cycle(); };
     PerModule<Activity> activity;
@@ -52,7 +51,13 @@ class RtlBackend final : public Backend {
         .on_beat = [&](Module module,
                        int64_t cycle) { tracer.move({module, since_launch(cycle), 1}); }};
     const Stopwatch stopwatch;
-    result.statistics.cycles = testbench_.run(program, result.memory, probes);
+    try {
+      result.statistics.cycles = testbench_.run(program, result.memory, probes);
+    } catch (const RtlError&) {
+      // A core without fault status can only hang on such a program.
+      if (const auto& fault = stream.schedule.fault) throw Fault(*fault);
+      throw;
+    }
     result.statistics.run_seconds = stopwatch.seconds();
     return result;
   }

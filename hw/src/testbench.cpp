@@ -169,9 +169,10 @@ void Testbench::write(Register address, uint32_t value) {
 
 int64_t Testbench::run(const Program& program, Bytes& memory, const Probes& probes,
                        const PortBases& bases) {
+  const bool resets = std::exchange(needs_reset_, true);
   memory_.attach(memory, bytes_of(program.instructions), probes.on_memory_write);
   watchdog_.reset();
-  if (std::exchange(needs_reset_, true)) reset();
+  if (resets) reset();
   probes_ = probes;
   instruction_count_ = std::ssize(program.instructions);
   retired_ = 0;

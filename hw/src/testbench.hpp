@@ -22,7 +22,7 @@ struct Probes {
 };
 
 /// A core, a memory on its master port and a host on its slave port. It is reset once, and again
-/// only after an RtlError.
+/// only after a run that the core did not end itself. So each run finds the last one's tokens.
 class Testbench {
  public:
   Testbench(const Config& config, const RtlOptions& options);
@@ -39,6 +39,9 @@ class Testbench {
   /// Throws Fault for what the core reports, and RtlError for what it should not have done.
   int64_t run(const Program& program, Bytes& memory, const Probes& probes = {},
               const PortBases& bases = {});
+
+  /// Makes the next run begin with a reset.
+  void abandon() { needs_reset_ = true; }
 
   uint32_t read(Register address);
   void write(Register address, uint32_t value);

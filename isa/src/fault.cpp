@@ -23,15 +23,7 @@ Module awaited(const Stall& stall) {
 }
 
 std::string explain(const Stall& stall) {
-  const std::string_view module = name_of(module_of(stall.stalled.instruction.operation));
-  switch (stall.cause) {
-    case Stall::Cause::no_token:
-      return fmt::format("waits in {} for a token from {}", module, name_of(producer(stall.queue)));
-    case Stall::Cause::token_queue_full:
-      return fmt::format("waits in {} for room in the token queue to {}", module,
-                         name_of(consumer(stall.queue)));
-    default: return fmt::format("waits in fetch for room in the instruction queue of {}", module);
-  }
+  return fmt::format("waits in {} for {}", name_of(stall.module()), awaited_by(stall));
 }
 
 }  // namespace
@@ -47,6 +39,17 @@ Finding finding_at(FindingKind kind, const NumberedInstruction& culprit, std::st
   return {kind, {culprit.index}, fmt::format("{}: {}", name_of(kind), describe(culprit, problem))};
 }
 
+Module Stall::module() const {
+  return cause == Cause::instruction_queue_full ? Module::fetch
+                                                : module_of(stalled.instruction.operation);
+}
+
+std::string awaited_by(const Stall& stall) {
+  constexpr EnumArray<Stall::Cause, std::string_view, 3> things{
+      {"a token from", "room in the token queue to", "room in the instruction queue of"}};
+  return fmt::format("{} {}", things[stall.cause], name_of(awaited(stall)));
+}
+
 Finding deadlock_finding(std::span<const Stall> stalls) {
   Finding finding{FindingKind::deadlock};
   finding.message = fmt::format("{}: no module can go on", name_of(finding.kind));
@@ -56,10 +59,7 @@ Finding deadlock_finding(std::span<const Stall> stalls) {
   }
   for (const Module module : executing_modules) {
     const auto waits_for_it = [&](const Stall& stall) { return awaited(stall) == module; };
-    const auto is_in_it = [&](const Stall& stall) {
-      return stall.cause != Stall::Cause::instruction_queue_full &&
-             module_of(stall.stalled.instruction.operation) == module;
-    };
+    const auto is_in_it = [&](const Stall& stall) { return stall.module() == module; };
     if (std::ranges::any_of(stalls, waits_for_it) && std::ranges::none_of(stalls, is_in_it)) {
       finding.message += fmt::format("\n  {} has nothing left to run", name_of(module));
     }

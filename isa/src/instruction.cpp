@@ -122,4 +122,9 @@ std::string_view name_of(Module module) {
   return pick(module, {"fetch", "load", "compute", "store"});
 }
 
+std::string_view name_of(TokenQueue queue) {
+  return pick(queue,
+              {"load_to_compute", "compute_to_load", "compute_to_store", "store_to_compute"});
+}
+
 }  // namespace vtakit

@@ -81,6 +81,22 @@ Source parse_source(const Json& source, std::size_t instruction_count) {
   return {file, lines.get<std::vector<int64_t>>()};
 }
 
+TokenCounts parse_tokens(const Json& object) {
+  if (!object.is_object()) throw InputError("\"tokens\" must be an object");
+  TokenCounts tokens{};
+  for (const auto& item : object.items()) {
+    const auto* queue = std::ranges::find(token_queues, std::string_view(item.key()),
+                                          [](TokenQueue each) { return name_of(each); });
+    if (queue == token_queues.end()) {
+      throw InputError(fmt::format("\"{}\" is not a token queue, as \"{}\" is",
+                                   printable(item.key()), name_of(TokenQueue::store_to_compute)));
+    }
+    tokens[*queue] = count_at(object, item.key().c_str());
+    check_limit(tokens[*queue], token_queue_depth, "tokens in a queue");
+  }
+  return tokens;
+}
+
 void parse_description(const Json& description, Program& program) {
   if (const int64_t version = count_at(description, "version"); version != format_version) {
     throw InputError(fmt::format("format version {} is not known; this vtakit reads {}", version,
@@ -88,6 +104,7 @@ void parse_description(const Json& description, Program& program) {
   }
   program.layers = parse_layers(description, std::ssize(program.instructions));
   program.regions = parse_regions(description, std::ssize(program.memory));
+  if (description.contains("tokens")) program.tokens = parse_tokens(description["tokens"]);
   if (description.contains("source")) {
     program.source = parse_source(description["source"], program.instructions.size());
   }
@@ -105,6 +122,10 @@ Json describe(const Program& program) {
   Json description{{"version", format_version}, {"layers", layers}};
   for (const auto& [name, address, bytes] : program.regions) {
     description["regions"].push_back({{"name", name}, {"address", address}, {"bytes", bytes}});
+  }
+  for (const TokenQueue queue : token_queues) {
+    if (program.tokens[queue] == 0) continue;
+    description["tokens"][std::string(name_of(queue))] = program.tokens[queue];
   }
   if (!program.source.lines.empty()) {
     description["source"] = {{"file", program.source.file}, {"lines", program.source.lines}};

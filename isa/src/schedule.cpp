@@ -4,13 +4,16 @@
 #include <deque>
 #include <optional>
 
+#include <fmt/format.h>
+
 namespace vtakit {
 namespace {
 
 /// The machine's queues, without time or data.
 class TokenMachine {
  public:
-  explicit TokenMachine(std::span<const Instruction> stream) : stream_(stream) {}
+  TokenMachine(std::span<const Instruction> stream, const TokenCounts& initial)
+      : stream_(stream), tokens_(initial), schedule_{.initial = initial} {}
 
   Schedule run() && {
     schedule_.order.reserve(stream_.size());
@@ -18,9 +21,8 @@ class TokenMachine {
       fetch();
     } while (advance_earliest());
 
-    if (const std::vector<Stall> stalls = all_stalls(); !stalls.empty()) {
-      schedule_.fault = deadlock_finding(stalls);
-    }
+    schedule_.stalls = all_stalls();
+    if (!schedule_.stalls.empty()) schedule_.fault = deadlock_finding(schedule_.stalls);
     schedule_.leftover = tokens_;
     return std::move(schedule_);
   }
@@ -97,15 +99,20 @@ class TokenMachine {
   std::span<const Instruction> stream_;
   int64_t fetched_ = 0;
   PerModule<ModuleState> modules_;
-  PerTokenQueue<int> tokens_{};
+  TokenCounts tokens_;
   Schedule schedule_;
 };
 
 }  // namespace
 
-Schedule schedule(std::span<const Instruction> stream) {
+Schedule schedule(std::span<const Instruction> stream, const TokenCounts& initial) {
+  for (const TokenQueue queue : token_queues) {
+    if (initial[queue] >= 0 && initial[queue] <= token_queue_depth) continue;
+    throw InputError(fmt::format("{} starts with {} tokens, but a queue holds from 0 to {}",
+                                 name_of(queue), initial[queue], token_queue_depth));
+  }
   if (stream.empty()) return {.fault = no_finish_finding(std::nullopt)};
-  Schedule result = TokenMachine(stream).run();
+  Schedule result = TokenMachine(stream, initial).run();
   if (!result.fault && std::ranges::none_of(stream, [](const Instruction& instruction) {
         return std::holds_alternative<Finish>(instruction.operation);
       })) {

@@ -11,7 +11,9 @@ std::optional<int64_t> nth(std::span<const int64_t> indices, int64_t n) {
 
 }  // namespace
 
-TokenPairs::TokenPairs(std::span<const Instruction> stream) {
+TokenPairs::TokenPairs(std::span<const Instruction> stream, const TokenCounts& initial) {
+  for (const TokenQueue queue : token_queues)
+    pushers_[queue].assign(initial[queue], earlier_launch);
   for (int64_t index = 0; index < std::ssize(stream); ++index) {
     for (const TokenQueue queue : token_queues) {
       if (pushes(stream[index], queue)) pushers_[queue].push_back(index);

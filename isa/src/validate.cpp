@@ -50,39 +50,45 @@ void check_ranges(const NumberedInstruction& numbered, const Config& config,
   }
 }
 
-ValidStream validate(const Program& program) {
+ValidStream validate_instructions(const Program& program) {
   const Config& config = program.config;
   std::vector<Instruction> stream = decode_stream(program);
+  Schedule plan = schedule(stream, program.tokens);
 
   // Other faults come before a deadlock, so in a stream that has one they are sought in order.
-  Schedule plan = schedule(stream);
-  if (plan.fault) {
-    plan.order.resize(stream.size());
-    std::iota(plan.order.begin(), plan.order.end(), 0);
-  }
+  std::vector<int64_t> stream_order(plan.fault ? stream.size() : 0);
+  std::iota(stream_order.begin(), stream_order.end(), 0);
 
   KnownUops known(program);
   int64_t steps = 0;
-  for (const int64_t index : plan.order) {
+  for (const int64_t index : plan.fault ? stream_order : plan.order) {
     const NumberedInstruction numbered{index, stream[index]};
     check_legal(numbered);
     check_ranges(numbered, config, known.uops(), std::ssize(program.memory));
     known.follow(stream[index].operation);
     steps = std::min(steps + steps_of(stream[index].operation), max_steps + 1);
   }
-  if (plan.fault) throw Fault(*plan.fault);
+  if (plan.fault && steps > max_steps) throw Fault(*plan.fault);
   check_limit(steps, max_steps, "GEMM and ALU steps");
   return {std::move(stream), std::move(plan), known.any_computed()};
+}
+
+ValidStream validate(const Program& program) {
+  ValidStream stream = validate_instructions(program);
+  if (const auto& fault = stream.schedule.fault) throw Fault(*fault);
+  return stream;
 }
 
 std::vector<Finding> find_warnings(const ValidStream& stream) {
   std::vector<Finding> warnings;
   for (const TokenQueue queue : token_queues) {
-    const int leftover = stream.schedule.leftover[queue];
+    const int64_t leftover = stream.schedule.leftover[queue];
     if (leftover == 0) continue;
     // Queues are first in, first out, so the last push is among those left.
     int64_t index = std::ssize(stream.instructions) - 1;
-    while (!pushes(stream.instructions[index], queue)) --index;
+    while (index >= 0 && !pushes(stream.instructions[index], queue)) --index;
+    // Otherwise they are an earlier launch's.
+    if (index < 0) continue;
     warnings.push_back(finding_at(FindingKind::leftover_token, {index, stream.instructions[index]},
                                   fmt::format("pushes a token that {} never pops ({} left in all)",
                                               name_of(consumer(queue)), leftover)));

@@ -25,6 +25,9 @@ class Audience final : public Tracer {
   void move(const Beats& beats) override {
     for (Tracer* tracer : tracers_) tracer->move(beats);
   }
+  void hang(const Stall& stall) override {
+    for (Tracer* tracer : tracers_) tracer->hang(stall);
+  }
 
   std::span<const int64_t> retired_at() const { return retired_at_; }
 
@@ -65,13 +68,19 @@ RunResult Backend::run(const Program& program) {
     throw InputError(
         "the program was made for other batch, block or buffer sizes than the device's");
   }
-  const ValidStream stream = validate(program);
-  if (program.buffers) prepare(restoring_program(*program.buffers, config_));
+  const bool is_traced = std::ranges::any_of(
+      tracers_, [](const Tracer* tracer) { return tracer->needs() > Visibility::result; });
+  const ValidStream stream = is_traced ? validate_instructions(program) : validate(program);
+  if (program.buffers) {
+    set_tokens({});
+    prepare(restoring_program(*program.buffers, config_));
+  }
+  set_tokens(program.tokens);
 
   Audience audience(*this, tracers_,
                     visibility() == Visibility::cycles ? stream.instructions.size() : 0);
   for (Tracer* tracer : tracers_) tracer->begin_launch(program, stream);
-  RunResult result = execute(program, stream, audience);
+  RunResult result = launch(program, stream, audience);
   tally(result.statistics, program, stream, audience.retired_at());
   for (Tracer* tracer : tracers_) tracer->end_launch(result.statistics);
   if (on_launch_) on_launch_(program, result);
@@ -80,7 +89,29 @@ RunResult Backend::run(const Program& program) {
 
 void Backend::prepare(const Program& program) {
   Tracer nobody;
-  execute(program, validate(program), nobody);
+  launch(program, validate(program), nobody);
+}
+
+RunResult Backend::launch(const Program& program, const ValidStream& stream, Tracer& tracer) {
+  const Schedule& schedule = stream.schedule;
+  // That is all that a run which fails leaves.
+  tokens_ = {};
+  try {
+    RunResult result = execute(program, stream, tracer);
+    if (!schedule.fault) {
+      result.tokens = tokens_ = schedule.leftover;
+      return result;
+    }
+  } catch (const Fault& fault) {
+    // The schedule's account of a deadlock is the same on every back end.
+    if (!schedule.fault || fault.finding().kind != schedule.fault->kind) throw;
+  }
+  for (const Stall& stall : schedule.stalls) tracer.hang(stall);
+  throw Fault(*schedule.fault);
+}
+
+void Backend::set_tokens(const TokenCounts& tokens) {
+  if (tokens != tokens_) prepare(token_setting_program(tokens_, tokens, config_));
 }
 
 void Backend::add_tracer(Tracer& tracer) {

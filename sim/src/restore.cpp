@@ -1,6 +1,7 @@
 #include "vtakit/sim/restore.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "vtakit/isa/files.hpp"
 
@@ -39,6 +40,19 @@ Program restoring_program(const SavedBuffers& saved, const Config& config) {
   }
   load(MemoryType::inp, saved[MemoryType::inp].contents, {.push_next = true});
   emit(Finish{}, {.pop_prev = true});
+  return program;
+}
+
+Program token_setting_program(const TokenCounts& from, const TokenCounts& to,
+                              const Config& config) {
+  Program program{.config = config, .tokens = from};
+  for (const TokenQueue queue : token_queues) {
+    const int64_t gain = to[queue] - from[queue];
+    Instruction move = no_op(gain > 0 ? producer(queue) : consumer(queue));
+    gain > 0 ? set_push(move, queue) : set_pop(move, queue);
+    program.instructions.insert(program.instructions.end(), std::abs(gain), encode(move, config));
+  }
+  program.instructions.push_back(encode({Finish{}}, config));
   return program;
 }
 

@@ -6,6 +6,7 @@
 #include "apps/command.hpp"
 #include "support/instructions.hpp"
 #include "support/random_programs.hpp"
+#include "support/token_programs.hpp"
 #include "vtakit/sim/backend.hpp"
 
 namespace vtakit::test {
@@ -94,21 +95,130 @@ TEST_F(DriverLibrary, ChecksAndDumpsWithTheBuffersOfEarlierLaunches) {
     const Outcome outcome = run_client(
         {variable("VTAKIT_DUMP", "dump"), std::string("VTAKIT_BACKEND=") + backend}, folders_);
     ASSERT_EQ(outcome.status, 0) << outcome.err;
-    // The one page that it touches, and nothing of the pools.
+    // An empty page, the one that it touches, and nothing of the pools.
     const fs::path second = dir_ / "dump/0001";
-    EXPECT_EQ(file_bytes(second / "expected.bin").at(15), 6);
-    EXPECT_EQ(fs::file_size(second / "dram.bin"), 4096U);
+    EXPECT_EQ(file_bytes(second / "expected.bin").at(4096 + 15), 6);
+    EXPECT_EQ(fs::file_size(second / "dram.bin"), 8192U);
     EXPECT_EQ(vtakit({"exec", second, "--expect", second / "expected.bin"}).status, 0);
   }
 
   const Outcome alone = run_client(
       {variable("VTAKIT_DUMP", "dump"), variable("VTAKIT_STATS", "stats")}, {folders_[1]});
-  EXPECT_THAT(alone.out, HasSubstr("status 1"));
-  EXPECT_THAT(alone.err, HasSubstr("vtakit: launch 0: undefined-read: instruction 0"));
-  EXPECT_EQ(file_json(dir_ / "stats")["faults"][0]["kind"], "undefined-read");
+  EXPECT_THAT(alone.out, HasSubstr("status 0"));
+  EXPECT_THAT(alone.err,
+              AllOf(HasSubstr("launch 0: warning"), HasSubstr("undefined-read: instruction 0")));
+  EXPECT_EQ(file_json(dir_ / "stats")["warnings"][0]["kind"], "undefined-read");
   EXPECT_EQ(vtakit({"check", dir_ / "dump/0000"}).status, 1);
   EXPECT_FALSE(fs::exists(dir_ / "dump/0001"));
-  EXPECT_THAT(run_client({"VTAKIT_CHECK=0"}, {folders_[1]}).out, HasSubstr("status 0"));
+}
+
+TEST_F(DriverLibrary, FindsARaceBehindUopsThatNothingLoaded) {
+  add(assemble(R"(.memory 64
+      ALU ADD imm=1 uop_end=1
+      STORE x_size=1 push_prev
+      FINISH pop_next)"));
+  const Outcome outcome = run_client({}, folders_);
+  EXPECT_THAT(outcome.out, HasSubstr("status 1"));
+  EXPECT_THAT(outcome.err, HasSubstr("launch 0: race"));
+  EXPECT_THAT(run_client({"VTAKIT_CHECK=0"}, folders_).out, HasSubstr("status 0"));
+}
+
+TEST_F(DriverLibrary, HandsTokensOnAndDumpsLaunchesThatRunAlone) {
+  // As TVM does it: the pop of the first one's last token opens the second.
+  add(assemble("STORE push_prev\nFINISH"));
+  Program second = program_that_relies_on_empty_queues();
+  second.instructions.insert(second.instructions.begin(),
+                             encode(tokens_only(Module::compute, pop_next), Config()));
+  second.source = {};
+  add(second);
+  for (const char* backend : {"fast", "model", "rtl", "rtl:" VTAKIT_UNOBSERVED_RTL}) {
+    for (const char* checks : {"VTAKIT_CHECK=0", "VTAKIT_CHECK=1"}) {
+      const Outcome outcome = run_client(
+          {variable("VTAKIT_DUMP", "dump"), std::string("VTAKIT_BACKEND=") + backend, checks},
+          {folders_[0], folders_[1], folders_[0], folders_[1]});
+      EXPECT_EQ(outcome.status, 0) << backend << outcome.out << outcome.err;
+    }
+  }
+
+  const fs::path dumped = dir_ / "dump/0003";
+  EXPECT_THAT(read_program(dumped).tokens, ElementsAre(0, 0, 0, 1));
+  ASSERT_EQ(vtakit({"disasm", dumped, "-o", dir_ / "again.vta"}).status, 0);
+  ASSERT_EQ(vtakit({"asm", dir_ / "again.vta", "-o", dir_ / "again"}).status, 0);
+  for (const fs::path& folder : {dumped, dir_ / "again"}) {
+    EXPECT_EQ(vtakit({"exec", folder, "--expect", dumped / "expected.bin"}).status, 0);
+    EXPECT_EQ(vtakit({"cosim", folder}).status, 0);
+  }
+  const std::string script = dir_.write("script", "tokens\n");
+  EXPECT_THAT(
+      run_process({"/bin/sh", "-c", R"("$0" debug "$1" < "$2")", VTAKIT_CLI, dumped, script}).out,
+      HasSubstr("store to compute: 1, 1 left by an earlier launch"));
+}
+
+TEST_F(DriverLibrary, KeepsTokensThatPileUpFromHarmingAnyLaunch) {
+  const fs::path leaver = add(program_that_leaves_tokens(600));
+  const fs::path self_contained = add(program_that_relies_on_empty_queues());
+  const fs::path taker = add(program_that_takes_tokens(900));
+  // Its pop comes before the push that it waits for.
+  Bytes sevens(64);
+  std::fill_n(sevens.begin(), 16, 7);
+  const fs::path out_of_order = add(assemble(R"(.memory 64
+      STORE x_size=1 pop_prev push_prev
+      LOAD UOP dram_base=8 x_size=1
+      LOAD ACC x_size=1
+      ALU ADD imm=7 uop_end=1 push_next
+      FINISH pop_next)"),
+                                    sevens);
+  for (const char* backend : {"fast", "model", "rtl"}) {
+    for (const char* checks : {"VTAKIT_CHECK=0", "VTAKIT_CHECK=1"}) {
+      const Outcome outcome = run_client(
+          {std::string("VTAKIT_BACKEND=") + backend, checks, variable("VTAKIT_STATS", "stats")},
+          {self_contained, leaver, leaver, leaver, self_contained, out_of_order, taker, taker});
+      EXPECT_EQ(outcome.status, 0) << backend << outcome.out << outcome.err;
+    }
+    const nlohmann::json launches = file_json(dir_ / "stats")["launches"];
+    EXPECT_EQ(launches[4]["cycles"], launches[0]["cycles"]);
+    EXPECT_THAT(launches[4]["warnings"][0].value("message", ""),
+                AllOf(HasSubstr("not-portable: earlier launches left 7200 tokens more"),
+                      HasSubstr("race")));
+  }
+  EXPECT_THAT(run_client({}, {leaver, taker}).err, HasSubstr("launch 1: deadlock"));
+}
+
+TEST_F(DriverLibrary, ClearsTheTokensAtAFault) {
+  add(program_that_leaves_tokens());
+  add(assemble("LOAD INP"));
+  add(program_that_takes_tokens());
+  EXPECT_THAT(run_client({}, folders_).err,
+              AllOf(HasSubstr("launch 1: no-finish"), HasSubstr("launch 2: deadlock")));
+}
+
+TEST_F(DriverLibrary, DumpsAPortableLaunchAsAPortableProgram) {
+  add(assemble(R"(.memory 256
+      LOAD UOP dram_base=8 x_size=1
+      LOAD ACC dram_base=1 x_size=1
+      ALU ADD imm=1 uop_end=1 push_next
+      STORE x_size=1 pop_prev push_prev
+      FINISH pop_next)"));
+  ASSERT_EQ(run_client({variable("VTAKIT_DUMP", "dump")}, {folders_[0], folders_[0]}).status, 0);
+  for (const char* launch : {"dump/0000", "dump/0001"}) {
+    EXPECT_THAT(vtakit({"check", dir_ / launch, "--portable"}).out,
+                HasSubstr("faults: 0, warnings: 0"));
+  }
+}
+
+TEST_F(DriverLibrary, SuspectsTheConfigOnlyIfNoneIsGivenAndItCouldBeTheCause) {
+  const fs::path for_another =
+      add(assemble(".config LOG_BLOCK=5\n.memory 4096\n"
+                   "GEMM reset uop_end=1 iter_in=2 dst_factor_in=1 src_factor_out=1023\nALU MUL "
+                   "imm=-1 uop_end=1\nFINISH"));
+  const fs::path deadlocked = add(program_that_takes_tokens());
+  const std::string hint = "VTAKIT_CONFIG is not set";
+  EXPECT_THAT(run_client({}, {for_another}).err,
+              AllOf(HasSubstr("launch 0: illegal-instruction"), HasSubstr(hint)));
+  EXPECT_THAT(run_client({}, {deadlocked}).err, testing::Not(HasSubstr(hint)));
+  EXPECT_THAT(
+      run_client({"VTAKIT_CONFIG=" + (deadlocked / "config.json").string()}, {for_another}).err,
+      AllOf(HasSubstr("illegal-instruction"), testing::Not(HasSubstr(hint))));
 }
 
 TEST_F(DriverLibrary, TracesEveryLaunch) {
@@ -144,6 +254,18 @@ TEST_F(DriverLibrary, NamesTheVariableThatItCannotUse) {
 }
 
 using DriverLibraryWithData = WithData;
+
+TEST_F(DriverLibraryWithData, GivesFsimsMemoryForEverySequence) {
+  for (const fs::path& sequence : cases("sequences")) {
+    std::vector<fs::path> launches = cases("sequences/" + sequence.filename().string());
+    std::erase(launches, sequence / "case.json");
+    ASSERT_GT(launches.size(), 1U);
+    for (const char* backend : {"fast", "model", "rtl"}) {
+      const Outcome outcome = run_client({std::string("VTAKIT_BACKEND=") + backend}, launches);
+      EXPECT_EQ(outcome.status, 0) << backend << outcome.out << outcome.err;
+    }
+  }
+}
 
 TEST_F(DriverLibraryWithData, RunsEveryReferenceProgram) {
   std::vector<fs::path> of_default_config;

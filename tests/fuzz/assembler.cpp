@@ -24,7 +24,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const Program again = assemble(listing.str(), options);
   if (again.instructions != program.instructions || again.memory != program.memory ||
       again.layers != program.layers || again.regions != program.regions ||
-      again.buffers != program.buffers) {
+      again.buffers != program.buffers || again.tokens != program.tokens) {
     std::abort();
   }
   return 0;

@@ -108,7 +108,7 @@ TEST_P(Core, ReportsErrorResponsesAndAddressesThatWouldWrap) {
 TEST_P(Core, ReportsWhatWouldHangAndRecovers) {
   EXPECT_EQ(outcome({finish, tokens_only(Module::store, pop_prev)}), "deadlock 1");
   EXPECT_EQ(outcome({no_op(Module::load), tokens_only(Module::compute, push_next)}), "no-finish 1");
-  // The last run's token is gone.
+  // The fault has cleared that token.
   EXPECT_EQ(outcome({tokens_only(Module::store, pop_prev), finish}), "deadlock 0");
   EXPECT_THAT(outcome({}), HasSubstr("no-finish"));
   const Program program = random_program(Config(), 1);
@@ -176,6 +176,8 @@ using FaultyPrograms = WithData;
 TEST_F(FaultyPrograms, EndInAReportFromTheCoreItself) {
   rtl::Testbench bench(Config(), {.stall_seed = 2});
   for (const fs::path& folder : cases("faulty")) {
+    // The last one may have left tokens.
+    bench.abandon();
     SCOPED_TRACE(folder);
     const nlohmann::json facts = file_json(folder / "case.json");
     const std::string kind = facts["fault"];

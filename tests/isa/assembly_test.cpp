@@ -33,6 +33,7 @@ Program expect_round_trip(const Program& program) {
   EXPECT_EQ(back.layers, program.layers);
   EXPECT_EQ(back.regions, program.regions);
   EXPECT_TRUE(back.buffers == program.buffers);
+  EXPECT_EQ(back.tokens, program.tokens);
   return back;
 }
 

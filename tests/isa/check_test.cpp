@@ -241,7 +241,7 @@ TEST(Portability, EachRuleHasItsWarning) {
            {"LOAD INP pop_prev", "flag that its module lacks"},
            {flood, "256th waiting token"},
            {"LOAD INP", "may not be the last to run"},
-           {".buffer ACC", "saved buffers"}}) {
+           {".buffer ACC\n.zero 64\nALU ADD imm=1 uops=zero", "what an earlier launch left"}}) {
     EXPECT_THAT(warnings_of(text + "\nFINISH"), HasSubstr(complaint)) << text;
   }
   Program garbage = after_uops("FINISH");

@@ -10,6 +10,7 @@
 #include "sim/slow_memory.hpp"
 #include "support/instructions.hpp"
 #include "support/random_programs.hpp"
+#include "support/token_programs.hpp"
 #include "vtakit/isa/files.hpp"
 #include "vtakit/sim/backend.hpp"
 
@@ -93,6 +94,32 @@ TEST(Accelerator, TakesTheCyclesOfTheModelBackEnd) {
     EXPECT_EQ(board.read(Register::cycles), cycles);
     EXPECT_EQ(board.vta.cycles(), cycles);
   }
+}
+
+TEST(Accelerator, KeepsTokensUntilAFaultOrAReset) {
+  Board<model::Dram> board;
+  board.run(program_that_leaves_tokens(3));
+  board.run(program_that_takes_tokens(2));
+  EXPECT_EQ(board.read(Register::control), done_bit);
+  EXPECT_THAT(board.vta.tokens(), ElementsAre(1, 1, 1, 1));
+
+  board.run(assemble("STORE sram_base=9999 x_size=1\nFINISH"));
+  EXPECT_THAT(board.vta.tokens(), ElementsAre(0, 0, 0, 0));
+
+  board.run(program_that_leaves_tokens());
+  board.write(Register::inp_base, 1);
+  board.run(assemble("FINISH"));
+  EXPECT_THAT(board.vta.tokens(), ElementsAre(0, 0, 0, 0));
+
+  board.vta.reset();
+  EXPECT_EQ(board.read(Register::control), 0U);
+  board.launch(program_that_leaves_tokens());
+  EXPECT_THAT(refusal([&] { board.vta.reset(); }), HasSubstr("while it runs"));
+  sc_core::sc_start();
+  EXPECT_THAT(board.vta.tokens(), ElementsAre(1, 1, 1, 1));
+  board.vta.reset();
+  board.run(program_that_takes_tokens());
+  EXPECT_EQ(board.vta.fault().value_or(Finding{}).kind, FindingKind::deadlock);
 }
 
 TEST(Accelerator, AddsEachBaseToItsPort) {

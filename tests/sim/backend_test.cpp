@@ -97,7 +97,7 @@ TEST_P(RandomPrograms, GiveTheSameMemoryUnderAnyTiming) {
 
 INSTANTIATE_TEST_SUITE_P(, RandomPrograms, testing::ValuesIn(all_configs()), config_name);
 
-TEST(Backends, KeepBuffersButNotTokensFromRunToRun) {
+TEST(Backends, KeepBuffersFromRunToRunButGiveNoTokensUnasked) {
   for (const char* name : own_backends) {
     const auto backend = make_backend(name);
     backend->run(program_of({{with_immediate(AluOp::add, 42), push_next}, {Finish{}}}));

@@ -75,7 +75,7 @@ class Assembler {
   };
 
   static Directive directive(const LineScanner& line, std::string_view word) {
-    static constexpr std::array<std::pair<std::string_view, Directive>, 14> directives{{
+    static constexpr std::array<std::pair<std::string_view, Directive>, 15> directives{{
         {"config", &Assembler::config},
         {"const", &Assembler::constant},
         {"layer", &Assembler::layer},
@@ -85,6 +85,7 @@ class Assembler {
         {"uops", &Assembler::uops},
         {"org", &Assembler::org},
         {"buffer", &Assembler::buffer},
+        {"tokens", &Assembler::tokens},
         {"int8", &Assembler::integers<int8_t>},
         {"int32", &Assembler::integers<int32_t>},
         {"hex", &Assembler::hex},
@@ -229,6 +230,23 @@ class Assembler {
     const int64_t entry_bytes = config.element_bytes(*type);
     section_ = {*type, entry * entry_bytes, config.depth(*type) * entry_bytes};
     if (!program_.buffers) program_.buffers = undefined_buffers(config);
+  }
+
+  void tokens(LineScanner& line) {
+    do {
+      const std::string_view word = line.word("QUEUE=COUNT");
+      const auto* queue = std::ranges::find_if(
+          token_queues, [&](TokenQueue each) { return same_word(name_of(each), word); });
+      if (queue == token_queues.end()) {
+        line.fail_at(word,
+                     "the queues are load_to_compute, compute_to_load, compute_to_store and "
+                     "store_to_compute");
+      }
+      if (program_.tokens[*queue] > 0) line.fail_at(word, "this queue has its tokens already");
+      line.expect("=");
+      program_.tokens[*queue] = value(line, word, 0, token_queue_depth);
+      line.accept(",");
+    } while (!line.at_end());
   }
 
   void emit(const LineScanner& line, int64_t count, std::span<const uint8_t> values) {

@@ -37,12 +37,15 @@ class Listing {
       : program_(program),
         out_(out),
         stream_(decode_stream(program)),
-        pairs_(stream_),
+        pairs_(stream_, program.tokens),
         known_(program),
         is_uop_(ceil_div(std::ssize(program.memory), uop_bytes)) {}
 
   void write(bool with_data) {
     for (const std::string& setting : program_.config.settings()) line(".config {}", setting);
+    for (const TokenQueue queue : token_queues) {
+      if (program_.tokens[queue] > 0) line(".tokens {}={}", name_of(queue), program_.tokens[queue]);
+    }
     int64_t index = 0;
     for (const Layer& layer : program_.layers) {
       write_unlayered(index, layer.begin);
@@ -101,7 +104,8 @@ class Listing {
 
   std::vector<std::string> token_notes(int64_t index) const {
     std::vector<std::string> notes;
-    const auto or_none = [](std::optional<int64_t> other) {
+    const auto or_none = [](std::optional<int64_t> other) -> std::string {
+      if (other == earlier_launch) return "an earlier launch";
       return other ? fmt::to_string(*other) : "nothing";
     };
     for (const TokenQueue queue : token_queues) {

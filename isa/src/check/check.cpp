@@ -34,7 +34,9 @@ Verdict analyse(const Program& program, const CheckOptions& options) {
 
   Verdict verdict{hazards.findings(), find_warnings(stream)};
   if (portability) {
-    for (Finding& warning : portability->warnings()) verdict.warnings.push_back(std::move(warning));
+    for (Finding& warning : portability->warnings(hazards.reads_saved_buffers())) {
+      verdict.warnings.push_back(std::move(warning));
+    }
   }
   return verdict;
 }

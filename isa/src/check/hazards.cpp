@@ -113,8 +113,10 @@ void HazardFinder::find_undefined_read(int64_t index, const std::vector<Access>&
         if (access.writes || access.space == Space::dram || place.writer != no_instruction) {
           return false;
         }
-        return !program_.buffers ||
-               !(*program_.buffers)[static_cast<MemoryType>(access.space)].defined[entry];
+        const auto buffer = static_cast<MemoryType>(access.space);
+        const bool is_saved = program_.buffers && (*program_.buffers)[buffer].defined[entry];
+        reads_saved_buffers_ |= is_saved;
+        return !is_saved;
       });
   if (undefined.empty()) return;
   lost_track_ = undefined.front().space == Space::uop;

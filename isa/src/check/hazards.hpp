@@ -18,6 +18,8 @@ class HazardFinder {
   /// Takes each instruction in the schedule's order, with its exact footprint.
   void follow(int64_t index, const std::vector<Access>& accesses);
   std::vector<Finding> findings();
+  /// Whether an instruction has read what an earlier launch left in a buffer.
+  bool reads_saved_buffers() const { return reads_saved_buffers_; }
 
  private:
   /// An entry of a buffer, or as much memory as one element of a STORE.
@@ -55,6 +57,7 @@ class HazardFinder {
   std::vector<Finding> races_;
   PerSpace<bool> has_race_{};
   std::vector<UndefinedRead> undefined_reads_;
+  bool reads_saved_buffers_ = false;
   /// Once a loop has run uops that were never loaded, every footprint would be a guess.
   bool lost_track_ = false;
 };

@@ -16,7 +16,9 @@ TokenQueue queue_between(Module from, Module to) {
 }  // namespace
 
 Ordering::Ordering(const ValidStream& stream)
-    : stream_(stream.instructions), pairs_(stream_), clocks_(stream_.size()) {
+    : stream_(stream.instructions),
+      pairs_(stream_, stream.schedule.initial),
+      clocks_(stream_.size()) {
   PerModule<PerModule<int32_t>> known;
   for (auto& clock : known) clock.fill(no_instruction);
   PerTokenQueue<int64_t> popped{};
@@ -27,6 +29,7 @@ Ordering::Ordering(const ValidStream& stream)
     for (const TokenQueue queue : token_queues) {
       if (!pops(stream_[index], queue)) continue;
       const int64_t pusher = pairs_.pushers(queue)[popped[queue]++];
+      if (pusher == earlier_launch) continue;
       for (const Module other : executing_modules) {
         clock[other] =
             std::max(clock[other], other == producer(queue) ? static_cast<int32_t>(pusher)

@@ -194,15 +194,17 @@ void PortabilityReview::review_accumulators(const std::vector<Access>& accesses)
           "loads ACC entries that a STORE may still be reading on FSIM, which has no OUT");
 }
 
-std::vector<Finding> PortabilityReview::warnings() const {
+std::vector<Finding> PortabilityReview::warnings(bool reads_saved_buffers) const {
   constexpr FindingKind kind = FindingKind::not_portable;
   std::vector<Finding> all;
   const auto of_whole = [&](std::string_view what) {
     all.push_back({kind, {}, fmt::format("{}: {}", name_of(kind), what)});
   };
   if (const auto what = config_departure(program_.config)) of_whole(*what);
-  if (program_.buffers) {
-    of_whole("the program starts from saved buffers, which the OpenCL core may not keep");
+  if (reads_saved_buffers) {
+    of_whole(
+        "the program reads what an earlier launch left in the buffers, which the OpenCL core may "
+        "not keep");
   }
   for (const auto& [what, first, count] : departures_) {
     all.push_back(finding_at(

@@ -16,7 +16,7 @@ class PortabilityReview {
   /// Takes each instruction in the schedule's order, with its exact footprint and the uop buffer.
   void follow(int64_t index, const std::vector<Access>& accesses, std::span<const Uop> uops);
   /// One for each way of departing, with the first instruction that does.
-  std::vector<Finding> warnings() const;
+  std::vector<Finding> warnings(bool reads_saved_buffers) const;
 
  private:
   struct Departure {

@@ -23,8 +23,8 @@ Replay::Replay(const Program& program, KernelSet kernels)
     : program_(program),
       kernels_(kernels),
       stream_(decode_stream(program)),
-      schedule_(vtakit::schedule(stream_)),
-      pairs_(stream_) {
+      schedule_(vtakit::schedule(stream_, program.tokens)),
+      pairs_(stream_, program.tokens) {
   restart();
 }
 
@@ -32,7 +32,8 @@ void Replay::restart() {
   position_ = {};
   executor_ = make_executor_for(program_, kernels_);
   memory_ = program_.memory;
-  pushed_ = popped_ = {};
+  pushed_ = program_.tokens;
+  popped_ = {};
   replaced_uops_.clear();
 }
 

@@ -27,6 +27,8 @@ const PerModule<ModuleCycles>& AcceleratorBase::module_cycles() const {
   return parts_->registers.timing().modules;
 }
 const std::optional<Finding>& AcceleratorBase::fault() const { return parts_->registers.fault(); }
+TokenCounts AcceleratorBase::tokens() const { return parts_->core.tokens(); }
+void AcceleratorBase::reset() { parts_->registers.reset(); }
 
 tlm::tlm_fw_transport_if<>& AcceleratorBase::register_file() { return parts_->registers; }
 

@@ -4,16 +4,6 @@
 #include "model/fetch_unit.hpp"
 
 namespace vtakit::model {
-namespace {
-
-template <class Queues>
-void drain(Queues& queues) {
-  for (auto& queue : queues) {
-    while (queue.nb_can_get()) queue.get();
-  }
-}
-
-}  // namespace
 
 sc_core::sc_time clock_period(const Config& config) {
   const sc_core::sc_time period(1 / config.clock_mhz(), sc_core::SC_US);
@@ -84,6 +74,20 @@ void Core::launch(const Launch& launch) {
   run.launched.notify(sc_core::SC_ZERO_TIME);
 }
 
+TokenCounts Core::tokens() const {
+  TokenCounts tokens{};
+  for (const TokenQueue queue : token_queues) tokens[queue] = parts_->run.tokens[queue].used();
+  return tokens;
+}
+
+void Core::set_tokens(const TokenCounts& tokens) {
+  for (const TokenQueue queue : token_queues) {
+    auto& fifo = parts_->run.tokens[queue];
+    for (int64_t count = fifo.used(); count > tokens[queue]; --count) fifo.get();
+    for (int64_t count = fifo.used(); count < tokens[queue]; ++count) fifo.put({});
+  }
+}
+
 void Core::conclude() {
   fault_ = parts_->diagnose();
   // The cycle that showed the core to be at rest is no part of the run.
@@ -92,8 +96,10 @@ void Core::conclude() {
   for (const Module module : all_modules) {
     timing_.modules[module] = parts_->units[module]->settle(timing_.cycles);
   }
-  drain(parts_->run.instructions);
-  drain(parts_->run.tokens);
+  for (auto& queue : parts_->run.instructions) {
+    while (queue.nb_can_get()) queue.get();
+  }
+  if (fault_) set_tokens({});
   done_.notify(sc_core::SC_ZERO_TIME);
 }
 

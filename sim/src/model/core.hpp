@@ -46,6 +46,10 @@ class Core : public sc_core::sc_module {
   /// Notified once every module has come to rest, after FINISH or a fault.
   const sc_core::sc_event& done() const { return done_; }
 
+  /// Those in the queues. They outlive a run that has no fault, and can be set between runs.
+  TokenCounts tokens() const;
+  void set_tokens(const TokenCounts& tokens);
+
   /// The outcome of the last run.
   const Timing& timing() const { return timing_; }
   const std::optional<Finding>& fault() const { return fault_; }

@@ -10,7 +10,7 @@ namespace vtakit {
 namespace {
 
 /// Runs each program on a platform of one core and one memory. The buffers belong to the
-/// executor, and so outlive the platform.
+/// executor, and so outlive the platform; each new core is given the program's tokens.
 class ModelBackend final : public Backend {
  public:
   ModelBackend(const Config& config, KernelSet kernels)
@@ -48,6 +48,7 @@ class ModelBackend final : public Backend {
     model::Dram dram("dram", result.memory,
                      model::clock_period(config()) * static_cast<double>(config().dram_latency()));
     core.memory.bind(dram.socket);
+    core.set_tokens(program.tokens);
     core.launch({.stream_address = static_cast<uint64_t>(stream_address),
                  .instruction_count = std::ssize(program.instructions),
                  .run_ahead = true});

@@ -96,6 +96,16 @@ void RegisterFile::write(Register address, uint32_t value, const sc_core::sc_tim
   if (running_) started_.notify(delay);
 }
 
+void RegisterFile::reset() {
+  if (running_) throw InputError("an accelerator cannot be reset while it runs");
+  core_.set_tokens({});
+  launch_ = {};
+  timing_ = {};
+  fault_.reset();
+  done_ = irq_enabled_ = irq_pending_ = false;
+  irq_changed_.notify(sc_core::SC_ZERO_TIME);
+}
+
 void RegisterFile::start() {
   fault_.reset();
   const auto is_skewed = [&](uint64_t address) { return address % bus_bytes_ != 0; };
@@ -104,6 +114,7 @@ void RegisterFile::start() {
   }
   // The model could run it, but the RTL could not.
   timing_ = {};
+  core_.set_tokens({});
   fault_ = Finding{FindingKind::dram_range,
                    {0},
                    fmt::format("{}: the stream's address and the bases must be multiples of {}",

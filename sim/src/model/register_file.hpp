@@ -15,6 +15,9 @@ class RegisterFile : public sc_core::sc_module, public tlm::tlm_fw_transport_if<
   const Timing& timing() const { return timing_; }
   const std::optional<Finding>& fault() const { return fault_; }
 
+  /// As the RTL's reset, but only between runs.
+  void reset();
+
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
   tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
                                      sc_core::sc_time& delay) override;

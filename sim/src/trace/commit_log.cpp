@@ -54,10 +54,15 @@ class CommitLog final : public Tracer {
                      : state.buffers.bytes(static_cast<MemoryType>(access.space), access.begin,
                                            access.end));
     }
-    ahead_[retirement.index] = fmt::format("{} {:>5} {:<7} {:<8} {}\n", launch_, retirement.index,
-                                           name_of(module_of(instruction.operation)), digest.text(),
-                                           disassemble(instruction));
+    ahead_[retirement.index] =
+        line_for(retirement.index, module_of(instruction.operation), digest.text()) + '\n';
     for (; ahead_.contains(next_); ++next_) out_ << ahead_.extract(next_).mapped();
+  }
+
+  void hang(const Stall& stall) override {
+    flush();
+    out_ << line_for(stall.stalled.index, stall.module(), "deadlock") << "  # waits for "
+         << awaited_by(stall) << '\n';
   }
 
   void flush() override {
@@ -66,6 +71,11 @@ class CommitLog final : public Tracer {
   }
 
  private:
+  std::string line_for(int64_t index, Module module, std::string_view outcome) const {
+    return fmt::format("{} {:>5} {:<7} {:<8} {}", launch_, index, name_of(module), outcome,
+                       disassemble(stream_->instructions[index]));
+  }
+
   std::ostream& out_;
   int64_t launch_ = -1;
   const Config* config_ = nullptr;

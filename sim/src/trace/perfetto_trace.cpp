@@ -38,6 +38,7 @@ class PerfettoTrace final : public Tracer {
     program_ = &program;
     stream_ = &stream;
     timeline_.emplace(stream);
+    deadlock_end_.reset();
   }
 
   void retire(const Retirement& retirement, const MachineState& /*state*/) override {
@@ -49,11 +50,9 @@ class PerfettoTrace final : public Tracer {
     }
     stall(track, execution.fetch_wait, "wait for fetch");
 
-    const Instruction& instruction = stream_->instructions[execution.index];
-    const std::string origin = origin_of(*program_, execution.index);
-    slice(track, execution.run, "instruction", mnemonic(instruction.operation),
-          fmt::format(R"("index":{},"text":"{}"{})", execution.index, disassemble(instruction),
-                      origin.empty() ? "" : R"(,"from":)" + json_string(origin)));
+    slice(track, execution.run, "instruction",
+          mnemonic(stream_->instructions[execution.index].operation),
+          arguments_for(execution.index));
     for (const Period& wait : execution.memory_waits) stall(track, wait, "wait for memory");
     stall(track, execution.blocked, "wait for room in a token queue");
     for (const TokenQueue queue : token_queues) {
@@ -65,12 +64,29 @@ class PerfettoTrace final : public Tracer {
 
   void move(const Beats& beats) override {
     timeline_->move(beats);
+    if (beats.module == Module::fetch) fetched_until_ = beats.first_cycle + beats.count;
     Beats& run = beats.module == Module::store ? writes_ : reads_;
     if (run.module != beats.module || run.first_cycle + run.count != beats.first_cycle) {
       end_run(run);
       run = {beats.module, beats.first_cycle};
     }
     run.count += beats.count;
+  }
+
+  void hang(const Stall& stall) override {
+    if (!deadlock_end_) {
+      flush();
+      // Waits that never end are drawn far enough past all else to be seen.
+      const int64_t at_rest = horizon_ - origin_;
+      deadlock_end_ = at_rest + std::max<int64_t>(at_rest / 4, 16);
+      slice(Track::launches, {0, *deadlock_end_}, "launch",
+            fmt::format("launch {} (deadlock)", launches_++));
+    }
+    const Module module = stall.module();
+    const int64_t since =
+        module == Module::fetch ? fetched_until_ : timeline_->last_retirement(module);
+    slice(track_of(module), {since, *deadlock_end_}, "stall",
+          "wait for ever for " + awaited_by(stall), arguments_for(stall.stalled.index));
   }
 
   void end_launch(const Statistics& statistics) override {
@@ -110,6 +126,13 @@ class PerfettoTrace final : public Tracer {
           arguments.empty() ? "" : fmt::format(R"(,"args":{{{}}})", arguments));
   }
 
+  std::string arguments_for(int64_t index) const {
+    const std::string origin = origin_of(*program_, index);
+    return fmt::format(R"("index":{},"text":"{}"{})", index,
+                       disassemble(stream_->instructions[index]),
+                       origin.empty() ? "" : R"(,"from":)" + json_string(origin));
+  }
+
   void stall(Track track, const Period& period, std::string_view cause) {
     slice(track, period, "stall", cause);
   }
@@ -141,6 +164,8 @@ class PerfettoTrace final : public Tracer {
   const Program* program_ = nullptr;
   const ValidStream* stream_ = nullptr;
   std::optional<Timeline> timeline_;
+  int64_t fetched_until_ = 0;
+  std::optional<int64_t> deadlock_end_;
   /// Unbroken beats of one module become one slice.
   Beats reads_;
   Beats writes_;

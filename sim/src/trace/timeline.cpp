@@ -54,8 +54,9 @@ Execution Timeline::retire(const Retirement& retirement) {
 
 void Timeline::take_tokens(Execution& execution) {
   for (const TokenQueue queue : token_queues) {
+    if (!pops(stream_[execution.index], queue) || inherited_[queue]-- > 0) continue;
     // A broken core may go ahead without its token.
-    if (!pops(stream_[execution.index], queue) || tokens_[queue].empty()) continue;
+    if (tokens_[queue].empty()) continue;
     const Execution::Token token = tokens_[queue].front();
     tokens_[queue].pop_front();
     execution.popped[queue] = token;

@@ -61,8 +61,13 @@ struct Stall {
   NumberedInstruction stalled;
   Cause cause = Cause::no_token;
   TokenQueue queue{};
+
+  /// The one that holds it.
+  Module module() const;
 };
 
+/// As in `a token from store`.
+std::string awaited_by(const Stall& stall);
 Finding deadlock_finding(std::span<const Stall> stalls);
 Finding no_finish_finding(const std::optional<NumberedInstruction>& last);
 

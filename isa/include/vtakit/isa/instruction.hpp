@@ -158,6 +158,8 @@ inline constexpr std::array token_queues{TokenQueue::load_to_compute, TokenQueue
                                          TokenQueue::store_to_compute};
 template <class T>
 using PerTokenQueue = EnumArray<TokenQueue, T, token_queues.size()>;
+/// How many tokens wait in each queue.
+using TokenCounts = PerTokenQueue<int64_t>;
 
 inline constexpr int instruction_queue_depth = 512;
 inline constexpr int token_queue_depth = 1024;
@@ -176,5 +178,7 @@ std::string_view push_flag_name(TokenQueue queue);
 std::string_view name_of(MemoryType type);
 std::string_view name_of(AluOp op);
 std::string_view name_of(Module module);
+/// As in `store_to_compute`.
+std::string_view name_of(TokenQueue queue);
 
 }  // namespace vtakit

@@ -60,8 +60,9 @@ struct Program {
   std::vector<Layer> layers;
   std::vector<Region> regions;
   Source source;
-  /// For a launch that relies on an earlier one.
+  /// These two are for a launch that relies on an earlier one. It starts with just these tokens.
   std::optional<SavedBuffers> buffers;
+  TokenCounts tokens{};
 };
 
 std::vector<Instruction> decode_stream(const Program& program);

@@ -12,12 +12,16 @@ namespace vtakit {
 struct Schedule {
   /// An order in which the instructions can run: the stream's, wherever the tokens allow.
   std::vector<int64_t> order;
-  /// The tokens that nothing pops.
-  PerTokenQueue<int> leftover{};
+  /// The tokens in the queues before the first instruction, and after the last.
+  TokenCounts initial{};
+  TokenCounts leftover{};
   /// A deadlock, which ends the order early, or a missing FINISH.
   std::optional<Finding> fault;
+  /// Where each module is stuck in a deadlock.
+  std::vector<Stall> stalls;
 };
 
-Schedule schedule(std::span<const Instruction> stream);
+/// Throws InputError if a queue cannot hold its `initial` tokens.
+Schedule schedule(std::span<const Instruction> stream, const TokenCounts& initial = {});
 
 }  // namespace vtakit

@@ -8,11 +8,14 @@
 
 namespace vtakit {
 
+/// Stands for the pusher of a token that a launch starts with. It is less than any index.
+inline constexpr int64_t earlier_launch = -1;
+
 /// Which push each pop pairs with. A queue has one producer and one consumer, each of which runs in
 /// stream order, so the n-th pop takes the n-th push whatever the timing.
 class TokenPairs {
  public:
-  explicit TokenPairs(std::span<const Instruction> stream);
+  explicit TokenPairs(std::span<const Instruction> stream, const TokenCounts& initial = {});
 
   /// The instructions that push to a queue, and those that pop from it, in order.
   std::span<const int64_t> pushers(TokenQueue queue) const { return pushers_[queue]; }

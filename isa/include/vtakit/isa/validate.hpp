@@ -16,7 +16,7 @@ void check_legal(const NumberedInstruction& numbered);
 void check_ranges(const NumberedInstruction& numbered, const Config& config,
                   std::span<const Uop> uops, int64_t memory_bytes);
 
-/// A decoded stream that is known to come to an end.
+/// A decoded stream that is known to come to an end, unless its schedule has a fault.
 struct ValidStream {
   std::vector<Instruction> instructions;
   Schedule schedule;
@@ -28,6 +28,8 @@ struct ValidStream {
 /// the first. Uops that the program computes itself, or finds on a device, can be checked only as
 /// it runs.
 ValidStream validate(const Program& program);
+/// The same, but it leaves a deadlock or a missing FINISH in the schedule, for a run that shows it.
+ValidStream validate_instructions(const Program& program);
 
 /// What is legal but probably not meant.
 std::vector<Finding> find_warnings(const ValidStream& stream);

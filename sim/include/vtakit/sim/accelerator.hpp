@@ -27,6 +27,11 @@ class AcceleratorBase : public sc_core::sc_module {
   const PerModule<ModuleCycles>& module_cycles() const;
   const std::optional<Finding>& fault() const;
 
+  /// Those that wait in the queues. They outlive a run, unless it has a fault.
+  TokenCounts tokens() const;
+  /// Clears the tokens and the registers, and keeps the buffers. Throws InputError during a run.
+  void reset();
+
   /// High from the end of a run until it is cleared, if `Register::irq_enable` is set.
   sc_core::sc_out<bool> interrupt{"interrupt"};
 

@@ -17,9 +17,12 @@ struct RunResult {
   /// The program's memory after the run.
   Bytes memory;
   Statistics statistics;
+  /// What it leaves in the queues: the `tokens` of a program that goes on from this one.
+  TokenCounts tokens{};
 };
 
-/// A device that runs programs, one at a time. Its buffers outlive a run; its tokens do not.
+/// A device that runs programs, one at a time. Its buffers and its tokens outlive a run, but each
+/// program is given just the tokens that it says it starts with.
 class Backend {
  public:
   using LaunchObserver = std::function<void(const Program&, const RunResult&)>;
@@ -34,6 +37,7 @@ class Backend {
 
   /// Throws Fault for a faulty program, and InputError for one that this device cannot take.
   /// The program's batch, block and buffer sizes must be the device's; timing is the device's own.
+  /// A deadlock is found without a run, unless a tracer would show what leads up to it.
   RunResult run(const Program& program);
 
   /// `observer` sees each launch that succeeds from now on.
@@ -53,13 +57,19 @@ class Backend {
   explicit Backend(Config config) : config_(std::move(config)) {}
 
   /// Returns the memory and, of the statistics, the cycles and seconds. Layers get cycles from a
-  /// back end that reports each retirement.
+  /// back end that reports each retirement. The device holds the program's tokens, if it has kept
+  /// what the last call left; after one that throws, it must hold none.
   virtual RunResult execute(const Program& program, const ValidStream& stream, Tracer& tracer) = 0;
-  /// Runs a program that only prepares the buffers, and so counts for nothing.
+  /// Runs a program that only prepares the buffers or the tokens, and so counts for nothing.
   virtual void prepare(const Program& program);
 
  private:
+  RunResult launch(const Program& program, const ValidStream& stream, Tracer& tracer);
+  void set_tokens(const TokenCounts& tokens);
+
   Config config_;
+  /// In the device's queues.
+  TokenCounts tokens_{};
   LaunchObserver on_launch_;
   std::function<void()> poll_;
   std::vector<Tracer*> tracers_;

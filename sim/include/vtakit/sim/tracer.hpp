@@ -31,6 +31,8 @@ class Tracer {
   virtual void begin_launch(const Program& /*program*/, const ValidStream& /*stream*/) {}
   virtual void retire(const Retirement& /*retirement*/, const MachineState& /*state*/) {}
   virtual void move(const Beats& /*beats*/) {}
+  /// Once all that can run has run, for each module that a deadlock holds.
+  virtual void hang(const Stall& /*stall*/) {}
   virtual void end_launch(const Statistics& /*statistics*/) {}
   /// For the tracer's owner, between launches: writes what has been held back.
   virtual void flush() {}

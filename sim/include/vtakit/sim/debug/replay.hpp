@@ -57,7 +57,7 @@ class Replay {
   std::optional<int64_t> next() const;
   const Buffers& buffers() const { return executor_->buffers(); }
   const Bytes& memory() const { return memory_; }
-  /// The instructions whose tokens wait in a queue, oldest first.
+  /// The instructions whose tokens wait in a queue, oldest first. Some may be `earlier_launch`.
   std::span<const int64_t> tokens(TokenQueue queue) const;
 
   // These need a next instruction. They throw Fault, and stay, if it is illegal or out of range.
@@ -87,8 +87,8 @@ class Replay {
   Position position_;
   std::unique_ptr<Executor> executor_;
   Bytes memory_;
-  PerTokenQueue<int64_t> pushed_{};
-  PerTokenQueue<int64_t> popped_{};
+  TokenCounts pushed_{};
+  TokenCounts popped_{};
   /// What each LOAD UOP so far has overwritten, one after another.
   std::vector<Uop> replaced_uops_;
 };

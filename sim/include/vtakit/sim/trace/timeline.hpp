@@ -28,6 +28,7 @@ struct Execution {
 
   int64_t index = 0;
   Module module = Module::compute;
+  /// Those that this launch pushed.
   PerTokenQueue<std::optional<Token>> popped;
   /// The queue whose token came last, if the module had to wait for it.
   std::optional<TokenQueue> awaited;
@@ -46,10 +47,12 @@ struct Execution {
 /// It keeps only what is in flight.
 class Timeline {
  public:
-  explicit Timeline(const ValidStream& stream) : stream_(stream.instructions) {}
+  explicit Timeline(const ValidStream& stream)
+      : stream_(stream.instructions), inherited_(stream.schedule.initial) {}
 
   void move(const Beats& beats);
   Execution retire(const Retirement& retirement);
+  int64_t last_retirement(Module module) const { return last_retirement_[module]; }
 
  private:
   void take_tokens(Execution& execution);
@@ -57,6 +60,8 @@ class Timeline {
 
   const std::vector<Instruction>& stream_;
   PerModule<int64_t> last_retirement_{};
+  /// The tokens of an earlier launch, which lie ahead of this one's.
+  TokenCounts inherited_;
   PerTokenQueue<std::deque<Execution::Token>> tokens_;
   /// The beats of each module's present instruction.
   PerModule<std::vector<Period>> beats_;
