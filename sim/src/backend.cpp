@@ -6,60 +6,36 @@
 #include <fmt/format.h>
 
 #include "backends.hpp"
+#include "tally.hpp"
 #include "vtakit/sim/restore.hpp"
 
 namespace vtakit {
 namespace {
 
-/// Passes a launch's events on, and notes when each instruction retired.
+/// Passes a launch's events on.
 class Audience final : public Tracer {
  public:
-  Audience(const Backend& backend, std::span<Tracer* const> tracers, std::size_t timed_instructions)
-      : backend_(backend), tracers_(tracers), retired_at_(timed_instructions) {}
+  Audience(const Backend& backend, std::span<Tracer* const> tracers, Tally& tally)
+      : backend_(backend), tracers_(tracers), tally_(tally) {}
 
   void retire(const Retirement& retirement, const MachineState& state) override {
-    if (!retired_at_.empty()) retired_at_[retirement.index] = retirement.end_cycle;
+    tally_.retire(retirement);
     for (Tracer* tracer : tracers_) tracer->retire(retirement, state);
     backend_.poll();
   }
   void move(const Beats& beats) override {
+    tally_.move(beats);
     for (Tracer* tracer : tracers_) tracer->move(beats);
   }
   void hang(const Stall& stall) override {
     for (Tracer* tracer : tracers_) tracer->hang(stall);
   }
 
-  std::span<const int64_t> retired_at() const { return retired_at_; }
-
  private:
   const Backend& backend_;
   std::span<Tracer* const> tracers_;
-  std::vector<int64_t> retired_at_;
+  Tally& tally_;
 };
-
-void tally(Statistics& statistics, const Program& program, const ValidStream& stream,
-           std::span<const int64_t> retired_at) {
-  const auto work_between = [&](int64_t begin, int64_t end) {
-    Work work;
-    for (int64_t index = begin; index < end; ++index) {
-      work += work_of(stream.instructions.at(index).operation, program.config);
-    }
-    return work;
-  };
-  statistics.work = work_between(0, std::ssize(stream.instructions));
-
-  int64_t previous_end = 0;
-  statistics.layers.resize(program.layers.size());
-  for (std::size_t number = 0; number < program.layers.size(); ++number) {
-    const Layer& layer = program.layers[number];
-    LayerStatistics& figures = statistics.layers[number];
-    figures.work = work_between(layer.begin, layer.end);
-    if (retired_at.empty()) continue;
-    int64_t end = previous_end;
-    for (int64_t i = layer.begin; i < layer.end; ++i) end = std::max(end, retired_at[i]);
-    figures.cycles = end - std::exchange(previous_end, end);
-  }
-}
 
 }  // namespace
 
@@ -77,11 +53,11 @@ RunResult Backend::run(const Program& program) {
   }
   set_tokens(program.tokens);
 
-  Audience audience(*this, tracers_,
-                    visibility() == Visibility::cycles ? stream.instructions.size() : 0);
+  Tally tally(program, stream, visibility() == Visibility::cycles);
+  Audience audience(*this, tracers_, tally);
   for (Tracer* tracer : tracers_) tracer->begin_launch(program, stream);
   RunResult result = launch(program, stream, audience);
-  tally(result.statistics, program, stream, audience.retired_at());
+  tally.finish(result.statistics);
   for (Tracer* tracer : tracers_) tracer->end_launch(result.statistics);
   if (on_launch_) on_launch_(program, result);
   return result;
