@@ -35,7 +35,7 @@ TEST(StartingTokens, OrderNothingAndMoveEveryLaterPair) {
   program.tokens[TokenQueue::compute_to_store] = 1;
   const Verdict verdict = check(program);
   ASSERT_THAT(kinds_in(verdict.faults), testing::Contains("race"));
-  EXPECT_THAT(verdict.faults[0].message, HasSubstr("2 more tokens by instruction 3"));
+  EXPECT_THAT(verdict.faults[0].message, HasSubstr("move pop_prev from instruction 6"));
 }
 
 TEST(StartingTokens, TakeRoomInTheQueue) {

@@ -71,10 +71,7 @@ def faults():
     device = driver.VTADeviceAlloc()
     for text, status in (
         ("LOAD INP dram_base=0 x_size=1\nFINISH", 1),
-        (
-            f"STORE dram_base={element} x_size=1 push_prev\nFINISH pop_next",
-            1,
-        ),
+        (f"STORE dram_base={element} x_size=1\nFINISH", 1),
         ("FINISH pop_prev", 1),
         ("FINISH", 0),
     ):
@@ -95,7 +92,7 @@ def test_faults_give_a_status_and_a_message(capfd):
     assert "not that of an open device" in errors
     launches = json.loads(Path("stats.json").read_text())["launches"]
     kinds = [[fault["kind"] for fault in each["faults"]] for each in launches]
-    assert kinds == [["dram-range"], ["undefined-read"], ["deadlock"], [], ["dram-range"]]
+    assert kinds == [["dram-range"], ["early-finish"], ["deadlock"], [], ["dram-range"]]
 
 
 def forks():
