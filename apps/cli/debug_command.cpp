@@ -10,6 +10,7 @@
 namespace vtakit::apps {
 
 ExitStatus debug_command(Invocation& invocation, const DebugOptions& options) {
+  note_input("/dev/stdin");
   const Program program = invocation.read_program(options.program);
   for (const Finding& fault : check_any(program).faults) spdlog::warn("{}", fault.message);
 

@@ -56,13 +56,11 @@ void compare_memory(const Bytes& memory, const Bytes& expected, const std::strin
 
 ExitStatus exec_command(Invocation& invocation, const ExecOptions& options) {
   Report& report = invocation.report;
-  invocation.protect(options.program);
-  if (options.expect) invocation.protect(*options.expect);
+  if (options.output) invocation.claim(*options.output, "-o");
   const Program program = invocation.read_program(options.program);
   const Bytes expected = options.expect ? parse_file(*options.expect, max_memory_bytes,
                                                      [](const Bytes& bytes) { return bytes; })
                                         : Bytes();
-  if (options.output) OutputFiles::check_writable(*options.output);
   Backend& backend = invocation.open_backend(program.config);
 
   if (!options.no_check) report.set(check_any(program));

@@ -4,7 +4,9 @@
 #include <spdlog/spdlog.h>
 
 #include "common/backend_choice.hpp"
+#include "common/backend_files.hpp"
 #include "interrupt_guard.hpp"
+#include "vtakit/isa/program_files.hpp"
 #include "vtakit/isa/program_folder.hpp"
 #include "vtakit/sim/stopwatch.hpp"
 
@@ -31,8 +33,8 @@ class ProgressLog {
 
 ExitStatus Invocation::perform(const std::function<ExitStatus(Invocation&)>& command) {
   const InterruptGuard guard([this] { files.discard(); });
-  if (options_.dump) dump_.emplace(*options_.dump, files);
-  if (options_.json) OutputFiles::check_writable(*options_.json);
+  const InputWatch watch([this](const Path& input) { protect(input); });
+  claim_common_outputs();
 
   ExitStatus status = wrong_result;
   try {
@@ -46,8 +48,9 @@ ExitStatus Invocation::perform(const std::function<ExitStatus(Invocation&)>& com
     spdlog::error("{}", fault.what());
     report.faults.push_back(fault.finding());
   } catch (const RtlError&) {
-    discard_results();
-    files.commit();
+    // Waves tell even of a core that fails in its reset.
+    recordings_ ? discard_results() : files.discard_results();
+    commit();
     throw;
   }
 
@@ -60,9 +63,42 @@ ExitStatus Invocation::perform(const std::function<ExitStatus(Invocation&)>& com
     recordings_->close(report.config, report.samples);
   }
   if (options_.json) files.write(*options_.json, bytes_of(to_json(report)));
-  files.commit();
-  if (dump_ && status == success) dump_->remove_earlier_launches();
+  commit();
   return status;
+}
+
+void Invocation::claim_common_outputs() {
+  // The others may lie in the folder that it makes.
+  if (options_.dump) dump_.emplace(*options_.dump, files, "--dump");
+  if (options_.json) claim(*options_.json, "--json");
+  if (options_.trace) claim(*options_.trace, "--trace");
+  if (options_.page) claim(*options_.page, "--report");
+  if (options_.rtl.waves) claim(*options_.rtl.waves, "--waves");
+}
+
+void Invocation::claim(const Path& output, const std::string& role) {
+  if (files.claim(output, role) == OutputFiles::Destination::standard_output) {
+    // std::cout, through which the output goes, keeps the stream that it began with.
+    stdout = stderr;
+  }
+}
+
+void Invocation::protect(const Path& input) {
+  if (std::error_code absent; std::filesystem::is_regular_file(input, absent) &&
+                              std::filesystem::equivalent(input, "/dev/stdout", absent)) {
+    throw InputError("standard output goes to the input " + printable(input.string()));
+  }
+  files.protect(input);
+}
+
+void Invocation::expect_launches(int64_t launches) {
+  if (dump_) dump_->expect(launches);
+}
+
+void Invocation::commit() {
+  // That completes the waves.
+  backend_.reset();
+  files.commit();
 }
 
 void Invocation::discard_results() {
@@ -86,23 +122,17 @@ void Invocation::print_outcome() {
   fmt::print("{}", to_text(report));
 }
 
-void Invocation::protect(const Path& input) const {
-  if (dump_ && dump_->would_replace(input)) {
-    throw InputError(
-        fmt::format("--dump would replace {}; choose another folder", printable(input.string())));
-  }
-}
-
 Config Invocation::config() const {
   return options_.config ? Config::load(*options_.config, options_.settings)
                          : Config().with(options_.settings);
 }
 
 Program Invocation::read_program(const Path& folder) const {
+  note_program_input(folder);
   return vtakit::read_program(folder, options_.config, options_.settings);
 }
 
-std::unique_ptr<Backend> Invocation::chosen_backend(const Config& config) const {
+std::unique_ptr<Backend> Invocation::chosen_backend(const Config& config) {
   const std::string name = options_.backend.value_or(report.cosim ? "rtl" : "model");
   const KernelSet kernels =
       options_.kernels ? parse_kernel_set(*options_.kernels) : default_kernel_set();
@@ -110,7 +140,8 @@ std::unique_ptr<Backend> Invocation::chosen_backend(const Config& config) const 
 
   RtlOptions rtl = options_.rtl;
   rtl.on_progress = ProgressLog();
-  if (const auto chosen = rtl_named(name, rtl)) {
+  if (auto chosen = rtl_named(name, rtl)) {
+    if (rtl.waves) chosen->waves = files.open_by_name(*rtl.waves);
     return report.cosim ? std::make_unique<Cosimulation>(config, *chosen, kernels)
                         : make_rtl_backend(config, *chosen);
   }
@@ -122,20 +153,20 @@ std::unique_ptr<Backend> Invocation::chosen_backend(const Config& config) const 
 }
 
 bool Invocation::allows_jobs() const {
-  const RtlOptions& rtl = options_.rtl;
-  return !dump_ && !recordings_ && !report.cosim && !rtl.waves && !rtl.stall_seed &&
+  return !dump_ && !recordings_ && !report.cosim && !options_.rtl.stall_seed &&
          !options_.backend.value_or("").starts_with("driver:");
 }
 
 Backend& Invocation::open_backend(const Config& config) {
   backend_ = chosen_backend(config);
+  claim_backend_files(options_.backend.value_or(""), files);
   backend_->observe_launches([this](const Program& program, const RunResult& result) {
     spdlog::debug("ran {} instructions on {} bytes of memory in {:.3f} ms",
                   program.instructions.size(), program.memory.size(),
                   1e3 * result.statistics.run_seconds);
     if (dump_) dump_->add(program, &result);
   });
-  if (options_.trace || options_.page) {
+  if (options_.trace || options_.page || options_.rtl.waves) {
     recordings_.emplace(options_.trace, options_.page, *backend_, files);
   }
   report.config = config;

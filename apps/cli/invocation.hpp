@@ -21,8 +21,11 @@ class Invocation {
   ExitStatus perform(const std::function<ExitStatus(Invocation&)>& command);
 
   const CommonOptions& options() const { return options_; }
-  /// Refuses to go on if the dump could take the place of `input`.
-  void protect(const Path& input) const;
+  /// Call it before the work, and before printing: an output that is standard output has that to
+  /// itself, and the text goes to standard error. Inputs need no call; reading one protects it.
+  void claim(const Path& output, const std::string& role);
+  /// Refuses to go on if the dump has no place for them.
+  void expect_launches(int64_t launches);
   /// The config that the options choose.
   Config config() const;
   /// With what the options change in its config.
@@ -37,10 +40,13 @@ class Invocation {
   OutputFiles files;
 
  private:
-  std::unique_ptr<Backend> chosen_backend(const Config& config) const;
+  void claim_common_outputs();
+  void protect(const Path& input);
+  std::unique_ptr<Backend> chosen_backend(const Config& config);
   void print_outcome();
   /// Keeps the recordings, if they have anything to tell.
   void discard_results();
+  void commit();
 
   CommonOptions options_;
   std::unique_ptr<Backend> backend_;

@@ -303,6 +303,7 @@ ExitStatus dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   namespace apps = vtakit::apps;
+  vtakit::reserve_standard_streams();
   // A closed pipe is then an error like any other, after which drafts are removed.
   std::signal(SIGPIPE, SIG_IGN);
   try {

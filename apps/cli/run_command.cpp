@@ -100,7 +100,9 @@ ExitStatus run_command(Invocation& invocation, const RunOptions& options) {
   if (!options.outputs.empty()) {
     check_count(imported, imported.outputs(), options.outputs.size(), "-o");
   }
-  for (const Path& file : options.outputs) OutputFiles::check_writable(file);
+  for (std::size_t i = 0; i < options.outputs.size(); ++i) {
+    invocation.claim(options.outputs[i], i == 0 ? "-o" : fmt::format("-o number {}", i + 1));
+  }
 
   concerning("--tiling", [&graph = imported, &options] {
     std::set<std::size_t> forced;
@@ -113,6 +115,7 @@ ExitStatus run_command(Invocation& invocation, const RunOptions& options) {
   report.layers = network.layers();
   report.samples = inputs.front().count();
   log_tilings(report.layers);
+  invocation.expect_launches(report.samples * std::ssize(network.programs()));
 
   const Graph& graph = network.graph();
   const auto [outputs, statistics] =

@@ -1,9 +1,11 @@
 #include "common/dump.hpp"
 
-#include <algorithm>
+#include <vector>
 
 #include <fmt/format.h>
 
+#include "vtakit/isa/folder_record.hpp"
+#include "vtakit/isa/program_files.hpp"
 #include "vtakit/isa/program_folder.hpp"
 
 namespace vtakit::apps {
@@ -12,51 +14,56 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// Whether it has what every dumped launch has, and nothing that none has.
-bool holds_only_a_launch(const fs::path& folder) {
+fs::path launch_folder(const fs::path& dump, int64_t number) {
+  return dump / fmt::format("{:04}", number);
+}
+
+std::vector<fs::path> earlier_launches(const fs::path& dump) {
+  std::vector<fs::path> earlier;
   std::error_code ignored;
-  const auto count = [&](std::initializer_list<const char*> names) {
-    return std::ranges::count_if(
-        names, [&](const char* name) { return fs::is_regular_file(folder / name, ignored); });
-  };
-  return count({"config.json", "insn.bin", "dram.bin", "program.json"}) == 4 &&
-         std::distance(fs::directory_iterator(folder, ignored), {}) ==
-             4 + count({"expected.bin", "buffers.bin"});
+  for (const fs::path& folder : fs::directory_iterator(dump, ignored)) {
+    const int64_t number = std::strtoll(folder.filename().c_str(), nullptr, 10);
+    if (folder == launch_folder(dump, number) && !fs::is_symlink(folder, ignored) &&
+        FolderRecord(folder).has_purpose(dumped_launch().purpose)) {
+      earlier.push_back(folder);
+    }
+  }
+  return earlier;
 }
 
 }  // namespace
 
-Dump::Dump(fs::path folder, OutputFiles& files) : folder_(std::move(folder)), files_(files) {
-  files_.make_folder(folder_);
+Dump::Dump(fs::path folder, OutputFiles& files, std::string role)
+    : folder_(std::move(folder)), files_(files), role_(std::move(role)) {
+  concerning(role_, [&] { files_.make_folder(folder_); });
+  for (const fs::path& launch : earlier_launches(folder_)) {
+    files_.retire_folder(launch, dumped_launch(), role_);
+  }
+  expect(1);
 }
 
-fs::path Dump::launch_folder(int64_t number) const {
-  return folder_ / fmt::format("{:04}", number);
+void Dump::reserve(const fs::path& folder, OutputFiles& files, const std::string& role) {
+  files.reserve(launch_folder(folder, 0), role);
+  for (const fs::path& launch : earlier_launches(folder)) files.reserve(launch, role);
+}
+
+void Dump::expect(int64_t launches) {
+  for (int64_t number = 0; number < launches; ++number) {
+    files_.claim_folder(launch_folder(folder_, number), dumped_launch(), role_);
+  }
+}
+
+void Dump::expect_any() {
+  int64_t launches = 1;
+  for (std::error_code absent; fs::exists(launch_folder(folder_, launches), absent);) ++launches;
+  expect(launches);
 }
 
 void Dump::add(const Program& program, const RunResult* result) {
-  const fs::path folder = launch_folder(launches_++);
+  const fs::path folder = launch_folder(folder_, launches_++);
+  files_.claim_folder(folder, dumped_launch(), role_);
   write_program(program, folder, files_);
-  if (result != nullptr) files_.write(folder / "expected.bin", result->memory);
-}
-
-bool Dump::would_replace(const fs::path& path) const {
-  std::error_code unrelated;
-  const fs::path inside = fs::relative(path, folder_, unrelated);
-  return !inside.empty() &&
-         inside.begin()->string().find_first_not_of("0123456789") == std::string::npos;
-}
-
-void Dump::remove_earlier_launches() const {
-  std::vector<fs::path> earlier;
-  std::error_code ignored;
-  for (const fs::path& folder : fs::directory_iterator(folder_, ignored)) {
-    const int64_t number = std::strtoll(folder.filename().c_str(), nullptr, 10);
-    if (number >= launches_ && folder == launch_folder(number) && holds_only_a_launch(folder)) {
-      earlier.push_back(folder);
-    }
-  }
-  for (const fs::path& folder : earlier) fs::remove_all(folder, ignored);
+  if (result != nullptr) files_.write(folder / expected_memory_file, result->memory);
 }
 
 }  // namespace vtakit::apps

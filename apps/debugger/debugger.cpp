@@ -75,28 +75,26 @@ void Debugger::obey(std::string_view line) {
 }
 
 void Debugger::step(Arguments& arguments) {
-  for (int64_t left = count(arguments); left > 0 && replay_.next(); --left) {
-    replay_.finish_instruction();
-  }
+  run_until_stopped(count(arguments), &Replay::finish_instruction);
   say(show_position(replay_));
 }
 
 void Debugger::back(Arguments& arguments) {
   const auto [done, step] = replay_.position();
-  replay_.seek({std::max<int64_t>(done + (step > 0) - count(arguments), 0)});
+  return_until_stopped({std::max<int64_t>(done + (step > 0) - count(arguments), 0)});
   say(show_position(replay_));
 }
 
 void Debugger::uop(Arguments& arguments) {
-  int64_t left = count(arguments, 1, -max_steps);
-  for (; left > 0 && replay_.next(); --left) replay_.take_step();
+  const int64_t steps = count(arguments, 1, -max_steps);
+  run_until_stopped(steps, &Replay::take_step);
   Replay::Position target = replay_.position();
-  target.step += std::min<int64_t>(left, 0);
+  target.step += std::min<int64_t>(steps, 0);
   while (target.step < 0 && target.done > 0) {
     const Instruction& previous = replay_.stream()[replay_.schedule().order[--target.done]];
     target.step += std::max<int64_t>(steps_of(previous.operation), 1);
   }
-  replay_.seek(std::max(target, Replay::Position{}));
+  if (steps < 0) return_until_stopped(std::max(target, Replay::Position{}));
   say(show_position(replay_, true));
 }
 
@@ -121,12 +119,13 @@ std::vector<int64_t> Debugger::watchpoints_on(int64_t index, std::span<const Uop
   return numbers;
 }
 
-void Debugger::run_until_stopped() {
+void Debugger::run_until_stopped(int64_t moves, void (Replay::*move)()) {
   std::map<int64_t, std::string> old_values;
   for (const auto& [number, place] : watchpoints_) old_values[number] = value_of(place, replay_);
-  for (bool stop = false; !stop && replay_.next();) {
+  for (bool stop = false; !stop && replay_.next() && moves > 0; --moves) {
     const int64_t index = *replay_.next();
-    replay_.finish_instruction();
+    (replay_.*move)();
+    if (replay_.position().step > 0) continue;
     for (const int64_t number : watchpoints_on(index, replay_.buffers().uop)) {
       const Place& place = watchpoints_.at(number);
       fmt::print("Watchpoint {}: instruction {} wrote {}\n  old: {}\n  new: {}\n", number, index,
@@ -135,6 +134,22 @@ void Debugger::run_until_stopped() {
     }
     stop |= replay_.next() && at_breakpoint(*replay_.next());
   }
+}
+
+void Debugger::return_until_stopped(Replay::Position target) {
+  replay_.look_back([&](const Replay::Past& past) {
+    const Replay::Position before{past.place_in_schedule};
+    if (before < target) return false;
+    const std::vector<int64_t> watching = watchpoints_on(past.index, past.uops);
+    for (const int64_t number : watching) {
+      fmt::print("Watchpoint {}: instruction {} will write {}\n", number, past.index,
+                 name_of(watchpoints_.at(number), replay_.program()));
+    }
+    if (!at_breakpoint(past.index) && watching.empty()) return true;
+    target = before;
+    return false;
+  });
+  replay_.seek(target);
 }
 
 void Debugger::run(Arguments& /*arguments*/) {
@@ -149,17 +164,7 @@ void Debugger::resume(Arguments& /*arguments*/) {
 }
 
 void Debugger::reverse(Arguments& /*arguments*/) {
-  Replay::Position target;
-  replay_.look_back([&](const Replay::Past& past) {
-    target = {past.place_in_schedule};
-    const std::vector<int64_t> watching = watchpoints_on(past.index, past.uops);
-    for (const int64_t number : watching) {
-      fmt::print("Watchpoint {}: instruction {} will write {}\n", number, past.index,
-                 name_of(watchpoints_.at(number), replay_.program()));
-    }
-    return !at_breakpoint(past.index) && watching.empty();
-  });
-  replay_.seek(target);
+  return_until_stopped({});
   say(show_position(replay_));
 }
 

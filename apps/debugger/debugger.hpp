@@ -50,7 +50,10 @@ class Debugger {
   void help(Arguments& arguments);
   void quit(Arguments& arguments);
 
-  void run_until_stopped();
+  /// These end early at a breakpoint or a watched write.
+  void run_until_stopped(int64_t moves = max_instructions,
+                         void (Replay::*move)() = &Replay::finish_instruction);
+  void return_until_stopped(Replay::Position target);
   /// Announces each that applies.
   bool at_breakpoint(int64_t index) const;
   /// The numbers of those whose places an instruction writes.

@@ -5,7 +5,7 @@
 #include <functional>
 #include <sstream>
 
-#include "vtakit/isa/support.hpp"
+#include "vtakit/isa/files.hpp"
 
 namespace vtakit::apps {
 
@@ -13,18 +13,27 @@ namespace vtakit::apps {
 /// without a word: TVM's RPC server is killed.
 class GrowingFile {
  public:
-  explicit GrowingFile(const std::filesystem::path& file) : name_(printable(file.string())) {
+  /// It is not touched before the first `complete`. `role` is as for OutputFiles.
+  GrowingFile(std::filesystem::path file, const std::string& role, OutputFiles& files)
+      : path_(std::move(file)) {
     // Opening a pipe would block, and one cannot take its ending back.
-    if (std::filesystem::is_other(file)) throw InputError(name_ + " must be a regular file");
-    file_.open(file, std::ios::binary);
-    check();
+    if (files.claim(path_, role) == OutputFiles::Destination::file) return;
+    throw InputError(role + ": " + printable(path_.string()) +
+                     " must be a regular file, and not one that the program prints to");
   }
+
+  bool would_replace() const { return !file_.is_open() && std::filesystem::exists(path_); }
 
   /// Nothing of it reaches the file before `complete`.
   std::ostream& addition() { return addition_; }
 
   /// What `add_ending` adds is replaced by the next addition, which must be longer.
   void complete(const std::function<void()>& add_ending) {
+    if (!file_.is_open()) {
+      reserve_standard_streams();
+      file_.open(path_, std::ios::binary);
+      check();
+    }
     file_.seekp(body_size_);
     body_size_ += std::ssize(addition_.view());
     add_ending();
@@ -36,10 +45,11 @@ class GrowingFile {
  private:
   void check() const {
     if (file_) return;
-    throw InputError("cannot write " + name_ + ": " + std::generic_category().message(errno));
+    throw InputError("cannot write " + printable(path_.string()) + ": " +
+                     std::generic_category().message(errno));
   }
 
-  std::string name_;
+  std::filesystem::path path_;
   std::ofstream file_;
   int64_t body_size_ = 0;
   std::ostringstream addition_;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "common/backend_choice.hpp"
+#include "common/backend_files.hpp"
 #include "common/figures_json.hpp"
 #include "vtakit/sim/trace/trace_files.hpp"
 
@@ -47,21 +49,32 @@ void LaunchLog::follow_fork() {
 
 void LaunchLog::open(bool is_child) {
   auto files = std::make_unique<Files>();
-  const auto with_path = [&](const char* variable, const auto& pattern, const auto& use) {
-    if (pattern) concerning(variable, [&] { use(for_this_process(*pattern, is_child)); });
-  };
-  with_path("VTAKIT_STATS", settings_.statistics, [&](const auto& file) {
-    files->statistics.emplace(file).addition() << "{\"launches\":[";
-  });
+  OutputFiles& outputs = files->outputs;
+  if (settings_.config_file) outputs.protect(*settings_.config_file);
+  if (const auto rtl = rtl_named(settings_.backend); rtl && rtl->library)
+    outputs.protect(*rtl->library);
+  claim_backend_files(settings_.backend, outputs);
+
+  // The others may lie in the folder that it makes.
+  if (settings_.dump) {
+    files->dump.emplace(for_this_process(*settings_.dump, is_child), outputs, "VTAKIT_DUMP")
+        .expect_any();
+  }
+  if (settings_.statistics) {
+    files->statistics
+            .emplace(for_this_process(*settings_.statistics, is_child), "VTAKIT_STATS", outputs)
+            .addition()
+        << "{\"launches\":[";
+  }
   files->trace = std::make_unique<NoTrace>();
-  with_path("VTAKIT_TRACE", settings_.trace, [&](const auto& file) {
-    files->trace = make_trace_for(file, files->trace_file.emplace(file).addition());
-  });
-  with_path("VTAKIT_DUMP", settings_.dump, [&](const auto& folder) {
-    files->dump.emplace(folder, files->dumped).remove_earlier_launches();
-  });
+  if (settings_.trace) {
+    const std::filesystem::path file = for_this_process(*settings_.trace, is_child);
+    files->trace =
+        make_trace_for(file, files->trace_file.emplace(file, "VTAKIT_TRACE", outputs).addition());
+  }
   files_ = std::move(files);
-  complete_files();
+  if (files_->statistics && !files_->statistics->would_replace()) complete_statistics();
+  if (files_->trace_file && !files_->trace_file->would_replace()) complete_trace();
 }
 
 std::optional<std::string> LaunchLog::summary() const {
@@ -75,6 +88,8 @@ std::optional<std::string> LaunchLog::summary() const {
 
 void LaunchLog::add(const Program* program, const RunResult* result, const Verdict& verdict) {
   Files& files = *files_;
+  // Only now is the RTL loaded.
+  if (files.launches == 0) claim_backend_files(settings_.backend, files.outputs);
   const Totals figures =
       result != nullptr ? static_cast<const Totals&>(result->statistics) : Totals();
   files.totals += figures;
@@ -85,24 +100,33 @@ void LaunchLog::add(const Program* program, const RunResult* result, const Verdi
                                  << text_of(figures_of(figures, verdict, settings_.config));
   }
   ++files.launches;
-  if (files.dump) program != nullptr ? files.dump->add(*program, result) : files.dump->skip();
-  complete_files();
+  if (files.statistics) complete_statistics();
+  if (files.trace_file) complete_trace();
+  if (files.dump) dump(program, result);
 }
 
-void LaunchLog::complete_files() {
-  Files& files = *files_;
-  if (files.statistics) {
-    // The totals' members follow the list.
-    const std::string totals =
-        text_of(figures_of(files.totals, files.findings, settings_.config), 2);
-    files.statistics->complete(
-        [&] { files.statistics->addition() << "\n]," << totals.substr(1) << '\n'; });
+void LaunchLog::complete_statistics() {
+  GrowingFile& file = *files_->statistics;
+  // The totals' members follow the list.
+  const std::string totals =
+      text_of(figures_of(files_->totals, files_->findings, settings_.config), 2);
+  file.complete([&] { file.addition() << "\n]," << totals.substr(1) << '\n'; });
+}
+
+void LaunchLog::complete_trace() {
+  files_->trace->flush();
+  files_->trace_file->complete([&] { files_->trace->close(); });
+}
+
+void LaunchLog::dump(const Program* program, const RunResult* result) {
+  try {
+    program != nullptr ? files_->dump->add(*program, result) : files_->dump->skip();
+    files_->outputs.commit();
+  } catch (const InputError&) {
+    // The next launch may fare better.
+    files_->outputs.discard();
+    throw;
   }
-  if (files.trace_file) {
-    files.trace->flush();
-    files.trace_file->complete([&] { files.trace->close(); });
-  }
-  files.dumped.commit();
 }
 
 }  // namespace vtakit::apps

@@ -9,7 +9,8 @@
 
 namespace vtakit::apps {
 
-/// The files that tell of a process's launches: statistics, trace and dump.
+/// The files that tell of a process's launches: statistics, trace and dump. Those of an earlier
+/// process stay until the first launch.
 class LaunchLog final : public Tracer {
  public:
   explicit LaunchLog(DriverSettings settings);
@@ -40,15 +41,17 @@ class LaunchLog final : public Tracer {
     /// The first few.
     Verdict findings;
 
+    OutputFiles outputs;
     std::optional<GrowingFile> statistics;
     std::optional<GrowingFile> trace_file;
     std::unique_ptr<Tracer> trace;
-    OutputFiles dumped;
     std::optional<Dump> dump;
   };
 
   void open(bool is_child);
-  void complete_files();
+  void complete_statistics();
+  void complete_trace();
+  void dump(const Program* program, const RunResult* result);
 
   DriverSettings settings_;
   std::unique_ptr<Files> files_;

@@ -36,12 +36,10 @@ DriverSettings DriverSettings::from_environment() {
   const auto take_path = [](const char* name, std::optional<std::filesystem::path>& path) {
     with_variable(name, [&](const std::string& text) { path = std::filesystem::absolute(text); });
   };
+  take_path("VTAKIT_CONFIG", settings.config_file);
   take_path("VTAKIT_STATS", settings.statistics);
   take_path("VTAKIT_TRACE", settings.trace);
   take_path("VTAKIT_DUMP", settings.dump);
-  if (settings.trace && settings.trace == settings.statistics) {
-    throw InputError("VTAKIT_STATS and VTAKIT_TRACE name the same file");
-  }
   return settings;
 }
 

@@ -12,6 +12,7 @@ struct DriverSettings {
   static DriverSettings from_environment();
 
   Config config;
+  std::optional<std::filesystem::path> config_file;
   std::string backend = "model";
   bool checks = true;
   std::optional<std::filesystem::path> statistics;

@@ -245,7 +245,7 @@ TEST_F(Cli, NoOutputDestroysAnotherOrAnInput) {
   EXPECT_EQ(file_text(output_), "precious");
   EXPECT_THAT(
       vtakit({"run", model, "-i", sample, "--json", "/dev/stdout", "--dump", dir_.path()}).out,
-      ContainsRegex("top index 7.*\"cycles\""));
+      ContainsRegex("^\\{.*\"cycles\""));
   EXPECT_THAT(refused({"exec", dir_ / "0000", "--dump", dir_.path()}),
               HasSubstr("--dump would replace"));
   EXPECT_TRUE(fs::exists(dir_ / "0000/insn.bin"));

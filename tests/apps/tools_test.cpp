@@ -231,6 +231,22 @@ TEST_F(Tools, TheDebuggerStopsAtBreakpointsAndWatchedWrites) {
                             "\"net/second\".*=> 5 .*why ADDRESS"));
 }
 
+TEST_F(Tools, CountedMovesStopAtBreakpointsAndWatchedWrites) {
+  for (const auto& [script, ending] :
+       {std::pair{"break 3\nstep 5", "Breakpoint 1\n=> 3 "},
+        {"break 3\nstep 2", "instruction 3\n=> 2 "},
+        {"break 3\nstep 5\nstep 2", "\n=> 5 "},
+        {"break 3\nuop 99", "Breakpoint 1\n=> 3 [^\n]*\n   step 0 of 2"},
+        {"watch ACC 2\nstep 2\nstep 9", "old: 50 60\n  new: 51 61\n=> 3 "},
+        {"c\nbreak 3\nback 5", "Breakpoint 1\n=> 3 "},
+        {"c\nbreak 3\nback 2", "instruction 3\n=> 4 "},
+        {"c\nwatch ACC 2\nback 5", "3 will write ACC.2.\n=> 3 "},
+        {"c\nbreak 3\nuop -99", "Breakpoint 1\n=> 3 [^\n]*\n   step 0 of 2"},
+        {"c\nbreak 3\nuop -3", "instruction 3\n=> 3 [^\n]*\n   step 1 of 2"}}) {
+    EXPECT_THAT(debug(counter(), script).out, ContainsRegex(ending + std::string("[^\n]*\n$"))) << script;
+  }
+}
+
 TEST_F(Tools, WhyFollowsAByteBackToItsLoad) {
   EXPECT_EQ(debug(counter(), "why result+1\nwhy start").out,
             "When the program ends, 0x21 (result+0x1) = 62\n"

@@ -1,3 +1,8 @@
+#include <csignal>
+
+#include <nlohmann/json.hpp>
+#include <sys/wait.h>
+
 #include "support/fixtures.hpp"
 #include "vtakit/isa/program_folder.hpp"
 
@@ -41,6 +46,97 @@ TEST(OutputFiles, KeepPermissionsLinksAndDevices) {
   EXPECT_TRUE(fs::is_symlink(dir / "link"));
   EXPECT_TRUE(fs::is_character_file("/dev/null"));
   EXPECT_EQ(entries_in(dir), 2);
+}
+
+TEST(OutputFiles, KnowAFileUnderAnyNameAndInEitherOrder) {
+  const TempDir dir;
+  const fs::path there = dir.write("there", "precious");
+  const fs::path absent = dir / "absent";
+  fs::create_directories(dir / "a/b");
+  fs::create_symlink("a/b", dir / "deep");
+  fs::create_symlink("there", dir / "soft");
+  fs::create_symlink("absent", dir / "dangling");
+  fs::create_hard_link(there, dir / "hard");
+  for (const auto& [first, second] : {std::pair{there, dir / "soft"},
+                                      {there, dir / "hard"},
+                                      {there, dir / "deep/../../there"},
+                                      {there, dir / "none/../soft"},
+                                      {there, fs::relative(there)},
+                                      {absent, dir / "dangling"},
+                                      {absent, dir / "deep/.././../absent"}}) {
+    const auto refusal_of = [&, &one = first, &other = second](bool one_is_input, bool other_is_input) {
+      OutputFiles files;
+      return refusal([&] {
+        one_is_input ? files.protect(one) : void(files.claim(one, "-a"));
+        other_is_input ? files.protect(other) : void(files.claim(other, "-b"));
+      });
+    };
+    EXPECT_EQ(refusal_of(true, true), "") << second;
+    EXPECT_THAT(refusal_of(true, false), HasSubstr("-b would replace")) << second;
+    EXPECT_THAT(refusal_of(false, true), HasSubstr("-a would replace")) << second;
+    EXPECT_THAT(refusal_of(false, false), HasSubstr("two outputs, -a and -b")) << second;
+  }
+
+  OutputFiles files;
+  files.protect(there);
+  // Without the link in it, this would be the input.
+  files.claim(dir / "deep/../there", "-a");
+  files.claim("/dev/null", "-b");
+  files.claim("/dev/null", "-c");
+  EXPECT_THAT(refusal([&] { files.write(there, {}); }), HasSubstr("which is an input"));
+  fs::create_symlink("loop", dir / "loop");
+  EXPECT_THAT(refusal([&] { files.claim(dir / "loop", "-d"); }), HasSubstr("symbolic links"));
+}
+
+TEST(OutputFiles, ClearTheDraftsOfDeadRunsOnly) {
+  const TempDir dir;
+  OutputFiles live;
+  live.write(dir / "live", bytes_of(fresh));
+  const pid_t child = fork();
+  if (child == 0) {
+    OutputFiles killed;
+    killed.write(dir / "killed", bytes_of(fresh));
+    raise(SIGKILL);
+  }
+  waitpid(child, nullptr, 0);
+  dir.write(".vtakit-" + std::to_string(child) + "-999999", "as 0.1.0 left it");
+  const fs::path older = dir.write(".vtakit-" + std::to_string(getpid()) + "-999999", "0.1.0 runs");
+  const fs::path users = dir.write(".vtakit-notes", "precious");
+  ASSERT_EQ(entries_in(dir), 5);
+
+  OutputFiles().claim(dir / "rerun", "-o");
+  EXPECT_EQ(entries_in(dir), 3);
+  live.commit();
+  EXPECT_EQ(file_text(dir / "live"), fresh);
+  EXPECT_TRUE(fs::exists(older) && fs::exists(users));
+}
+
+TEST(OutputFiles, ReplaceInAFolderOnlyWhatTheRecordShows) {
+  const TempDir dir;
+  const auto write = [&](const FolderKind& kind, const std::function<void()>& meanwhile = [] {}) {
+    return refusal([&] {
+      OutputFiles files;
+      files.claim_folder(dir.path(), kind, "-o");
+      files.write(dir / kind.names[0], bytes_of(std::string("123456789")));
+      meanwhile();
+      files.commit();
+    });
+  };
+  EXPECT_EQ(write({"list", {"a", "b"}}), "");
+  // That is CRC-32's published check value.
+  EXPECT_EQ(file_json(dir / "written-by-vtakit.json"), nlohmann::json::parse(R"({"version": 1,
+      "files": {"a": {"for": "list", "bytes": 9, "crc32": 3421780262}}})"));
+  EXPECT_THAT(write({"table", {"a"}}), HasSubstr("it is of a list, and not of a table"));
+  EXPECT_EQ(write({"table", {"c"}}), "");
+  EXPECT_EQ(write({"list", {"b", "a"}}), "");
+  EXPECT_FALSE(fs::exists(dir / "a"));
+
+  EXPECT_THAT(write({"table", {"c"}}, [&] { dir.write("c", "123456780"); }), HasSubstr("it has changed"));
+  EXPECT_EQ(file_text(dir / "c"), "123456780");
+  dir.write("a", "123456789");
+  EXPECT_THAT(write({"list", {"b", "a"}}), HasSubstr("no record of writing it"));
+  dir.write("written-by-vtakit.json", "[]");
+  EXPECT_THAT(write({"other", {"d"}}), HasSubstr("is not a record"));
 }
 
 TEST(ReadFile, RefusesWhatItCannotRead) {
