@@ -44,6 +44,7 @@ add_library(vtakit::driver ALIAS vtakit_driver)
 set_target_properties(vtakit_driver PROPERTIES
   EXPORT_NAME driver
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(vtakit_driver PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/driver/include>)
 target_link_libraries(vtakit_driver PRIVATE vtakit_apps_common)
 target_link_options(vtakit_driver PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/driver/exports.map LINKER:-z,nodelete)

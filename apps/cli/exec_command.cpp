@@ -52,6 +52,20 @@ void compare_memory(const Bytes& memory, const Bytes& expected, const std::strin
   blame_store(*report.wrong_byte, program);
 }
 
+bool is_hang(const Finding& fault) {
+  return fault.kind == FindingKind::deadlock || fault.kind == FindingKind::no_finish;
+}
+
+/// For the trace's sake.
+void run_until_stuck(const Program& program, Backend& backend) {
+  try {
+    backend.run(program);
+  } catch (const Fault& fault) {
+    // The checker has told of it.
+    spdlog::debug("{}", fault.what());
+  }
+}
+
 }  // namespace
 
 ExitStatus exec_command(Invocation& invocation, const ExecOptions& options) {
@@ -65,7 +79,12 @@ ExitStatus exec_command(Invocation& invocation, const ExecOptions& options) {
 
   if (!options.no_check) report.set(check_any(program));
   for (const Finding& warning : report.warnings) spdlog::warn("{}", warning.message);
-  if (!report.faults.empty()) return wrong_result;
+  if (!report.faults.empty()) {
+    if (invocation.options().trace && std::ranges::any_of(report.faults, is_hang)) {
+      run_until_stuck(program, backend);
+    }
+    return wrong_result;
+  }
 
   const RunResult result = backend.run(program);
   report.statistics = result.statistics;

@@ -6,7 +6,6 @@
 #include "common/backend_choice.hpp"
 #include "common/backend_files.hpp"
 #include "interrupt_guard.hpp"
-#include "vtakit/isa/program_files.hpp"
 #include "vtakit/isa/program_folder.hpp"
 #include "vtakit/sim/stopwatch.hpp"
 
@@ -128,7 +127,6 @@ Config Invocation::config() const {
 }
 
 Program Invocation::read_program(const Path& folder) const {
-  note_program_input(folder);
   return vtakit::read_program(folder, options_.config, options_.settings);
 }
 

@@ -31,6 +31,7 @@ class LaunchLog final : public Tracer {
     files_->trace->retire(retirement, state);
   }
   void move(const Beats& beats) override { files_->trace->move(beats); }
+  void hang(const Stall& stall) override { files_->trace->hang(stall); }
   void end_launch(const Statistics& statistics) override { files_->trace->end_launch(statistics); }
 
  private:

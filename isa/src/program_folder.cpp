@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "json_text.hpp"
+#include "vtakit/isa/program_files.hpp"
 
 namespace vtakit {
 namespace {
@@ -142,6 +143,7 @@ Program read_program(const fs::path& folder, const std::optional<fs::path>& conf
     throw InputError(fmt::format("{} is not a program folder: {}", printable(folder.string()),
                                  error ? error.message() : "it is a file"));
   }
+  note_program_input(folder);
   Program program{
       .config = Config::load(config_file.value_or(folder / "config.json"), settings),
       .instructions =
@@ -162,16 +164,12 @@ Program read_program(const fs::path& folder, const std::optional<fs::path>& conf
 }
 
 void write_program(const Program& program, const fs::path& folder, OutputFiles& files) {
-  files.make_folder(folder);
+  claim_program_folder(folder, "the program", files);
   files.write(folder / "config.json", bytes_of(program.config.to_json()));
   files.write(folder / "insn.bin", bytes_of(program.instructions));
   files.write(folder / "dram.bin", program.memory);
   files.write(folder / "program.json", bytes_of(json_text(describe(program))));
-  if (program.buffers) {
-    files.write(folder / "buffers.bin", to_bytes(*program.buffers));
-  } else {
-    files.remove(folder / "buffers.bin");
-  }
+  if (program.buffers) files.write(folder / "buffers.bin", to_bytes(*program.buffers));
 }
 
 }  // namespace vtakit

@@ -122,6 +122,24 @@ TEST_F(Tools, CheckAndExecReportARaceUnlessToldNotTo) {
   EXPECT_EQ(vtakit({"exec", program, "--no-check"}).status, 0);
 }
 
+TEST_F(Tools, ADeadlockIsTracedAsFarAsItGoes) {
+  const fs::path program =
+      assembled(dir_.write("stuck.vta", "LOAD INP push_next\nFINISH pop_next"));
+  for (std::vector<std::string> command : {std::vector<std::string>{"exec", program},
+                                           {"exec", program, "--no-check"},
+                                           {"exec", program, "--backend", "rtl"},
+                                           {"cosim", program}}) {
+    fs::remove(dir_ / "trace");
+    command.insert(command.end(), {"--trace", dir_ / "trace", "--json", json_});
+    EXPECT_EQ(vtakit(command).status, 1);
+    EXPECT_EQ(file_json(json_)["faults"].size(), 1U);
+    const Trace trace = parse_trace(file_text(dir_ / "trace"));
+    EXPECT_EQ(trace.slices("load", "instruction").size(), 1U);
+    EXPECT_THAT(trace.slices("compute", "stall").back().name,
+                HasSubstr("for ever for a token from store"));
+  }
+}
+
 TEST_F(Tools, APortabilityWarningLeavesTheStatusZero) {
   EXPECT_EQ(vtakit({"check", assembled(counter()), "--portable", "--json", json_}).status, 0);
   EXPECT_EQ(file_json(json_)["warnings"][0]["kind"], "not-portable");
@@ -243,7 +261,8 @@ TEST_F(Tools, CountedMovesStopAtBreakpointsAndWatchedWrites) {
         {"c\nwatch ACC 2\nback 5", "3 will write ACC.2.\n=> 3 "},
         {"c\nbreak 3\nuop -99", "Breakpoint 1\n=> 3 [^\n]*\n   step 0 of 2"},
         {"c\nbreak 3\nuop -3", "instruction 3\n=> 3 [^\n]*\n   step 1 of 2"}}) {
-    EXPECT_THAT(debug(counter(), script).out, ContainsRegex(ending + std::string("[^\n]*\n$"))) << script;
+    EXPECT_THAT(debug(counter(), script).out, ContainsRegex(ending + std::string("[^\n]*\n$")))
+        << script;
   }
 }
 

@@ -64,7 +64,8 @@ TEST(OutputFiles, KnowAFileUnderAnyNameAndInEitherOrder) {
                                       {there, fs::relative(there)},
                                       {absent, dir / "dangling"},
                                       {absent, dir / "deep/.././../absent"}}) {
-    const auto refusal_of = [&, &one = first, &other = second](bool one_is_input, bool other_is_input) {
+    const auto refusal_of = [&, &one = first, &other = second](bool one_is_input,
+                                                               bool other_is_input) {
       OutputFiles files;
       return refusal([&] {
         one_is_input ? files.protect(one) : void(files.claim(one, "-a"));
@@ -113,7 +114,8 @@ TEST(OutputFiles, ClearTheDraftsOfDeadRunsOnly) {
 
 TEST(OutputFiles, ReplaceInAFolderOnlyWhatTheRecordShows) {
   const TempDir dir;
-  const auto write = [&](const FolderKind& kind, const std::function<void()>& meanwhile = [] {}) {
+  const auto write = [&](
+                         const FolderKind& kind, const std::function<void()>& meanwhile = [] {}) {
     return refusal([&] {
       OutputFiles files;
       files.claim_folder(dir.path(), kind, "-o");
@@ -131,7 +133,8 @@ TEST(OutputFiles, ReplaceInAFolderOnlyWhatTheRecordShows) {
   EXPECT_EQ(write({"list", {"b", "a"}}), "");
   EXPECT_FALSE(fs::exists(dir / "a"));
 
-  EXPECT_THAT(write({"table", {"c"}}, [&] { dir.write("c", "123456780"); }), HasSubstr("it has changed"));
+  EXPECT_THAT(write({"table", {"c"}}, [&] { dir.write("c", "123456780"); }),
+              HasSubstr("it has changed"));
   EXPECT_EQ(file_text(dir / "c"), "123456780");
   dir.write("a", "123456789");
   EXPECT_THAT(write({"list", {"b", "a"}}), HasSubstr("no record of writing it"));

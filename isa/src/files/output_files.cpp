@@ -168,7 +168,6 @@ class OutputFiles::State {
       retired.erase(path);
     }
     for (const auto& [file, draft] : drafts) move(draft.file, file);
-    for (const fs::path& file : std::exchange(removals, {})) fs::remove(file);
     for (const auto& [path, folder] : std::exchange(retired, {})) folder.remove_if_untouched();
     std::erase_if(folders, [](const auto& entry) { return entry.second.is_written(); });
     drafts.clear();
@@ -186,7 +185,6 @@ class OutputFiles::State {
   std::vector<Message> messages;
   std::list<Writer> records;
   std::vector<std::pair<fs::path, fs::path>> renames;
-  std::vector<fs::path> removals;
   std::vector<fs::path> new_folders;
   /// The child of a fork must leave its parent's folders alone.
   pid_t process = getpid();
@@ -242,10 +240,8 @@ void OutputFiles::retire_folder(const Path& folder, const FolderKind& kind,
 
 void OutputFiles::make_folder(const Path& folder) {
   const std::scoped_lock lock(mutex_);
-  const fs::path real = Location(folder).real;
-  if (state_->folders.contains(real)) return;
   state_->make_folder(folder);
-  state_->drafts_in(real, folder);
+  state_->drafts_in(Location(folder).real, folder);
 }
 
 void OutputFiles::write(const Path& file, std::span<const uint8_t> bytes) {
@@ -265,11 +261,6 @@ std::ostream& OutputFiles::open(const Path& file) {
 void OutputFiles::rename(const Path& file, const Path& new_name) {
   const std::scoped_lock lock(mutex_);
   state_->renames.emplace_back(file, new_name);
-}
-
-void OutputFiles::remove(const Path& file) {
-  const std::scoped_lock lock(mutex_);
-  state_->removals.push_back(file);
 }
 
 void OutputFiles::commit() {
@@ -296,7 +287,6 @@ void OutputFiles::discard(bool with_records) {
   state.retired.clear();
   state.messages.clear();
   state.renames.clear();
-  state.removals.clear();
   for (; !state.new_folders.empty() && getpid() == state.process; state.new_folders.pop_back()) {
     rmdir(state.new_folders.back().c_str());
   }

@@ -114,7 +114,6 @@ class OutputFiles {
   /// The same, for a library that opens the file itself: the name to give it.
   Path open_by_name(const Path& file);
   void rename(const Path& file, const Path& new_name);
-  void remove(const Path& file);
 
   void commit();
   /// Keeps only what was opened, since a record is of most use after a run that went wrong.

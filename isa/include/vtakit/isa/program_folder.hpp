@@ -14,6 +14,7 @@ Program read_program(const std::filesystem::path& folder,
                      const std::optional<std::filesystem::path>& config_file = std::nullopt,
                      const Config::Settings& settings = {});
 
+/// Throws InputError if that would replace a file of the user's.
 void write_program(const Program& program, const std::filesystem::path& folder, OutputFiles& files);
 
 }  // namespace vtakit
