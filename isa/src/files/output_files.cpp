@@ -127,8 +127,9 @@ class OutputFiles::State {
       if (folder->second.kind().is_numbered) home = home.parent_path();
       if (!is_taken(home)) make_folder(home);
     } else {
+      const Destination destination = check_file(file, location);
       if (!claims.has_output(location)) claims.add_output(location, location.shown);
-      if (check_file(file, location) != Destination::file) return std::nullopt;
+      if (destination != Destination::file) return std::nullopt;
     }
     if (drafts.contains(location.real))
       throw InputError(location.shown + " is named for two outputs");
