@@ -30,9 +30,21 @@ Json json_of(const Totals& totals, const Config& config) {
   Json object;
   add_work(object, totals.work, totals.cycles);
   object["clock_mhz"] = config.clock_mhz();
+  object["device_seconds"] =
+      totals.cycles ? Json(static_cast<double>(*totals.cycles) / (1e6 * config.clock_mhz()))
+                    : Json();
   object["modules"] = totals.modules ? modules_of(*totals.modules) : Json();
   object["run_seconds"] = totals.run_seconds;
   return object;
+}
+
+Json json_of(const std::optional<Utilisation>& use) {
+  if (!use) return nullptr;
+  return {{"gemm", use->gemm},
+          {"macs", or_null(use->macs)},
+          {"alu", use->alu},
+          {"read_bus", use->read_bus},
+          {"write_bus", use->write_bus}};
 }
 
 Json json_of(const std::vector<Finding>& findings) {

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/utilisation.hpp"
 #include "vtakit/isa/fault.hpp"
 #include "vtakit/sim/statistics.hpp"
 
@@ -16,6 +17,7 @@ Json or_null(const std::optional<T>& value) {
 
 void add_work(Json& object, const Work& work, std::optional<int64_t> cycles);
 Json json_of(const Totals& totals, const Config& config);
+Json json_of(const std::optional<Utilisation>& use);
 Json json_of(const std::vector<Finding>& findings);
 
 /// Broken UTF-8 becomes U+FFFD. Without `indent`, it is one line.

@@ -9,6 +9,7 @@
 
 #include <fmt/format.h>
 
+#include "page/layer_rows.hpp"
 #include "page_text.hpp"
 #include "vtakit/isa/disassembly.hpp"
 
@@ -21,13 +22,13 @@ constexpr int64_t max_disassembled = 8'000;
 constexpr std::size_t longest_steps = 8;
 
 /// Nothing in it can end the script element, or begin a comment there.
-std::string text(std::string_view value) {
+std::string inert(std::string_view json) {
   std::string safe;
-  for (const char c : json_string(value)) {
-    safe += c == '<' ? std::string("\\u003c") : std::string(1, c);
-  }
+  for (const char c : json) safe += c == '<' ? std::string("\\u003c") : std::string(1, c);
   return safe;
 }
+
+std::string text(std::string_view value) { return inert(json_string(value)); }
 
 std::string list(const auto& items) { return fmt::format("[{}]", fmt::join(items, ",")); }
 
@@ -37,42 +38,34 @@ Instruction instruction_at(const LaunchProfile& launch, int64_t index) {
 
 class PageData {
  public:
-  explicit PageData(std::span<const LaunchProfile* const> launches) {
+  PageData(std::span<const LaunchProfile* const> launches, const Config& config,
+           std::span<const PageLayer> network)
+      : config_(config),
+        is_network_(!network.empty()),
+        layers_(layer_rows(launches, config, network)) {
     for (const LaunchProfile* launch : launches) instructions_ += std::ssize(launch->instructions);
     merged_ = std::max<int64_t>(ceil_div(instructions_, max_slices), 1);
     for (const LaunchProfile* launch : launches) {
-      add_layers(*launch);
       add_steps(*launch);
       for (const Module module : executing_modules) add_slices(*launch, module);
       launch_ends_.push_back(cycles_ += launch->cycles);
     }
   }
 
-  std::string json(const Config& config) const {
+  std::string json() const {
     std::vector<std::string> steps;
     for (const auto& [cycles, step] : steps_) steps.push_back(step);
     return fmt::format(
         R"({{"batch":{},"block":{},"busBytes":{},"clockMhz":{},"latency":{},"cycles":{},"instructions":{},)"
-        R"("merged":{},"launchEnds":{},"layers":{},"steps":{},"texts":{},"load":{},"compute":{},"store":{}}})",
-        config.batch(), config.block(), config.bus_bytes(), config.clock_mhz(),
-        config.dram_latency(), cycles_, instructions_, merged_, list(launch_ends_), list(layers_),
-        list(steps), list(texts_), list(slices_[Module::load]), list(slices_[Module::compute]),
-        list(slices_[Module::store]));
+        R"("merged":{},"launchEnds":{},"isNetwork":{},"layers":{},)"
+        R"("steps":{},"texts":{},"load":{},"compute":{},"store":{}}})",
+        config_.batch(), config_.block(), config_.bus_bytes(), config_.clock_mhz(),
+        config_.dram_latency(), cycles_, instructions_, merged_, list(launch_ends_), is_network_,
+        inert(text_of(layers_)), list(steps), list(texts_), list(slices_[Module::load]),
+        list(slices_[Module::compute]), list(slices_[Module::store]));
   }
 
  private:
-  void add_layers(const LaunchProfile& launch) {
-    for (const LayerProfile& profile : launch.layers) {
-      const auto& [layer, work, period, critical] = profile;
-      layers_.push_back(fmt::format(
-          R"({{"name":{},"op":{},"macs":{},"begin":{},"end":{},"gemmSteps":{},"aluSteps":{},)"
-          R"("loaded":{},"stored":{},"critical":{},"limit":"{}"}})",
-          text(layer.name), text(layer.op), layer.macs, cycles_ + period.begin,
-          cycles_ + period.end, work.gemm_steps, work.alu_steps, work.bytes_loaded,
-          work.bytes_stored, list(critical), name_of(profile.limit())));
-    }
-  }
-
   void add_steps(const LaunchProfile& launch) {
     for (int64_t index = 0; index < std::ssize(launch.instructions); ++index) {
       const InstructionProfile& step = launch.instructions[index];
@@ -134,13 +127,15 @@ class PageData {
     return entry->second;
   }
 
+  const Config& config_;
+  bool is_network_;
+  Json layers_;
   int64_t instructions_ = 0;
   /// How many instructions make one slice.
   int64_t merged_ = 1;
   /// Of the launches so far.
   int64_t cycles_ = 0;
   std::vector<int64_t> launch_ends_;
-  std::vector<std::string> layers_;
   /// The longest on the critical path, by their cycles.
   std::multimap<int64_t, std::string, std::greater<>> steps_;
   /// Nine numbers each, as `slicesOf` in page.js reads them.
@@ -153,8 +148,8 @@ class PageData {
 }  // namespace
 
 void write_page(std::ostream& out, std::span<const LaunchProfile* const> launches,
-                const Config& config) {
-  out << page_before_data << PageData(launches).json(config) << page_after_data;
+                const Config& config, std::span<const PageLayer> network) {
+  out << page_before_data << PageData(launches, config, network).json() << page_after_data;
 }
 
 }  // namespace vtakit::apps

@@ -15,9 +15,15 @@ const activityNamed = (name) => activities.find((activity) => activity.name === 
 
 const grouped = (number) => Math.round(number).toLocaleString("en-US");
 const percent = (part, whole) => (whole > 0 ? `${((100 * part) / whole).toFixed(1)}%` : "-");
+const share = (value) => (typeof value === "number" ? percent(value, 1) : "-");
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const cyclesOf = ({ begin, end }) => end - begin;
 const peakMacs = data.batch * data.block * data.block;
+const total = (layers, key) => sum(layers.map((layer) => layer[key]));
+const deviceLayers = data.layers.filter(({ where }) => where === "device");
+const hostLayers = data.layers.filter(({ where }) => where === "host");
+// A program need not state its MACs.
+const knowsMacs = deviceLayers.every(({ performedMacs }) => performedMacs !== null);
 
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
@@ -75,7 +81,7 @@ class Timeline {
     this.canvas = canvas;
     const modules = ["load", "compute", "store"].map((name) => ({ name, items: slicesOf(data[name]) }));
     const path = { name: "critical path", items: criticalSlices(modules.flatMap(({ items }) => items)) };
-    this.rows = [{ name: "layers", items: data.layers }, ...modules, path];
+    this.rows = [{ name: "layers", items: deviceLayers }, ...modules, path];
     canvas.style.height = `${Timeline.AXIS + this.rows.length * Timeline.ROW}px`;
     this.listen();
     this.show(0, data.cycles);
@@ -125,7 +131,7 @@ class Timeline {
     const tip = byId("tip");
     tip.hidden = !item || item.begin > cycle || cycle < this.begin;
     if (tip.hidden) return;
-    if (items === data.layers) {
+    if (items === deviceLayers) {
       tip.textContent = `${item.name}\n${grouped(cyclesOf(item))} cycles, limited by ${item.limit}`;
     } else {
       const launch = data.launchEnds.length > 1 ? ` of launch ${data.launchEnds.findIndex((end) => end > cycle)}` : "";
@@ -154,7 +160,7 @@ class Timeline {
     for (const { name, items } of this.rows) {
       pen.fillStyle = "#1d2430";
       pen.fillText(name, -Timeline.LABELS, height / 2);
-      if (items === data.layers) this.drawLayers(pen, height);
+      if (items === deviceLayers) this.drawLayers(pen, height);
       else this.drawSlices(pen, this.visible(items), height);
       pen.translate(0, Timeline.ROW);
     }
@@ -187,7 +193,7 @@ class Timeline {
   }
 
   drawLayers(pen, height) {
-    for (const layer of this.visible(data.layers)) {
+    for (const layer of this.visible(deviceLayers)) {
       const left = Math.max(this.xOf(layer.begin), 0);
       pen.fillStyle = "#d5dce8";
       pen.fillRect(left, 0, Math.min(this.xOf(layer.end), this.width) - left, height);
@@ -227,58 +233,94 @@ class Timeline {
 
 // ---- Tables
 
-function addRow(table, period, timeline, cells) {
-  const row = html("tr", { tabindex: 0 }, ...cells.map((cell) => (cell instanceof Node ? cell : html("td", {}, cell))));
+function addRow(table, cells, where = "device") {
+  const row = html("tr", { class: where }, ...cells.map((cell) => (cell instanceof Node ? cell : html("td", {}, cell))));
+  byId(table).tBodies[0].append(row);
+  return row;
+}
+
+// Makes a row show its period on the timeline.
+function leadTo(period, timeline, row) {
+  row.tabIndex = 0;
   row.onclick = () => {
     timeline.show(period.begin, period.end);
     timeline.canvas.scrollIntoView({ block: "center" });
   };
   row.onkeydown = ({ key }) => key === "Enter" && row.onclick();
-  byId(table).tBodies[0].append(row);
 }
 
 const nameCell = (name) => html("td", { class: "name", title: name }, name);
+const textCell = (content) => html("td", { class: "text" }, content);
+const macsCell = (macs) => (macs > 0 ? grouped(macs) : "-");
+
+function fillOperators() {
+  for (const layers of [deviceLayers, hostLayers]) {
+    const byOp = new Map(layers.map(({ op }) => [op, []]));
+    for (const layer of layers) byOp.get(layer.op).push(layer);
+    const rows = [...byOp].map(([op, group]) => ({
+      op, where: group[0].where, count: group.length, macs: total(group, "macs"),
+      cycles: layers === deviceLayers ? sum(group.map(cyclesOf)) : 0,
+    }));
+    rows.sort((a, b) => b.cycles - a.cycles || b.macs - a.macs || b.count - a.count);
+    for (const { op, where, count, macs, cycles } of rows) {
+      const time = where === "device" ? [grouped(cycles), percent(cycles, data.cycles)] : ["-", "-"];
+      addRow("operators", [nameCell(op || "-"), textCell(where), grouped(count), macsCell(macs), ...time], where);
+    }
+  }
+}
 
 function fillLayers(timeline) {
   for (const layer of data.layers) {
+    const where = layer.where === "device" && data.launchEnds.length > 1 ? `launch ${layer.launch}` : layer.where;
+    const cells = [nameCell(layer.name), nameCell(layer.op), textCell(where), macsCell(layer.macs)];
+    if (layer.where === "host") {
+      addRow("layers", [...cells, html("td", { class: "text note", colspan: 9 }, `not timed; ${grouped(layer.elements)} output elements`)], "host");
+      continue;
+    }
     const cycles = cyclesOf(layer);
-    addRow("layers", layer, timeline, [
-      nameCell(layer.name), nameCell(layer.op), grouped(cycles), percent(cycles, data.cycles),
-      percent(layer.gemmSteps, cycles), percent(layer.aluSteps, cycles),
-      percent(layer.loaded / data.busBytes, cycles), percent(layer.stored / data.busBytes, cycles),
+    leadTo(layer, timeline, addRow("layers", [
+      ...cells, grouped(cycles), percent(cycles, data.cycles),
+      ...["gemm", "macs", "alu", "read_bus", "write_bus"].map((unit) => share(layer.use?.[unit])),
       html("td", {}, html("div", { class: "bar" }, ...pathParts(layer.critical))),
-      html("td", { class: "text" }, cycles > 0 ? swatch(activityNamed(layer.limit), layer.limit) : "-"),
-    ]);
+      textCell(cycles > 0 ? swatch(activityNamed(layer.limit), layer.limit) : "-"),
+    ]));
   }
 }
 
 function fillCriticalPath(timeline) {
-  const cycles = activities.map((_, i) => sum(data.layers.map(({ critical }) => critical[i])));
+  const cycles = activities.map((_, i) => sum(deviceLayers.map(({ critical }) => critical[i])));
   byId("path").append(...pathParts(cycles));
   byId("path-key").append(...activities.map((kind, i) => swatch(kind, `${kind.name} ${percent(cycles[i], data.cycles)}`)));
   for (const step of data.steps) {
     const around = { begin: step.begin - cyclesOf(step), end: step.end + cyclesOf(step) };
-    addRow("steps", around, timeline, [
+    leadTo(around, timeline, addRow("steps", [
       grouped(step.index), grouped(cyclesOf(step)), grouped(step.waiting), nameCell(step.from), html("td", { class: "code" }, step.text),
-    ]);
+    ]));
   }
 }
 
 function fillSummary() {
   byId("machine").textContent = `Batch ${data.batch}, block ${data.block}, a ${8 * data.busBytes}-bit bus with a latency of ` +
-    `${data.latency} cycles, ${data.clockMhz} MHz. The figures are for one sample, and for the device alone.`;
-  const total = (key) => sum(data.layers.map((layer) => layer[key]));
-  for (const [name, value] of [
-    ["cycles", grouped(data.cycles)],
-    ["time", `${(data.cycles / data.clockMhz / 1e3).toPrecision(4)} ms`],
-    ["GEMM use", percent(total("gemmSteps"), data.cycles)],
-    ["bytes loaded", grouped(total("loaded"))],
-    ["bytes stored", grouped(total("stored"))],
-    ["instructions", grouped(data.instructions)],
-    ["launches", grouped(data.launchEnds.length)],
-  ]) {
-    byId("summary").append(html("div", {}, html("dt", {}, name), html("dd", {}, value)));
-  }
+    `${data.latency} cycles, ${data.clockMhz} MHz. The figures are for one sample.`;
+  const fillCards = (list, cards) => byId(list).append(
+    ...Object.entries(cards).map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value))));
+  fillCards("summary", {
+    "cycles": grouped(data.cycles),
+    "device time": `${(data.cycles / data.clockMhz / 1e3).toPrecision(4)} ms`,
+    "launches": grouped(data.launchEnds.length),
+    "MACs": knowsMacs ? grouped(total(deviceLayers, "macs")) : "-",
+    "GEMM use": percent(total(deviceLayers, "gemmSteps"), data.cycles),
+    "MAC use": knowsMacs ? percent(total(deviceLayers, "performedMacs"), peakMacs * data.cycles) : "-",
+    "bytes loaded": grouped(total(deviceLayers, "loaded")),
+    "bytes stored": grouped(total(deviceLayers, "stored")),
+    "instructions": grouped(data.instructions),
+  });
+  fillCards("host-summary", {
+    "layers": grouped(hostLayers.length),
+    "MACs": grouped(total(hostLayers, "macs")),
+    "output elements": grouped(total(hostLayers, "elements")),
+  });
+  byId("host-side").hidden = !data.isNetwork;
   byId("timeline-key").append(...kinds.map((kind, i) => swatch(kind, i === WAITING ? "tokens only" : kind.name)));
   if (data.merged > 1) byId("merged").textContent = `A slice is ${data.merged} instructions, named after the longest.`;
 }
@@ -286,10 +328,12 @@ function fillSummary() {
 // ---- Roofline
 
 function drawRoofline() {
-  const points = data.layers.map((layer) => {
-    const macs = layer.macs || layer.gemmSteps * peakMacs;
-    return { layer, x: macs / Math.max(layer.loaded, layer.stored), y: macs / cyclesOf(layer) };
-  }).filter(({ x, y }) => x > 0 && Number.isFinite(x + y));
+  if (!knowsMacs) byId("full-steps").textContent = "This program states no MACs, so each GEMM step counts as a full one.";
+  const points = deviceLayers.filter(({ use }) => use).map((layer) => {
+    const { macs, gemm, read_bus, write_bus } = layer.use;
+    const y = (macs ?? gemm) * peakMacs;
+    return { layer, x: y / (Math.max(read_bus, write_bus) * data.busBytes), y };
+  }).filter(({ x }) => x > 0 && Number.isFinite(x));
   const ridge = peakMacs / data.busBytes;
 
   // Logarithmic, with a tick at each power of 2.
@@ -322,6 +366,7 @@ function drawRoofline() {
 
 const timeline = new Timeline(byId("timeline"));
 fillSummary();
+fillOperators();
 fillLayers(timeline);
 fillCriticalPath(timeline);
 drawRoofline();

@@ -4,22 +4,35 @@
 namespace vtakit::apps {
 namespace {
 
-void add_layers(Json& object, const Report& report) {
+Json layer_json(const LayerInfo& layer, const LayerStatistics& figures,
+                const std::optional<Utilisation>& use, int64_t samples) {
+  Json object{{"name", layer.name},
+              {"op", layer.op},
+              {"where", layer.on_device ? "device" : "host"},
+              {"launch", or_null(layer.launch)},
+              {"macs", layer.macs * samples},
+              {"skipped_macs", layer.skipped_macs * samples}};
+  add_work(object, figures.work, figures.cycles);
+  // The bytes that stand beside the cycles are those that moved in them.
+  object.update({{"bytes_loaded", figures.concurrent.bytes_loaded},
+                 {"bytes_stored", figures.concurrent.bytes_stored},
+                 {"own_bytes_loaded", figures.work.bytes_loaded},
+                 {"own_bytes_stored", figures.work.bytes_stored},
+                 {"use", json_of(use)}});
+  if (layer.plan) {
+    object["tiling"] = to_string(layer.plan->tiling);
+    object["estimated_cycles"] = layer.plan->estimated_cycles * samples;
+  }
+  return object;
+}
+
+void add_layers(Json& object, const Report& report, const Utilisations& use) {
   int64_t total_macs = 0;
   Json layers = Json::array();
   for (std::size_t i = 0; i < report.statistics.layers.size(); ++i) {
-    const LayerInfo& layer = report.layers[i];
-    const int64_t macs = layer.macs * report.samples;
-    total_macs += macs;
-    layers.push_back({{"name", layer.name},
-                      {"op", layer.op},
-                      {"where", layer.on_device ? "device" : "host"},
-                      {"macs", macs}});
-    add_work(layers.back(), report.statistics.layers[i].work, report.statistics.layers[i].cycles);
-    if (layer.plan) {
-      layers.back()["tiling"] = to_string(layer.plan->tiling);
-      layers.back()["estimated_cycles"] = layer.plan->estimated_cycles * report.samples;
-    }
+    total_macs += report.layers[i].macs * report.samples;
+    layers.push_back(
+        layer_json(report.layers[i], report.statistics.layers[i], use.layers[i], report.samples));
   }
   object["macs"] = total_macs;
   object["layers"] = layers;
@@ -47,6 +60,14 @@ Json mismatch_of(const Divergence& divergence) {
 std::string to_json(const Report& report) {
   if (report.differences) return to_json(*report.differences, report.samples);
   Json object = json_of(report.statistics, report.config);
+  const Placement placed = placement(report);
+  const Utilisations use = utilisations(report);
+  object.update({{"launches", placed.launches},
+                 {"device_macs", placed.device_macs},
+                 {"host_layers", placed.host_layers},
+                 {"host_macs", placed.host_macs},
+                 {"host_elements", placed.host_elements},
+                 {"use", json_of(use.run)}});
   if (report.compile_seconds) {
     object["compile_seconds"] = *report.compile_seconds;
     object["packing_seconds"] = report.statistics.packing_seconds;
@@ -59,7 +80,7 @@ std::string to_json(const Report& report) {
                                {"waiting", split->waiting}};
     }
   }
-  if (report.compile_seconds || !report.layers.empty()) add_layers(object, report);
+  if (report.compile_seconds || !report.layers.empty()) add_layers(object, report, use);
   if (report.matches) object["matches"] = *report.matches;
   if (report.cosim) {
     object["model_cycles"] = or_null(report.statistics.cycles);

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "common/utilisation.hpp"
+#include "page/page.hpp"
 #include "vtakit/hw/cosim.hpp"
 #include "vtakit/isa/check.hpp"
 #include "vtakit/runtime/comparison.hpp"
@@ -51,14 +53,29 @@ struct Report {
   std::vector<Finding> warnings;
 };
 
-inline std::vector<LayerInfo> layers_of(const Program& program) {
-  std::vector<LayerInfo> layers;
-  layers.reserve(program.layers.size());
-  for (const Layer& layer : program.layers) {
-    layers.push_back({layer.name, layer.op, true, layer.macs});
-  }
-  return layers;
-}
+std::vector<LayerInfo> layers_of(const Program& program);
+/// What the page needs of a network; nothing for a program.
+std::vector<PageLayer> page_layers(const Report& report);
+
+/// Of one sample: what the device's cycles stand for, and what they leave out.
+struct Placement {
+  int64_t launches = 0;
+  int64_t device_macs = 0;
+  int64_t host_layers = 0;
+  int64_t host_macs = 0;
+  /// Of the host layers' results.
+  int64_t host_elements = 0;
+};
+
+Placement placement(const Report& report);
+
+/// Of the whole run, and then of each layer. There is none without cycles.
+struct Utilisations {
+  std::optional<Utilisation> run;
+  std::vector<std::optional<Utilisation>> layers;
+};
+
+Utilisations utilisations(const Report& report);
 
 /// The compute module's cycles. The four add up to the run's.
 struct CycleSplit {
@@ -70,18 +87,10 @@ struct CycleSplit {
 };
 
 /// Only for what vtakit lowered itself, on a back end that counts cycles.
-inline std::optional<CycleSplit> cycle_split(const Report& report) {
-  if (!report.compile_seconds || !report.statistics.cycles) return std::nullopt;
-  CycleSplit split{.gemm = report.statistics.work.gemm_steps};
-  for (const LayerInfo& layer : report.layers) {
-    split.rescale += layer.alu_cycles.rescale * report.samples;
-    split.other_alu += layer.alu_cycles.other * report.samples;
-  }
-  split.waiting = *report.statistics.cycles - split.gemm - split.rescale - split.other_alu;
-  return split;
-}
+std::optional<CycleSplit> cycle_split(const Report& report);
 
-/// The table of layers, the modules' cycles and the time, all for one sample.
+/// The table of layers, the modules' cycles, the device's time and what it leaves out, all for one
+/// sample.
 std::string to_text(const Report& report);
 std::string to_json(const Report& report);
 

@@ -22,10 +22,10 @@ std::string table(const std::vector<Row>& rows, std::size_t text_columns) {
   return text;
 }
 
+std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
 std::string percent(int64_t part, int64_t whole) {
-  return whole > 0 ? fmt::format("{:.1f}%",
-                                 100.0 * static_cast<double>(part) / static_cast<double>(whole))
-                   : "-";
+  return whole > 0 ? percent(static_cast<double>(part) / static_cast<double>(whole)) : "-";
 }
 
 // Converters join the names of all that they fused with semicolons.

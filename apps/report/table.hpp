@@ -12,6 +12,7 @@ using Row = std::vector<std::string>;
 /// The first `text_columns` are aligned left, and the rest right.
 std::string table(const std::vector<Row>& rows, std::size_t text_columns);
 
+std::string percent(double share);
 std::string percent(int64_t part, int64_t whole);
 
 /// A layer's name as it fits in a column.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -16,30 +17,91 @@ constexpr const char* nothing_offloaded =
 
 std::string grouped(int64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
 
-std::string layer_table(const Report& report) {
+std::string counted(int64_t count, const char* one, const char* many) {
+  return fmt::format("{} {}", grouped(count), count == 1 ? one : many);
+}
+
+std::string layer_table(const Report& report, const Utilisations& use) {
   std::vector<Row> rows{
-      {"layer", "op", "where", "MACs", "cycles", "GEMM use", "bytes in", "bytes out"}};
-  const auto add_figures = [&](int64_t macs, const Work& work, std::optional<int64_t> cycles) {
+      {"layer", "op", "where", "MACs", "cycles", "GEMM use", "MAC use", "bytes in", "bytes out"}};
+  const auto add_device_row = [&](const std::string& name, const std::string& op, int64_t macs,
+                                  const Work& work, std::optional<int64_t> cycles,
+                                  const std::optional<Utilisation>& shares) {
     const auto each = [&](int64_t total) { return grouped(total / report.samples); };
-    rows.back().insert(rows.back().end(), {grouped(macs), cycles ? each(*cycles) : "-",
-                                           percent(work.gemm_steps, cycles.value_or(0)),
-                                           each(work.bytes_loaded), each(work.bytes_stored)});
+    rows.push_back({name, op, "device", grouped(macs), cycles ? each(*cycles) : "-",
+                    shares ? percent(shares->gemm) : "-",
+                    shares && shares->macs ? percent(*shares->macs) : "-", each(work.bytes_loaded),
+                    each(work.bytes_stored)});
   };
-  int64_t macs = 0;
+  const auto add_host_row = [&](const std::string& name, const std::string& op, int64_t macs) {
+    rows.push_back({name, op, "host", macs > 0 ? grouped(macs) : "-"});
+    rows.back().resize(rows.front().size(), "-");
+  };
+
+  const Statistics& statistics = report.statistics;
   for (std::size_t i = 0; i < report.layers.size(); ++i) {
     const LayerInfo& layer = report.layers[i];
-    rows.push_back(
-        {short_name(layer.name), printable(layer.op), layer.on_device ? "device" : "host"});
     if (layer.on_device) {
-      add_figures(layer.macs, report.statistics.layers[i].work, report.statistics.layers[i].cycles);
+      add_device_row(short_name(layer.name), printable(layer.op), layer.macs,
+                     statistics.layers[i].concurrent, statistics.layers[i].cycles, use.layers[i]);
+    } else {
+      add_host_row(short_name(layer.name), printable(layer.op), layer.macs);
     }
-    if (!layer.on_device && layer.macs > 0) rows.back().push_back(grouped(layer.macs));
-    rows.back().resize(rows.front().size(), "-");
-    macs += layer.macs;
   }
-  rows.push_back({"total", "", ""});
-  add_figures(macs, report.statistics.work, report.statistics.cycles);
+  const Placement placed = placement(report);
+  if (placed.launches > 0) {
+    add_device_row("total", "", placed.device_macs, statistics.work, statistics.cycles, use.run);
+  }
+  if (placed.host_macs > 0) add_host_row("total", "", placed.host_macs);
   return table(rows, 3);
+}
+
+/// As in "65 LOGISTIC, 65 MUL": the most frequent first.
+std::string host_operators(const std::vector<LayerInfo>& layers) {
+  constexpr std::size_t most_named = 4;
+  std::map<std::string, int64_t> counts;
+  for (const LayerInfo& layer : layers) {
+    if (!layer.on_device) ++counts[layer.op];
+  }
+  std::multimap<int64_t, std::string, std::greater<>> by_count;
+  for (const auto& [op, count] : counts) by_count.emplace(count, op);
+  std::vector<std::string> words;
+  for (const auto& [count, op] : by_count) {
+    words.push_back(fmt::format("{} {}", grouped(count), printable(op)));
+  }
+  if (words.size() > most_named) {
+    words.resize(most_named);
+    words.emplace_back("...");
+  }
+  return fmt::format("{}", fmt::join(words, ", "));
+}
+
+/// Only a network has a host side that vtakit knows of.
+std::string host_work(const Report& report) {
+  if (!report.compile_seconds) return "";
+  const Placement placed = placement(report);
+  if (placed.host_layers == 0) return "Left on the host: no layer\n";
+  return fmt::format("Left on the host{}: {} ({}), with {} MACs and {} output elements\n",
+                     report.statistics.cycles ? ", and not in that time" : "",
+                     counted(placed.host_layers, "layer", "layers"), host_operators(report.layers),
+                     grouped(placed.host_macs), grouped(placed.host_elements));
+}
+
+/// What the device's cycles went to.
+std::string cycle_shares(const Report& report, const std::optional<Utilisation>& use) {
+  if (!use) return "";
+  std::string text;
+  if (const auto split = cycle_split(report)) {
+    const int64_t cycles = report.statistics.cycles.value_or(0);
+    text += fmt::format("Of those: {} GEMM, {} rescaling, {} other ALU work, {} waiting\n",
+                        percent(split->gemm, cycles), percent(split->rescale, cycles),
+                        percent(split->other_alu, cycles), percent(split->waiting, cycles));
+  }
+  if (use->macs) {
+    text += fmt::format("The device's MACs are {} of its peak of {} a cycle\n", percent(*use->macs),
+                        grouped(report.config.macs_per_step()));
+  }
+  return text;
 }
 
 std::string module_table(const PerModule<ModuleCycles>& modules, int64_t total) {
@@ -71,8 +133,9 @@ std::string verdict(const CosimFigures& cosim, int64_t model_cycles) {
 
 std::string to_text(const Report& report) {
   if (report.differences) return to_text(*report.differences);
+  const Utilisations use = utilisations(report);
   if (report.compile_seconds && std::ranges::none_of(report.layers, &LayerInfo::on_device)) {
-    return layer_table(report) + '\n' + nothing_offloaded;
+    return layer_table(report, use) + '\n' + nothing_offloaded;
   }
   const Work& work = report.statistics.work;
   const std::optional<int64_t> cycles = report.statistics.cycles;
@@ -80,22 +143,22 @@ std::string to_text(const Report& report) {
   const char* scope = report.samples > 1 ? "Each sample: " : "";
 
   std::string text;
-  if (!report.layers.empty()) text += layer_table(report) + '\n';
+  if (!report.layers.empty()) text += layer_table(report, use) + '\n';
   if (const auto& modules = report.statistics.modules) {
     text += module_table(*modules, cycles.value_or(0)) + '\n';
   }
   text += fmt::format("{}{} instructions, {} GEMM steps, {} ALU steps\n", scope,
                       each(work.instructions), each(work.gemm_steps), each(work.alu_steps));
-  if (!cycles) return text + "This back end does not count cycles.\n";
+  const std::string launches = counted(placement(report).launches, "launch", "launches");
+  if (!cycles) {
+    return text + fmt::format("{}{}. This back end does not count cycles.\n", scope, launches) +
+           host_work(report);
+  }
   const double microseconds = static_cast<double>(*cycles) / static_cast<double>(report.samples) /
                               report.config.clock_mhz();
-  text += fmt::format("{}{} cycles, {:.4f} ms at {} MHz\n", scope, each(*cycles),
-                      microseconds / 1e3, report.config.clock_mhz());
-  if (const auto split = cycle_split(report); split && *cycles > 0) {
-    text += fmt::format("Of those: {} GEMM, {} rescaling, {} other ALU work, {} waiting\n",
-                        percent(split->gemm, *cycles), percent(split->rescale, *cycles),
-                        percent(split->other_alu, *cycles), percent(split->waiting, *cycles));
-  }
+  text += fmt::format("{}{} cycles, {:.4f} ms at {} MHz, on the device alone, in {}\n", scope,
+                      each(*cycles), microseconds / 1e3, report.config.clock_mhz(), launches);
+  text += cycle_shares(report, use.run) + host_work(report);
   return report.cosim ? text + verdict(*report.cosim, *cycles) : text;
 }
 

@@ -51,11 +51,33 @@ class Page : public Cli {
 
 std::string grouped(int64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
 
+std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+constexpr std::size_t cycles_column = 4;
+constexpr std::size_t gemm_column = 6;
+constexpr std::size_t limit_column = 12;
+
+void expect_all_within_the_machine(const json& seen) {
+  EXPECT_GT(seen["points"], 0);
+  EXPECT_EQ(seen["pointsAboveRoof"], 0);
+  for (const json& cells : seen["layers"]) {
+    for (const std::string cell : cells) {
+      if (cell.ends_with('%')) {
+        EXPECT_LE(std::stod(cell), 100) << cells;
+      }
+    }
+  }
+}
+
 TEST_F(Page, ShowsOneSampleOfANetwork) {
   const json seen = seen_after({"run", model, "-i", digits / "samples.npy"});
   const json figures = file_json(json_);
   const int64_t cycles = figures["cycles"].get<int64_t>() / 100;
-  EXPECT_EQ(seen["summary"][0], grouped(cycles));
+  EXPECT_EQ(seen["summary"]["cycles"], grouped(cycles));
+  EXPECT_EQ(seen["summary"]["launches"], "1");
+  EXPECT_EQ(seen["summary"]["MACs"], grouped(figures["device_macs"]));
+  EXPECT_EQ(seen["summary"]["GEMM use"], percent(figures["use"]["gemm"]));
+  EXPECT_EQ(seen["sections"].back(), "Layers");
 
   std::size_t row = 0;
   std::size_t multiplying = 0;
@@ -63,19 +85,42 @@ TEST_F(Page, ShowsOneSampleOfANetwork) {
     if (layer["instructions"] == 0) continue;
     const json& cells = seen["layers"].at(row++);
     EXPECT_EQ(cells[0], layer["name"]);
-    EXPECT_EQ(cells[2], grouped(layer["cycles"].get<int64_t>() / 100));
-    EXPECT_NEAR(std::stod(cells[4].get<std::string>()),
-                100 * layer["gemm_steps"].get<double>() / layer["cycles"].get<double>(), 0.051);
-    EXPECT_THAT(cells[9].get<std::string>(),
+    EXPECT_EQ(cells[2], layer["where"]);
+    EXPECT_EQ(cells[cycles_column], grouped(layer["cycles"].get<int64_t>() / 100));
+    EXPECT_EQ(cells[gemm_column], percent(layer["use"]["gemm"]));
+    EXPECT_THAT(cells[limit_column].get<std::string>(),
                 testing::AnyOf("GEMM", "ALU", "loads", "stores", "waiting"));
-    multiplying += layer["gemm_steps"] > 0;
+    multiplying += layer["macs"] > 0;
   }
   EXPECT_EQ(seen["layers"].size(), row);
   EXPECT_EQ(seen["points"], multiplying);
   EXPECT_EQ(seen["pointsAboveRoof"], 0);
   EXPECT_EQ(seen["steps"].size(), 8U);
   EXPECT_EQ(seen["whole"], "cycles 0 to " + grouped(cycles));
-  EXPECT_EQ(seen["firstLayer"], "cycles 0 to " + seen["layers"][0][2].get<std::string>());
+  EXPECT_EQ(seen["firstLayer"],
+            "cycles 0 to " + seen["layers"][0][cycles_column].get<std::string>());
+}
+
+TEST_F(Page, KeepsALayerThatLoadsEarlyUnderTheRoof) {
+  // The second layer has nearly all its bytes before its cycles begin, and each states more MACs
+  // than its steps can do, as one with padding does.
+  Program program = program_of({{Gemm{over_entries(2000)}},
+                                {load_row(MemoryType::inp, 0, 0, 1000), push_next},
+                                {Gemm{over_entries(20)}, pop_prev},
+                                {Finish{}}});
+  program.layers = {{"first", "", 0, 1, 2 * 2000 * 256}, {"second", "", 1, 4, 2 * 20 * 256}};
+  expect_all_within_the_machine(seen_after({"exec", save(program), "--no-check"}));
+  const json second = file_json(json_)["layers"][1];
+  EXPECT_GT(second["own_bytes_loaded"], 8 * second["cycles"].get<int64_t>());
+}
+
+TEST_F(Page, KeepsEfficientNetUnderTheRoofOfAWideArray) {
+  const fs::path folder = data_dir() / "modern/efficientnet";
+  if (!fs::exists(folder)) GTEST_SKIP() << "no reference data in " << data_dir();
+  const json seen = seen_after({"run", folder / "model.tflite", "-i", folder / "input.npy", "--set",
+                                "LOG_BLOCK=6", "--set", "LOG_BUS_WIDTH=7"});
+  expect_all_within_the_machine(seen);
+  EXPECT_EQ(seen["summary"]["launches"], "66");
 }
 
 TEST_F(Page, HasATimelineThatZoomsAndExplains) {
@@ -90,7 +135,9 @@ TEST_F(Page, HasATimelineThatZoomsAndExplains) {
   EXPECT_THAT(seen["tip"].get<std::string>(),
               AllOf(HasSubstr("instruction 0: ALU ADD"),
                     HasSubstr("works 2,005 cycles, waits 33 for fetch")));
-  EXPECT_EQ(seen["layers"][0][9], "ALU");
+  EXPECT_EQ(seen["layers"][0][limit_column], "ALU");
+  EXPECT_EQ(seen["summary"]["MAC use"], "-");
+  EXPECT_EQ(seen["host"], nullptr);
   EXPECT_EQ(seen["path"][1], "ALU 98.3%");
 }
 

@@ -40,6 +40,10 @@ def _with_the_files_that_pages_name(float_model):
     Path("examples").symlink_to(ROOT / "examples")
 
 
+def needs_only_vtakit(block):
+    return not re.search(r"tensorflow|(import|from) tvm", block)
+
+
 def commands(page):
     """Those that are whole: a synopsis has brackets or words in capitals."""
     for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
@@ -51,7 +55,7 @@ def commands(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=[str(page.relative_to(ROOT)) for page in PAGES])
 def test_python_and_commands_run_and_links_lead_somewhere(page):
-    if program := "".join(block for block in blocks(page, "python") if "tensorflow" not in block):
+    if program := "".join(filter(needs_only_vtakit, blocks(page, "python"))):
         Path("example.py").write_text(program)
         succeeds(sys.executable, "example.py")
     for arguments in commands(page):

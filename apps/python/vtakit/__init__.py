@@ -7,12 +7,13 @@
 from vtakit import _native
 from vtakit.config import Config
 from vtakit.convolution import Convolution, RawSums, Rescale, Shift
+from vtakit.driver import DriverCounters, driver_counters, reset_driver_counters
 from vtakit.errors import Error, Fault, Finding, InputError, RtlError
 from vtakit.float_convolution import FloatConvolution
 from vtakit.installation import driver_library
 from vtakit.model import Model, Network, Port, Result
 from vtakit.program import Execution, Program, Region, Verdict, assemble
-from vtakit.statistics import LayerStatistics, ModuleCycles, Statistics
+from vtakit.statistics import CycleSplit, LayerStatistics, ModuleCycles, Statistics, Utilisation
 from vtakit.sweeps.runner import sweep
 from vtakit.sweeps.table import SweepRow, SweepTable
 from vtakit.trace import Span, Trace
@@ -22,6 +23,8 @@ __version__ = _native.version
 __all__ = [
     "Config",
     "Convolution",
+    "CycleSplit",
+    "DriverCounters",
     "Error",
     "Execution",
     "Fault",
@@ -45,8 +48,11 @@ __all__ = [
     "SweepRow",
     "SweepTable",
     "Trace",
+    "Utilisation",
     "Verdict",
     "assemble",
+    "driver_counters",
     "driver_library",
+    "reset_driver_counters",
     "sweep",
 ]

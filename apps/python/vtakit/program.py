@@ -131,11 +131,12 @@ class Program:
         Raises Fault for the first fault. Without `check`, only those that stop the run are sought.
         """
         outcome = self._native.execute(run_settings(backend, trace, report, None), check)
+        statistics = Statistics.from_json(outcome.json)
         return Execution(
             outcome.arrays[0],
             self.regions,
-            Statistics.from_json(outcome.json),
-            findings_of(json.loads(outcome.json)["warnings"]),
+            statistics,
+            statistics.warnings,
             None if outcome.trace is None else Trace(outcome.trace),
             outcome.text,
         )

@@ -1,8 +1,11 @@
-"""The figures of a run. They are those of the command's --json, summed over all samples."""
+"""The figures of a run: all those of the command's --json, under the same names."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any, Literal, Self
+
+from vtakit.errors import Finding, findings_of
 
 
 @dataclass(frozen=True)
@@ -16,8 +19,36 @@ class ModuleCycles:
 
 
 @dataclass(frozen=True)
+class CycleSplit:
+    """What the compute module did with the run's cycles. The four add up to them."""
+
+    gemm: int
+    rescale: int
+    other_alu: int
+    waiting: int
+
+
+@dataclass(frozen=True)
+class Utilisation:
+    """Shares, from 0 to 1, of what the device could have done in some cycles.
+
+    `gemm` counts the cycles with a GEMM step, however many of its multipliers idle. `macs` is the
+    MACs' share of the array's peak, and None for a program that states no MACs.
+    """
+
+    gemm: float
+    macs: float | None
+    alu: float
+    read_bus: float
+    write_bus: float
+
+
+@dataclass(frozen=True)
 class Work:
-    """What was asked of the device. `cycles` is None on a back end that does not count them."""
+    """What the device did, summed over all samples.
+
+    `cycles` are the device's alone, and None on a back end that does not count them.
+    """
 
     cycles: int | None
     instructions: int
@@ -29,18 +60,36 @@ class Work:
 
 @dataclass(frozen=True)
 class LayerStatistics(Work):
-    """One layer's share. Its cycles count from the previous layer's last instruction to its own."""
+    """One layer's share. Its cycles count from the previous layer's last instruction to its own.
+
+    `bytes_loaded` and `bytes_stored` moved within those cycles, the next layer's first loads
+    included; the `own_` ones are those of its own instructions. `skipped_macs` are those of `macs`
+    whose taps lie in the padding.
+    """
 
     name: str
     op: str
     where: Literal["device", "host"]
     macs: int
     tiling: str | None = None
+    estimated_cycles: int | None = None
+    launch: int | None = None
+    skipped_macs: int | None = None
+    own_bytes_loaded: int | None = None
+    own_bytes_stored: int | None = None
+    use: Utilisation | None = None
 
 
 @dataclass(frozen=True)
 class Statistics(Work):
-    """A whole run. `modules` has fetch, load, compute and store, on the `model` back end."""
+    """A whole run. `modules` has fetch, load, compute and store, on the `model` back end.
+
+    `cycles` and `device_seconds` leave out the host's layers, and what each launch costs the host.
+    `launches`, `device_macs` and the `host_` counts tell of those, and are for one sample. `macs`
+    has the host's too, so do not divide it by the cycles: `use` has the shares.
+
+    What a file does not tell is None. `each_launch` is the list in the driver's VTAKIT_STATS.
+    """
 
     clock_mhz: float
     run_seconds: float
@@ -49,17 +98,52 @@ class Statistics(Work):
     macs: int = 0
     samples: int = 1
     compile_seconds: float | None = None
+    packing_seconds: float | None = None
+    device_seconds: float | None = None
+    launches: int | None = None
+    device_macs: int | None = None
+    host_layers: int | None = None
+    host_macs: int | None = None
+    host_elements: int | None = None
+    use: Utilisation | None = None
+    cycle_split: CycleSplit | None = None
+    matches: bool | None = None
+    mismatch: dict[str, Any] | None = None
+    model_cycles: int | None = None
+    rtl_cycles: int | None = None
+    faults: tuple[Finding, ...] = ()
+    warnings: tuple[Finding, ...] = ()
+    each_launch: tuple["Statistics", ...] = ()
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         """Reads what --json or the driver's VTAKIT_STATS wrote."""
-        record = json.loads(text)
-        layers = record.get("layers", [])
-        record["layers"] = tuple(LayerStatistics(**_known(LayerStatistics, r)) for r in layers)
-        if record["modules"] is not None:
-            record["modules"] = {name: ModuleCycles(**r) for name, r in record["modules"].items()}
-        return cls(**_known(cls, record))
+        return cls._of(json.loads(text))
+
+    @classmethod
+    def _of(cls, record: dict[str, Any]) -> Self:
+        values = _fields_in(record, cls)
+        values["layers"] = tuple(
+            LayerStatistics(**_fields_in(layer, LayerStatistics))
+            for layer in record.get("layers", ())
+        )
+        if isinstance(launches := record.get("launches"), list):
+            values.update(launches=len(launches), each_launch=tuple(map(cls._of, launches)))
+        return cls(**values)
 
 
-def _known(kind: type[Work], record: dict[str, Any]) -> dict[str, Any]:
-    return {field.name: record[field.name] for field in fields(kind) if field.name in record}
+_READERS: dict[str, Callable[[Any], object]] = {
+    "modules": lambda modules: {name: ModuleCycles(**each) for name, each in modules.items()},
+    "use": lambda shares: Utilisation(**shares),
+    "cycle_split": lambda split: CycleSplit(**split),
+    "faults": findings_of,
+    "warnings": findings_of,
+}
+
+
+def _fields_in(record: dict[str, Any], kind: type[Work]) -> dict[str, Any]:
+    values = {field.name: record[field.name] for field in fields(kind) if field.name in record}
+    for name, read in _READERS.items():
+        if values.get(name) is not None:
+            values[name] = read(values[name])
+    return values

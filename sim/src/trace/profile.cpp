@@ -30,7 +30,7 @@ std::vector<LayerProfile> layers_of(const Program& program, const Statistics& st
   Period period;
   for (std::size_t i = 0; i < program.layers.size(); ++i) {
     period = {period.end, period.end + statistics.layers[i].cycles.value_or(0)};
-    layers.push_back({program.layers[i], statistics.layers[i].work, period});
+    layers.push_back({program.layers[i], statistics.layers[i], period});
   }
   period = {period.end, statistics.cycles.value_or(0)};
   if (period.cycles() <= 0) return layers;
@@ -38,10 +38,13 @@ std::vector<LayerProfile> layers_of(const Program& program, const Statistics& st
   LayerProfile rest{{.name = layers.empty() ? "the program" : "after the last layer",
                      .begin = layers.empty() ? 0 : layers.back().layer.end,
                      .end = std::ssize(program.instructions)},
-                    {},
+                    {.cycles = period.cycles(), .concurrent = statistics.work},
                     period};
+  for (const LayerStatistics& layer : statistics.layers) {
+    rest.statistics.concurrent -= layer.concurrent;
+  }
   for (int64_t index = rest.layer.begin; index < rest.layer.end; ++index) {
-    rest.work +=
+    rest.statistics.work +=
         work_of(decode(program.instructions[index], program.config).operation, program.config);
   }
   layers.push_back(rest);
@@ -119,14 +122,16 @@ Activity LayerProfile::limit() const {
 void Profiler::begin_launch(const Program& program, const ValidStream& stream) {
   const auto earlier = std::ranges::find_if(profiles_, [&](const LaunchProfile& profile) {
     return profile.program.layers == program.layers &&
-           profile.program.instructions == program.instructions;
+           profile.program.instructions == program.instructions &&
+           profile.program.tokens == program.tokens;
   });
   repeated_ = earlier != profiles_.end() ? &*earlier : nullptr;
   if (repeated_ != nullptr) return;
   fresh_ = {{.config = program.config,
              .instructions = program.instructions,
              .layers = program.layers,
-             .source = program.source}};
+             .source = program.source,
+             .tokens = program.tokens}};
   fresh_.instructions.resize(stream.instructions.size());
   stream_ = &stream;
   timeline_.emplace(stream);

@@ -33,7 +33,7 @@ struct InstructionProfile {
 
 struct LayerProfile {
   Layer layer;
-  Work work;
+  LayerStatistics statistics;
   Period period;
   /// The critical path's cycles within the period. They add up to it.
   PerActivity critical{};
