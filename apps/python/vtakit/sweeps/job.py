@@ -26,6 +26,9 @@ class Measurement:
     alu_steps: int | None = None
     exact: bool | None = None
     reason: str = ""
+    launches: int | None = None
+    host_layers: int | None = None
+    host_macs: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,8 @@ class Job:
     expected: tuple[NDArray[Any], ...]
     # The same for two jobs just when they would measure the same.
     fingerprint: str
+    # What vtakit 0.1.0 called the same job in its journals.
+    first_fingerprint: str
 
     @classmethod
     def prepare(
@@ -58,13 +63,22 @@ class Job:
             )
 
         contents = Path(file).read_bytes()
-        # The model's own results stand for its external data, and for changes to vtakit.
-        digest = hashlib.sha256(
-            f"{_native.version} {result.statistics.cycles} ".encode() + contents
+
+        def fingerprint(prefix: str) -> str:
+            # The model's own results stand for its external data, and for changes to vtakit.
+            digest = hashlib.sha256(f"{prefix} {result.statistics.cycles} ".encode() + contents)
+            for array in (*arrays, *wanted, *result.outputs):
+                digest.update(_kinds([array]).encode() + array.tobytes())
+            return digest.hexdigest()
+
+        return cls(
+            contents,
+            Path(file).absolute().parent,
+            arrays,
+            wanted,
+            fingerprint(f"{_native.version} {result.statistics.launches}"),
+            fingerprint("0.1.0"),
         )
-        for array in (*arrays, *wanted, *result.outputs):
-            digest.update(_kinds([array]).encode() + array.tobytes())
-        return cls(contents, Path(file).absolute().parent, arrays, wanted, digest.hexdigest())
 
     @property
     def size(self) -> int:
@@ -85,6 +99,9 @@ def measure(job: Job, config: Config) -> Measurement:
             np.array_equal(a, b, equal_nan=True)
             for a, b in zip(result.outputs, job.expected, strict=True)
         ),
+        launches=figures.launches,
+        host_layers=figures.host_layers,
+        host_macs=figures.host_macs,
     )
 
 

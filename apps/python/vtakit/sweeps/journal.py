@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vtakit.config import Config
 from vtakit.errors import InputError
-from vtakit.sweeps.job import Measurement
+from vtakit.sweeps.job import Job, Measurement
 
 VERSION = 1
 
@@ -14,10 +14,13 @@ VERSION = 1
 class Journal:
     """Lines of other models and inputs stay in the file, and are passed over."""
 
-    def __init__(self, file: Path | None, fingerprint: str) -> None:
+    def __init__(self, file: Path | None, job: Job) -> None:
         self._file = file
-        self._fingerprint = fingerprint
+        self._fingerprint = job.fingerprint
         self.measurements: dict[Config, Measurement] = {}
+        # Those of vtakit 0.1.0, which tell nothing of the launches and the host.
+        self.incomplete: dict[Config, Measurement] = {}
+        self._by_job = {job.fingerprint: self.measurements, job.first_fingerprint: self.incomplete}
         if file is not None:
             with file.open("a+", encoding="utf-8", errors="replace") as lines:
                 lines.seek(0)
@@ -44,8 +47,8 @@ class Journal:
         try:
             record = json.loads(line)
             version = record["version"]
-            if version == VERSION and record["job"] == self._fingerprint:
-                self.measurements[Config(**record["config"])] = Measurement(**record["measurement"])
+            if version == VERSION and (found := self._by_job.get(record["job"])) is not None:
+                found[Config(**record["config"])] = Measurement(**record["measurement"])
         except (ValueError, KeyError, TypeError):
             return  # An interruption tore it, so its config is measured again.
         if version != VERSION:

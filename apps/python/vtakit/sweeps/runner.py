@@ -13,6 +13,7 @@ from vtakit.errors import InputError
 from vtakit.sweeps.grid import Grid, Point, points_of, settings_in
 from vtakit.sweeps.job import Job, Measurement
 from vtakit.sweeps.journal import Journal
+from vtakit.sweeps.migration import complete_old_lines
 from vtakit.sweeps.table import SweepRow, SweepTable, pareto_front
 from vtakit.sweeps.workers import local_processes, measure_all
 
@@ -55,8 +56,9 @@ def sweep(
     if folder is not None:
         folder.mkdir(parents=True, exist_ok=True)
 
-    journal = Journal(folder and folder / "journal.jsonl", job.fingerprint)
+    journal = Journal(folder and folder / "journal.jsonl", job)
     wanted = list(dict.fromkeys(config for config in configs if isinstance(config, Config)))
+    complete_old_lines(journal, job, wanted)
     _measure_missing(job, wanted, journal, executor, jobs, progress)
     table = _table_of(
         [_row_of(p, c, journal.measurements) for p, c in zip(points, configs, strict=True)]
@@ -107,9 +109,11 @@ def _row_of(
     if isinstance(config, InputError):
         return SweepRow(point, reason=str(config))
     found = measurements[config]
+    megahertz = float(config["CLOCK_MHZ"])
     return SweepRow(
         point,
-        milliseconds=found.cycles and found.cycles / (1000 * float(config["CLOCK_MHZ"])),
+        milliseconds=found.cycles and found.cycles / (1e3 * megahertz),
+        device_seconds=found.cycles and found.cycles / (1e6 * megahertz),
         on_chip_bytes=config.on_chip_bytes,
         multipliers=config.multipliers,
         **dataclasses.asdict(found),
@@ -118,7 +122,7 @@ def _row_of(
 
 def _table_of(rows: list[SweepRow]) -> SweepTable:
     def costs(row: SweepRow) -> tuple[int, ...]:
-        return (row.cycles or 0, row.on_chip_bytes or 0, row.multipliers or 0)
+        return (row.cycles or 0, row.on_chip_bytes or 0, row.multipliers or 0, *row.host_work)
 
     front = set(pareto_front(costs(row) for row in rows if row.possible))
     return SweepTable(tuple(dataclasses.replace(row, pareto=costs(row) in front) for row in rows))

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from itertools import pairwise
 from pathlib import Path
 from typing import TypeAlias
 
@@ -16,8 +17,10 @@ Costs: TypeAlias = tuple[int, ...]
 class SweepRow:
     """One point of the grid. It has the figures of one sample, or the `reason` for none.
 
-    `exact` says that every output was the expected one. `pareto` says that no other row is at least
-    as good in cycles, on-chip bytes and multipliers, and better in one of them.
+    The cycles, the milliseconds and the seconds are the device's alone; `host_work` is what they
+    leave out. `exact` says that every output was the expected one. `pareto` says that no other row
+    is at least as good in cycles, on-chip bytes, multipliers and all of the host's work, and better
+    in one of them.
     """
 
     settings: dict[str, Setting]
@@ -31,6 +34,15 @@ class SweepRow:
     exact: bool | None = None
     pareto: bool = False
     reason: str = ""
+    device_seconds: float | None = None
+    launches: int | None = None
+    host_layers: int | None = None
+    host_macs: int | None = None
+
+    @property
+    def host_work(self) -> Costs:
+        """The MACs and the layers that are left on the host, and the launches that it starts."""
+        return (self.host_macs or 0, self.host_layers or 0, self.launches or 0)
 
     @property
     def possible(self) -> bool:
@@ -51,8 +63,13 @@ class SweepTable:
 
     @property
     def front(self) -> list[SweepRow]:
-        """The rows on the Pareto front, the fastest first."""
-        return sorted((row for row in self.rows if row.pareto), key=lambda row: row.cycles or 0)
+        """The rows on the Pareto front, the fastest first.
+
+        Cycles compare only among rows that leave the host the same work, so those that leave it
+        more come after all that leave it less.
+        """
+        chosen = (row for row in self.rows if row.pareto)
+        return sorted(chosen, key=lambda row: (row.host_work, row.cycles or 0))
 
     @property
     def impossible(self) -> list[SweepRow]:
@@ -73,7 +90,7 @@ class SweepTable:
                 writer.writerow(map(_as_cell, cells))
 
     def plot(self, file: StrPath) -> None:
-        """Draws cycles against on-chip memory and against multipliers, as .png, .svg or .pdf."""
+        """Draws device cycles against on-chip memory and multipliers, as .png, .svg or .pdf."""
         # Matplotlib takes longer to import than most runs do.
         from vtakit.sweeps.plot import draw
 
@@ -92,16 +109,7 @@ class SweepTable:
             f"{len(wrong)} with other outputs, {len(self.impossible)} impossible"
         ]
         if self.front:
-            lines += [
-                "",
-                "The Pareto front:",
-                f"{'cycles':>13}  {'on chip':>11}  multipliers  config",
-            ]
-            lines += [
-                f"{row.cycles:>13,}  {(row.on_chip_bytes or 0) / 1024:>7,.0f} KiB  "
-                f"{row.multipliers:>11,}  {row.label}"
-                for row in self.front
-            ]
+            lines += ["", *_front_lines(self.front)]
         if wrong:
             lines += ["", "MISMATCH:", *(f"  {row.label}" for row in wrong)]
         if self.impossible:
@@ -121,6 +129,19 @@ def pareto_front(points: Iterable[Costs]) -> list[Costs]:
         if not any(_is_within(other, point) for other in front):
             front.append(point)
     return front
+
+
+def _front_lines(front: Sequence[SweepRow]) -> Iterator[str]:
+    yield "The Pareto front:"
+    yield "device cycles      on chip  multipliers  launches  host layers      host MACs  config"
+    for earlier, row in pairwise([front[0], *front]):
+        if row.host_work != earlier.host_work:
+            yield "With more work on the host, which the cycles leave out:"
+        yield (
+            f"{row.cycles:>13,}  {(row.on_chip_bytes or 0) / 1024:>7,.0f} KiB  "
+            f"{row.multipliers:>11,}  {row.launches:>8,}  {row.host_layers:>11,}  "
+            f"{row.host_macs:>13,}  {row.label}"
+        )
 
 
 def _is_within(costs: Sequence[int], bounds: Sequence[int]) -> bool:
