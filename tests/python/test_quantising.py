@@ -78,7 +78,7 @@ def real_values(images, tensor):
     writers = {node.output[0]: node for node in graph.node}
     for stored in {f"{tensor}_quantized", f"{tensor}_QuantizeLinear_Output"} & set(writers):
         writer = writers[stored]
-        while writer.op_type == "MaxPool":
+        while writer.op_type in ("MaxPool", "Flatten"):
             writer = writers[writer.input[0]]
         name = [name for name in writer.input if name.endswith("_scale")][-1]
         zero_point = constants[name.replace("_scale", "_zero_point")]
