@@ -12,6 +12,10 @@ Multiplier Multiplier::from(double scale, Rounding rounding) {
     multiplier.mantissa /= 2;
     ++multiplier.exponent;
   }
+  if (rounding == Rounding::litert) {
+    multiplier.residue =
+        std::ldexp(scale, 31 - multiplier.exponent) - static_cast<double>(multiplier.mantissa);
+  }
   return multiplier.exponent < -31 ? Multiplier{.rounding = rounding} : multiplier;
 }
 

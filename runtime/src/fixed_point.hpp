@@ -3,6 +3,7 @@
 // The frameworks' integer arithmetic. Arguments fit in 32 bits, so that products fit in 64.
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "vtakit/runtime/quantization.hpp"
@@ -25,9 +26,16 @@ struct Multiplier {
   int64_t mantissa = 0;
   int exponent = 0;
   Rounding rounding = Rounding::tflite;
+  /// What the mantissa lacks of the scale's 53 bits. Only LiteRT's rounding counts it.
+  double residue = 0;
 
   /// `scale` is finite and not negative. The mantissa is at least 2^30, or else 0.
   static Multiplier from(double scale, Rounding rounding = Rounding::tflite);
+
+  /// At most 2^32, beyond which all results saturate.
+  double scale() const {
+    return std::ldexp(static_cast<double>(mantissa) + residue, std::min(exponent, 32) - 31);
+  }
 
   /// The shifts before and after the product. A single rounding happens in the second.
   int right_shift() const { return std::max(-exponent, rounding == Rounding::onnx ? 1 : 0); }
@@ -35,6 +43,9 @@ struct Multiplier {
 
   /// value * scale, rounded. A result beyond 2^28 may saturate.
   int64_t apply(int64_t value) const {
+    if (rounding == Rounding::litert) {
+      return std::llround(std::clamp(static_cast<double>(value) * scale(), -0x1p31, 0x1p31));
+    }
     const int64_t widened = std::clamp(value << std::min(left_shift(), 31), int32_min, int32_max);
     if (rounding == Rounding::onnx) return ((widened * mantissa >> (30 + right_shift())) + 1) >> 1;
     return rounding_shift(high_product(widened, mantissa), right_shift());

@@ -39,6 +39,11 @@ int32_t evaluate(const LaneProgram& program, Register result, std::size_t channe
   return registers[result];
 }
 
+int64_t scaled(int64_t value, double scale, Rounding rounding) {
+  if (rounding == Rounding::litert) return std::llround(static_cast<double>(value) * scale);
+  return plain_scale(value, scale, rounding);
+}
+
 /// Both sides of each step of the staircase, where a wrong rounding would show, and the ends.
 std::vector<int64_t> telling_values(double scale, const ScaledChannel& channel) {
   const auto& [multiplier, least, most, bias] = channel;
@@ -48,7 +53,7 @@ std::vector<int64_t> telling_values(double scale, const ScaledChannel& channel) 
     int64_t above = most;
     while (above - below > 1) {
       const int64_t middle = below + (above - below) / 2;
-      (plain_scale(middle, scale, multiplier.rounding) < output ? below : above) = middle;
+      (scaled(middle, scale, multiplier.rounding) < output ? below : above) = middle;
     }
     values.insert(values.end(), {below, above});
   }
@@ -57,8 +62,8 @@ std::vector<int64_t> telling_values(double scale, const ScaledChannel& channel) 
 
 TEST(Rescale, IsExactAtEveryThresholdForAnyScale) {
   Random random(11);
-  for (int round = 0; round < 400; ++round) {
-    const Rounding rounding = round % 2 == 0 ? Rounding::tflite : Rounding::onnx;
+  for (int round = 0; round < 600; ++round) {
+    const auto rounding = static_cast<Rounding>(round % 3);
     const int centre = random.int32(-34, 12);
     std::vector<double> scales(random.between(1, 3));
     std::vector<ScaledChannel> channels;
@@ -67,6 +72,10 @@ TEST(Rescale, IsExactAtEveryThresholdForAnyScale) {
       scale = random.one_in(4)
                   ? random.pick({power, power * 1.5, power * (1 - 0x1p-31), power * (1 - 0x1p-40)})
                   : random.scale(centre - 3, centre + 3);
+      if (rounding == Rounding::litert && random.one_in(2)) {
+        // Such fractions have ties, which float64 takes now up and now down.
+        scale = random.int32(1, 9) * power / random.int32(1, 200);
+      }
       ScaledChannel channel{Multiplier::from(scale, rounding)};
       if (random.one_in(2)) {
         const int64_t size = int64_t{1} << random.between(4, 31);
@@ -84,9 +93,9 @@ TEST(Rescale, IsExactAtEveryThresholdForAnyScale) {
     ASSERT_LE(program.registers(), 3);
     for (std::size_t c = 0; c < channels.size(); ++c) {
       for (const int64_t x : telling_values(scales[c], channels[c])) {
-        ASSERT_EQ(static_cast<int8_t>(evaluate(program, result, c, x - channels[c].bias)),
-                  std::clamp<int64_t>(zero_point + plain_scale(x, scales[c], rounding), clamp.min,
-                                      clamp.max))
+        ASSERT_EQ(
+            static_cast<int8_t>(evaluate(program, result, c, x - channels[c].bias)),
+            std::clamp<int64_t>(zero_point + scaled(x, scales[c], rounding), clamp.min, clamp.max))
             << "round " << round << ", scale " << scales[c] << ", x " << x;
       }
     }
@@ -107,7 +116,7 @@ int64_t cycles_for(int exponent, int32_t zero_point, Rounding rounding, Random& 
   for (std::size_t c = 0; c < channels.size(); ++c) {
     for (const int64_t x : telling_values(scales[c], channels[c])) {
       const int64_t expected =
-          std::clamp<int64_t>(zero_point + plain_scale(x, scales[c], rounding), -128, 127);
+          std::clamp<int64_t>(zero_point + scaled(x, scales[c], rounding), -128, 127);
       if (static_cast<int8_t>(evaluate(program, result, c, x - channels[c].bias)) != expected) {
         return INT64_MAX;
       }
@@ -123,6 +132,7 @@ TEST(Rescale, IsShortForTheScalesOfRealLayers) {
     EXPECT_LE(cycles_for(exponent, -128, Rounding::tflite, random), 14) << "after a ReLU";
     EXPECT_LE(cycles_for(exponent, 5, Rounding::onnx, random), 14);
     EXPECT_LE(cycles_for(exponent, 5, Rounding::tflite, random), 18);
+    EXPECT_LE(cycles_for(exponent, 5, Rounding::litert, random), 18);
   }
 }
 
@@ -161,6 +171,25 @@ TEST(Rescale, RoundsTwiceForTfliteAndOnceForOnnx) {
                   .run(*make_backend("fast"), input)
                   .values,
               ElementsAre(0, 1, 1, 0, 0, -1));
+}
+
+TEST(Rescale, TakesEachTieOnTheDeviceAsLitertDoes) {
+  // 49 / 98 falls just short of its tie in float64, and 245 / 98 does not.
+  Convolution ties{.input = {.width = 3}, .weights = {{128, 1, 1, 1}, std::vector<int8_t>(128, 1)}};
+  for (int32_t filter = 0; filter < 128; ++filter) ties.bias.push_back(49 + 98 * (filter - 64));
+  const Tensor<int8_t> input{{1, 1, 3, 1}, {0, -1, 1}};
+  const Rescale stage{.scales = {1.0 / 98}, .rounding = Rounding::litert};
+  std::vector<int8_t> expected;
+  for (const int8_t x : input.values) {
+    for (const int32_t bias : ties.bias) {
+      expected.push_back(static_cast<int8_t>(std::round((x + bias) * stage.scales[0])));
+    }
+  }
+  ASSERT_THAT(std::vector(&expected[63], &expected[67]), ElementsAre(0, 0, 1, 3));
+  for (const auto& [name, config] : all_configs()) {
+    CompiledConvolution compiled(ties, stage, config);
+    EXPECT_TRUE(same(compiled.run(*make_backend("model", config), input).values, expected)) << name;
+  }
 }
 
 }  // namespace

@@ -60,8 +60,7 @@ class Staircase {
  public:
   explicit Staircase(const LiveChannel& channel)
       : channel_(channel),
-        scale_(std::ldexp(static_cast<double>(channel.multiplier.mantissa),
-                          channel.multiplier.exponent - 31)),
+        scale_(channel.multiplier.scale()),
         lowest_(channel.unclamped(channel.least)) {
     const LiveChannel c = channel;
     const int64_t highest = c.unclamped(c.most);
@@ -111,7 +110,7 @@ class Staircase {
   int64_t origin_for(const Form& form) const {
     if (!form.has_origin) return channel_.bias;
     const bool has_two_halves =
-        channel_.multiplier.rounding == Rounding::tflite && starts_[1] <= 0 && channel_.most > 0;
+        channel_.multiplier.rounding != Rounding::onnx && starts_[1] <= 0 && channel_.most > 0;
     return form.has_jump && has_two_halves ? 0 : (channel_.least + channel_.most + 1) / 2;
   }
 

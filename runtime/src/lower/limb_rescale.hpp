@@ -6,7 +6,7 @@ namespace vtakit {
 
 // Both use up `x` and return the register of the result.
 
-/// The way that works for any channels, in about 20 passes.
+/// The way that works for any 31-bit mantissas, in about 20 passes.
 Register emit_limb_rescale(LaneProgram& program, Register x, std::span<const LiveChannel> live,
                            Clamp clamp);
 

@@ -4,23 +4,10 @@
 
 #include "lower/fitted_rescale.hpp"
 #include "lower/limb_rescale.hpp"
+#include "lower/litert_rescale.hpp"
 
 namespace vtakit {
 namespace {
-
-/// The first x in [least, most] for which `holds`, given that it does for `most` and stays so.
-template <class Predicate>
-int64_t first_where(int64_t least, int64_t most, Predicate holds) {
-  while (least < most) {
-    const int64_t middle = least + (most - least) / 2;
-    if (holds(middle)) {
-      most = middle;
-    } else {
-      least = middle + 1;
-    }
-  }
-  return least;
-}
 
 LiveChannel narrow(const ScaledChannel& channel, int32_t zero_point, Clamp clamp) {
   LiveChannel live{channel, zero_point};
@@ -56,8 +43,10 @@ Register emit_rescale(LaneProgram& program, Register x, std::span<const ScaledCh
   std::vector<LiveChannel> live;
   live.reserve(channels.size());
   for (const ScaledChannel& channel : channels) live.push_back(narrow(channel, zero_point, clamp));
-  return emit_fitted_rescale(program, x, live, clamp) ? x
-                                                      : emit_limb_rescale(program, x, live, clamp);
+  if (emit_fitted_rescale(program, x, live, clamp)) return x;
+  return live.front().multiplier.rounding == Rounding::litert
+             ? emit_litert_rescale(program, x, live, clamp)
+             : emit_limb_rescale(program, x, live, clamp);
 }
 
 }  // namespace vtakit

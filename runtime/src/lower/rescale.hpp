@@ -31,6 +31,20 @@ struct LiveChannel : ScaledChannel {
   int64_t unclamped(int64_t value) const { return offset + multiplier.apply(value); }
 };
 
+/// The first x in [least, most] for which `holds`, given that it does for `most` and stays so.
+template <class Predicate>
+int64_t first_where(int64_t least, int64_t most, Predicate holds) {
+  while (least < most) {
+    const int64_t middle = least + (most - least) / 2;
+    if (holds(middle)) {
+      most = middle;
+    } else {
+      least = middle + 1;
+    }
+  }
+  return least;
+}
+
 /// Exactly clamp(zero_point + multiplier.apply(value)), for any values and scales that round alike,
 /// in the fewest passes that were found. It uses up `x`, takes up to three registers, and returns
 /// the one whose low byte is the result.

@@ -10,6 +10,9 @@ enum class Rounding : uint8_t {
   tflite,
   /// Real numbers round with ties to even, and a rescale rounds once, with ties upwards.
   onnx,
+  /// As `tflite`, but a rescale is a product in float64, rounded once with ties away from zero.
+  /// A `Multiply` still rounds twice, but works out its scale in float64.
+  litert,
 };
 
 /// real value = scale * (stored value - zero_point)
