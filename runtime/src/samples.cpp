@@ -13,37 +13,34 @@ Shape without_first_axis(const Shape& shape) {
   return shape.empty() ? shape : Shape(shape.begin() + 1, shape.end());
 }
 
-bool holds_samples_of(const Shape& found, const Shape& wanted) {
-  const bool on_a_new_axis = without_first_axis(found) == wanted;
-  if (wanted.empty() || on_a_new_axis) return on_a_new_axis;
-  const Shape one = without_first_axis(wanted);
-  if (found.size() == wanted.size()) {
-    return without_first_axis(found) == one && found[0] % wanted[0] == 0;
-  }
-  return wanted[0] == 1 && found == one;
-}
-
 const char* guess_at_layout(const Shape& found, const Shape& wanted) {
   if (found.size() < 3 || wanted.size() != 4) return "";
-  const int64_t first = found.rbegin()[2];
-  const int64_t last = found.back();
   // An image of one channel that only lacks that axis would look like either.
   if (found.size() == 3 && (wanted[1] == 1 || wanted[3] == 1)) return "";
-  if (first == wanted[3] && last != wanted[3]) {
-    return "; this looks like NCHW, and the model wants NHWC";
-  }
-  if (last == wanted[1] && first != wanted[1]) {
-    return "; this looks like NHWC, and the model wants NCHW";
-  }
-  return "";
+  const Shape image(found.end() - 3, found.end());
+  const Shape expected = without_first_axis(wanted);
+  constexpr const char* to_nhwc = "; this looks like NCHW, and the model wants NHWC";
+  constexpr const char* to_nchw = "; this looks like NHWC, and the model wants NCHW";
+  if (image == expected) return "";
+  if (expected == Shape{image[1], image[2], image[0]}) return to_nhwc;
+  if (expected == Shape{image[2], image[0], image[1]}) return to_nchw;
+  // The height or the width is wrong as well, so only a picture's few channels can tell.
+  const auto are_channels = [](int64_t size, int64_t there, int64_t here) {
+    return size <= 4 && size == there && size != here;
+  };
+  if (are_channels(image[0], expected[2], image[2])) return to_nhwc;
+  return are_channels(image[2], expected[0], image[0]) ? to_nchw : "";
 }
 
 void check_layout(const Shape& found, const Value& input) {
-  if (holds_samples_of(found, input.shape)) return;
-  throw InputError(
-      fmt::format("the shape is {}, but the input \"{}\" takes {}, or more samples along axis 0{}",
-                  to_string(found), printable(input.name), to_string(input.shape),
-                  guess_at_layout(found, input.shape)));
+  if (count_samples(found, input)) return;
+  throw InputError(fmt::format(
+      "the shape is {}, but the input {} takes {}{}{}", to_string(found), port_name(input),
+      to_string(input.shape),
+      input.first_axis == FirstAxis::sized
+          ? ", as it was sized when the model was loaded, or more samples along a new axis 0"
+          : ", or more samples along axis 0",
+      guess_at_layout(found, input.shape)));
 }
 
 /// Refuses an array that could hold either stored values or real ones.
@@ -60,11 +57,14 @@ void check_type(const NpyArray& array, const Value& input) {
   } else if (size_of(input.type) != 1 || !input.quantization) {
     if (is_float) refuse(", and has no scale by which to quantise");
     if (array.item_bytes == 1 && size_of(input.type) == 1 && found != wanted) refuse("");
-  } else if (array.item_bytes == 1 && found != wanted) {
+  } else if (!is_float && found != wanted) {
+    // Without a scale or a shift, a wide integer means the same either way.
+    const Quantization& meaning = *input.quantization;
+    if (array.item_bytes > 1 && meaning.scale == 1 && meaning.zero_point == 0) return;
     refuse(
         fmt::format(" with the scale {} and the zero point {}; save quantised values as {}, or "
                     "real values as float32",
-                    input.quantization->scale, input.quantization->zero_point, wanted));
+                    meaning.scale, meaning.zero_point, wanted));
   }
 }
 
@@ -86,6 +86,18 @@ T convert(const NpyArray& array, int64_t index, const Value& input) {
 }
 
 }  // namespace
+
+std::optional<int64_t> count_samples(const Shape& array, const Value& input) {
+  const Shape& one = input.shape;
+  if (array == one) return 1;
+  if (!array.empty() && without_first_axis(array) == one) return array[0];
+  if (one.empty()) return std::nullopt;
+  if (one[0] == 1 && array == without_first_axis(one)) return 1;
+  const bool is_cut = input.first_axis != FirstAxis::sized && array.size() == one.size() &&
+                      without_first_axis(array) == without_first_axis(one) &&
+                      array[0] % one[0] == 0;
+  return is_cut ? std::optional(array[0] / one[0]) : std::nullopt;
+}
 
 Samples::Samples(const NpyArray& array, const Value& input) : Samples(input) {
   check_layout(array.shape, input);

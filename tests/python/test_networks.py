@@ -50,9 +50,9 @@ def test_inputs_may_come_in_any_form(samples, expected):
     for form in (
         some,
         np.asfortranarray(some),
-        some.tolist(),
-        some.astype(">i2"),
         reals,
+        reals.tolist(),
+        reals.astype(">f4"),
         np.float16(reals),
     ):
         np.testing.assert_array_equal(model.run(form, backend="fast").output, expected[:6:2])
@@ -89,6 +89,7 @@ def test_trace_report_and_dump(samples):
         (lambda m: m.run(), "gives 0 arrays"),
         (lambda m: m.run(np.zeros((1, 1, 8, 8), np.int8)), "looks like NCHW"),
         (lambda m: m.run(np.zeros((1, 8, 8, 1), np.uint8)), "the model takes int8"),
+        (lambda m: m.run(np.zeros((1, 8, 8, 1), np.int64)), "as int8, or real values as float32"),
         (lambda m: m.run(np.zeros((1, 8, 8, 1), bool)), "not bool"),
         (lambda m: m.run(np.zeros((8, 8, 1), np.int8), backend="slow"), "unknown back end"),
         (

@@ -93,5 +93,14 @@ TEST(Graph, RefusesAnOperatorThatDoesNotFitItsInputs) {
   EXPECT_THAT(refusal([] { Graph().add(Lookup{}, {9}); }), HasSubstr("no tensor 9"));
 }
 
+TEST(Multiply, HasItsScaleInFloat64ForLitert) {
+  const auto product = [](Rounding rounding) {
+    const Multiply multiply{{0.095F}, {0.07F}, {0.1F, 0, rounding}};
+    return result_of(multiply, {Tensor<int8_t>{{1}, {-11}}, Tensor<int8_t>{{1}, {-125}}});
+  };
+  EXPECT_TRUE(same(product(Rounding::tflite), Tensor<int8_t>{{1}, {92}}));
+  EXPECT_TRUE(same(product(Rounding::litert), Tensor<int8_t>{{1}, {91}}));
+}
+
 }  // namespace
 }  // namespace vtakit::test

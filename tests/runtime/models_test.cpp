@@ -67,6 +67,20 @@ TEST_F(ReferenceNetworks, AreOneLaunchEach) {
   }
 }
 
+TEST_F(ReferenceNetworks, GiveEitherArithmeticsDenseLayers) {
+  const fs::path folder = data_dir() / "public/dense_rounding";
+  for (const auto& [arithmetic, expected] : {std::pair{TfliteArithmetic::micro, "expected.npy"},
+                                             {TfliteArithmetic::litert, "expected_litert.npy"}}) {
+    const Graph graph = load_model(folder / "model.tflite", {.arithmetic = arithmetic});
+    for (const auto& [name, config] : reference_configs()) {
+      CompiledNetwork network(graph, config);
+      EXPECT_TRUE(
+          same(run_audited(network, inputs_in(folder), config)[0], file_tensor(folder / expected)))
+          << name << ' ' << expected;
+    }
+  }
+}
+
 using PlainOperators = WithData;
 
 // The property tests rest on these.

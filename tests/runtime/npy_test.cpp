@@ -44,8 +44,8 @@ TEST(Npy, GivesTheSameInputHoweverItWasSaved) {
            npy("|i1", "1, 1, 2, 3", six_values),
            npy("|i1", "1L, 2L, 3L", six_values),
            npy<int8_t>("|i1", "1, 2, 3", {1, -4, 2, 5, 3, 6}, "True"),
-           npy<int64_t>("<i8", "1, 2, 3", {1, 2, 3, -4, 5, 6}),
-           npy<int8_t>(">i2", "1, 2, 3", {0, 1, 0, 2, 0, 3, -1, -4, 0, 5, 0, 6}),
+           npy<uint16_t>(">f4", "1, 2, 3",
+                         {0, 0, 0x3f, 0, 0x803f, 0, 0x20c0, 0, 0x40, 0, 0x2040, 0}),
            npy<float>("<f4", "1, 2, 3", {0, 0.25, 1.1F, -2.25, 2, 2.5}),
            npy<double>("<f8", "1, 2, 3", {0, 0.5, 1, -2.5, 2, 2.5}),
        }) {
@@ -57,8 +57,7 @@ TEST(Npy, GivesTheSameInputHoweverItWasSaved) {
 TEST(Npy, FeedsUint8AndFloatInputs) {
   const Tensor<uint8_t> pixels{{3}, {0, 201, 255}};
   for (const std::string& file :
-       {npy("|u1", "3,", pixels.values), npy<int32_t>("<i4", "3,", {0, 201, 255}),
-        npy<float>("<f4", "3,", {-9, 100, INFINITY})}) {
+       {npy("|u1", "3,", pixels.values), npy<float>("<f4", "3,", {-9, 100, INFINITY})}) {
     EXPECT_TRUE(same(samples_in(file, {3}, ElementType::uint8)[0], pixels));
   }
   const Tensor<float> reals{{2}, {0.1F, -7}};
@@ -87,9 +86,65 @@ TEST(Npy, SaysWhatWasExpectedAndWhatWasFound) {
               HasSubstr("uint8, but the model takes float32"));
   EXPECT_THAT(refused(npy("|u1", "1, 2, 3", six_values)),
               HasSubstr("uint8, but the model takes int8"));
-  EXPECT_THAT(refused(npy<int16_t>("<i2", "1,", {128}), {1}), HasSubstr("int16 array is 128"));
   EXPECT_THAT(refused(npy<float>("<f4", "1,", {NAN}), {1}), HasSubstr("not a number"));
   EXPECT_THAT(refused(npy("|b1", "1, 2, 3", six_values)), HasSubstr("'|b1' is not supported"));
+}
+
+TEST(Npy, TellsTheLayoutByTheChannels) {
+  const auto hint = [](const Shape& found, const Shape& wanted) {
+    const std::string message = refusal([&] { Samples({.shape = found}, {"x", wanted}); });
+    return message.substr(std::min(message.find("looks like"), message.size()));
+  };
+  for (const Shape& image : {Shape{224, 224, 3}, Shape{8, 224, 224, 3}, Shape{300, 224, 3}}) {
+    EXPECT_EQ(hint(image, {1, 3, 224, 224}), "looks like NHWC, and the model wants NCHW");
+  }
+  for (const Shape& planes : {Shape{3, 224, 224}, Shape{8, 3, 224, 224}, Shape{3, 300, 224}}) {
+    EXPECT_EQ(hint(planes, {1, 224, 224, 3}), "looks like NCHW, and the model wants NHWC");
+  }
+  EXPECT_EQ(hint({1, 7, 7, 512}, {1, 512, 7, 7}), "looks like NHWC, and the model wants NCHW");
+  EXPECT_EQ(hint({1, 224, 224, 4}, {1, 3, 224, 224}), "");
+  EXPECT_EQ(hint({1, 100, 100, 3}, {1, 224, 224, 3}), "");
+}
+
+TEST(Npy, RefusesIntegersThatCouldBePixelsOrQuantisedValues) {
+  for (const char* descr : {"<i2", "<u2", "<i4", "<u4", "<i8", "<u8"}) {
+    const std::string file = npy(descr, "1,", std::vector<int8_t>(descr[2] - '0'));
+    EXPECT_THAT(refused(file, {1}),
+                HasSubstr("save quantised values as int8, or real values as float32"));
+    EXPECT_THAT(refused(file, {1}, ElementType::uint8), HasSubstr("quantised values as uint8"));
+  }
+}
+
+TEST(Npy, TakesWideIntegersThatCanMeanOneThingOnly) {
+  for (const Value& input : {Value{"x", {2}}, Value{"x", {2}, ElementType::int8, Quantization{}}}) {
+    const auto read = [&](const std::vector<int64_t>& values) {
+      return Samples(parse_npy(bytes_of(npy("<i8", "2,", values))), input)[0];
+    };
+    EXPECT_TRUE(same(read({-128, 127}), Tensor<int8_t>{{2}, {-128, 127}}));
+    EXPECT_THAT(refusal([&] { read({0, 128}); }), HasSubstr("int64 array is 128"));
+  }
+}
+
+TEST(Npy, WarnsWhenMuchOfAFloatInputSaturates) {
+  const Quantization unit{1.0F / 256, -128};
+  Graph graph;
+  const ValueId stored = graph.add_input("stored", {10, 10}, ElementType::int8, unit);
+  const ValueId real = graph.add_input("real", {10, 10}, ElementType::float32);
+  const ValueId scaled = graph.add_input("scaled", {10, 10}, ElementType::float32);
+  graph.add(Quantize{unit}, {graph.add(Transpose{{1, 0}}, {real})});
+  graph.add(Quantize{unit}, {graph.add(Map{[](float x) { return x / 255; }}, {scaled})});
+  const auto warning = [&](ValueId input, int count, float value) {
+    std::vector<float> values(count, value);
+    values.resize(100, 1);
+    return saturation_warning(graph, input, parse_npy(bytes_of(npy("<f4", "10, 10", values))))
+        .value_or("");
+  };
+  for (const ValueId input : {stored, real}) {
+    EXPECT_THAT(warning(input, 19, 255), AllOf(HasSubstr("19% of"), HasSubstr("from 0 to 0.9961")));
+    EXPECT_THAT(warning(input, 50, -1), HasSubstr("50% of"));
+    EXPECT_EQ(warning(input, 2, 255), "");
+  }
+  EXPECT_EQ(warning(scaled, 100, 255), "");
 }
 
 TEST(Npy, RefusesADamagedFile) {

@@ -146,7 +146,65 @@ TEST_F(OnnxOperators, PoolsAgreeOnTheDeviceAndOnTheHost) {
   expect("AveragePool", triples + integer("count_include_pad", 1), {-6, 4, -9});
   expect("GlobalMaxPool", "", {18});
   opset = 18;
-  expect("AveragePool", triples + integer("count_include_pad", 1), {-6, 4, -6});
+  expect("AveragePool", triples + integer("count_include_pad", 1), {-6, 4, -9});
+}
+
+TEST_F(OnnxOperators, OnlyQLinearAveragePoolCountsWhatCeilModeAdds) {
+  const auto one = scalar(f32, 1);
+  const auto zero = scalar(u8, 0);
+  const auto y = node("ms.QLinearAveragePool", {input(u8, {1, 1, 1, 3}), one, zero, one, zero},
+                      integers("kernel_shape", {1, 2}) + integers("strides", {1, 2}) +
+                          integer("ceil_mode", 1) + integer("count_include_pad", 1));
+  EXPECT_EQ(run(y, {100, 100, 100}), (Numbers{100, 50}));
+}
+
+TEST_F(OnnxOperators, ExtremesKeepANanOfEitherOperand) {
+  const auto x = input(f32, {2, 2});
+  const Numbers values{NAN, 1, -INFINITY, -INFINITY};
+  const auto expect = [&](const std::string& y, const Numbers& expected) {
+    EXPECT_THAT(run(y, values), testing::Pointwise(testing::NanSensitiveDoubleEq(), expected)) << y;
+  };
+  for (const std::string& zero : {scalar(f32, 0), constant(f32, {2}, {0, 0})}) {
+    for (const Names& operands : {Names{x, zero}, Names{zero, x}}) {
+      expect(node("Max", operands), {NAN, 1, 0, 0});
+      expect(node("Min", operands), {NAN, 0, -INFINITY, -INFINITY});
+    }
+  }
+  expect(node("Relu", {x}), {NAN, 1, 0, 0});
+  expect(node("ReduceMax", {x, list({1})}), {NAN, -INFINITY});
+}
+
+TEST_F(OnnxOperators, Float64ConstantsKeepTheirBitsUntilACast) {
+  input(f32, {1});
+  const auto cast = [&](const std::string& from, OnnxType to) {
+    return node("Cast", {from}, integer("to", to));
+  };
+  const auto doubles = constant(f64, {3}, {16'777'217, 0.999'999'999'9, 1e-60});
+  EXPECT_EQ(run(cast(doubles, s32), {0}), (Numbers{16'777'217, 0, 0}));
+  EXPECT_EQ(run(cast(cast(doubles, boolean), s32), {0}), (Numbers{1, 1, 1}));
+  EXPECT_EQ(run(cast(doubles, f32), {0}), (Numbers{16'777'216, 1, 0}));
+  EXPECT_EQ(run(cast(cast(scalar(s64, 16'777'219), f64), s32), {0}), (Numbers{16'777'219}));
+  const auto picked = node("Gather", {doubles, list({1, 0})});
+  const auto moved = node("Pad", {picked, list({1, 0}), scalar(f64, -16'777'219)});
+  EXPECT_EQ(run(cast(moved, s32), {0}), (Numbers{-16'777'219, 0, 16'777'217}));
+}
+
+TEST_F(OnnxOperators, BatchNormalizationWithFiveOutputsIsTraining) {
+  const auto one = constant(f32, {1}, {1});
+  const Names inputs{input(f32, {2, 1}), one, one, one, one};
+  for (const int64_t old : {7, 9, 13}) {
+    opset = old;
+    OnnxModel model = *this;
+    EXPECT_THAT(model.refused(model.nodes("BatchNormalization", inputs, 5)[0]),
+                HasSubstr("training mode"));
+  }
+}
+
+TEST_F(OnnxOperators, DequantizeLinearTakesADynamicScale) {
+  const Names parts = nodes("DynamicQuantizeLinear", {input(f32, {2, 2})}, 3);
+  const auto y = node("DequantizeLinear", {node("Transpose", {parts[0]}), parts[1], parts[2]});
+  // The scale is 2, and the zero point 5.
+  EXPECT_EQ(run(y, {-10, 500, 6.5, 0}), (Numbers{-10, 6, 500, 0}));
 }
 
 TEST_F(OnnxOperators, ReductionsAreOverAnyAxes) {

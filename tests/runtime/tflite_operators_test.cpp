@@ -290,5 +290,14 @@ TEST(TfliteFloat, RefusesQuantisedWeightsOnFloatActivations) {
               HasSubstr("all float32 or all int8"));
 }
 
+TEST(TfliteOperators, ExtremesGiveTheSecondOperandBesideANan) {
+  Model model(Tensor<float>{{3}, {NAN, 1, 1}});
+  const int other = model.reals({3}, {2, NAN, 2});
+  for (const auto& [code, last] : {std::pair{"MINIMUM", 1.0F}, {"MAXIMUM", 2.0F}}) {
+    EXPECT_THAT(std::get<Tensor<float>>(model.run(code, {0, other}, {.type = "FLOAT32"})).values,
+                ElementsAre(2, testing::IsNan(), last));
+  }
+}
+
 }  // namespace
 }  // namespace vtakit::test

@@ -13,9 +13,9 @@ class Tflite : public testing::Test {
   json& tensor(int index) { return model_["subgraphs"][0]["tensors"][index]; }
   json& op() { return model_["subgraphs"][0]["operators"][0]; }
 
-  std::vector<int8_t> run() const {
+  std::vector<int8_t> run(const ImportOptions& options = {}) const {
     const Tensor<int8_t> input{{1, 2, 2, 2}, {0, 0, 2, 1, -20, 0, 100, 100}};
-    return bytes_from(parse_model(tflite_file(model_)), {input});
+    return bytes_from(parse_model(tflite_file(model_), options), {input});
   }
 
   /// The refusal of the model with `value` at `place`.
@@ -71,6 +71,58 @@ TEST_F(Tflite, SizesFreeAxesByTheInput) {
   const Graph graph = parse_model(tflite_file(model_), {.input_shapes = {{9, 5, 7, 2}}});
   EXPECT_EQ(graph[graph.outputs()[0]].shape, (Shape{1, 5, 7, 1}));
   EXPECT_THAT(run(), ElementsAre(5, 7, -5, 127));
+}
+
+TEST_F(Tflite, CutsAFreeFirstAxisOnlyIfItIsABatch) {
+  const auto first_input = [&] {
+    const Graph graph = parse_model(tflite_file(model_), {.input_shapes = {{9, 2, 2, 2}}});
+    return std::pair(graph[graph.inputs()[0]].first_axis, graph[graph.inputs()[0]].shape[0]);
+  };
+  EXPECT_EQ(first_input(), std::pair(FirstAxis::fixed, int64_t{1}));
+  tensor(0)["signature"] = {-1, 2, 2, 2};
+  EXPECT_EQ(first_input(), std::pair(FirstAxis::batch, int64_t{1}));
+  model_["operator_codes"][0]["code"] = "MEAN";
+  model_["buffers"][2]["data"] = {0, 0, 0, 0};
+  op() = {{"inputs", {0, 2}}, {"outputs", {3}}};
+  tensor(3)["shape"] = {2, 2, 2};
+  EXPECT_EQ(first_input(), std::pair(FirstAxis::sized, int64_t{9}));
+}
+
+TEST_F(Tflite, RunsServingDefaultOrTheSignatureThatIsNamed) {
+  EXPECT_THAT(refusal([&] { run({.signature = "other"}); }), HasSubstr("has no signatures"));
+  json unbiased = model_["subgraphs"][0];
+  unbiased["operators"][0]["inputs"][2] = -1;
+  model_["subgraphs"].push_back(unbiased);
+  model_["signatures"] = json::parse(R"([
+    {"key": "biased"},
+    {"key": "serving_default", "subgraph": 1,
+     "inputs": [{"name": "image", "tensor": 0}], "outputs": [{"name": "score", "tensor": 3}]}])");
+  EXPECT_THAT(run(), ElementsAre(0, 2, -10, 127));
+  EXPECT_THAT(run({.signature = "biased"}), ElementsAre(5, 7, -5, 127));
+  const Graph graph = parse_model(tflite_file(model_));
+  EXPECT_EQ(port_name(graph[graph.inputs()[0]]), "\"x\" (image)");
+  EXPECT_EQ(port_name(graph[graph.outputs()[0]]), "\"y\" (score)");
+  EXPECT_THAT(refusal([&] { run({.signature = "lost"}); }), HasSubstr(": biased, serving_default"));
+  EXPECT_THAT(refused(model_["signatures"][1]["subgraph"], 2), HasSubstr("no subgraph 2"));
+
+  model_["signatures"][1]["key"] = "plain";
+  EXPECT_THAT(refusal([&] { run(); }), HasSubstr("name one of its signatures: biased, plain"));
+  model_["signatures"].erase(0);
+  EXPECT_THAT(run(), ElementsAre(0, 2, -10, 127));
+}
+
+TEST_F(Tflite, RoundsOnlyADenseLayerAsLitertDoes) {
+  // The sums are 10, 14, -10 and 310. A seventh of 10 is 1.43, which two roundings take to 2.
+  tensor(3)["quantization"]["scale"][0] = 7;
+  const ImportOptions litert{.arithmetic = parse_arithmetic("litert")};
+  EXPECT_THAT(run(litert), ElementsAre(2, 2, -2, 44));
+  model_["operator_codes"][0]["code"] = "FULLY_CONNECTED";
+  tensor(1)["shape"] = {1, 2};
+  tensor(3)["shape"] = {4, 1};
+  op() = {{"inputs", {0, 1, 2}}, {"outputs", {3}}};
+  EXPECT_THAT(run(), ElementsAre(2, 2, -2, 44));
+  EXPECT_THAT(run(litert), ElementsAre(1, 2, -1, 44));
+  EXPECT_THAT(refusal([] { parse_arithmetic("xnnpack"); }), HasSubstr("micro or litert"));
 }
 
 TEST_F(Tflite, HoldsTheFixedAxesOfADynamicShapeToTheFile) {

@@ -36,9 +36,11 @@ Tensor<T> calculate_as(Arithmetic kind, const AnyTensor& a, const AnyTensor& b) 
     case Arithmetic::subtract: return each_pair<T>(a, b, [](Wide x, Wide y) { return x - y; });
     case Arithmetic::multiply: return each_pair<T>(a, b, [](Wide x, Wide y) { return x * y; });
     case Arithmetic::divide: return each_pair<T>(a, b, [](Wide x, Wide y) { return x / y; });
-    case Arithmetic::minimum:
-      return each_pair<T>(a, b, [](Wide x, Wide y) { return std::min(x, y); });
-    default: return each_pair<T>(a, b, [](Wide x, Wide y) { return std::max(x, y); });
+    case Arithmetic::minimum: return each_pair<T>(a, b, minimum_of<Wide>);
+    case Arithmetic::maximum: return each_pair<T>(a, b, maximum_of<Wide>);
+    case Arithmetic::lesser:
+      return each_pair<T>(a, b, [](Wide x, Wide y) { return x < y ? x : y; });
+    default: return each_pair<T>(a, b, [](Wide x, Wide y) { return x > y ? x : y; });
   }
 }
 
@@ -69,7 +71,9 @@ AnyTensor look_up(const Lookup& operation, const AnyTensor& input) {
 
 AnyTensor multiply(const Multiply& operation, const AnyTensor& a, const AnyTensor& b) {
   const Multiply& op = operation;
-  const auto multiplier = Multiplier::from(op.a.scale * op.b.scale / op.product.scale);
+  const auto multiplier = Multiplier::from(op.product.rounding == Rounding::litert
+                                               ? double{op.a.scale} * op.b.scale / op.product.scale
+                                               : op.a.scale * op.b.scale / op.product.scale);
   return each_pair<int8_t>(a, b, [&](int64_t x, int64_t y) {
     const int64_t product = op.product.rounding == Rounding::onnx
                                 ? op.product.quantize(op.a.dequantize(static_cast<int32_t>(x)) *

@@ -2,11 +2,22 @@
 
 // The operators that run on the host. A Graph has checked their inputs.
 
+#include <cmath>
 #include <span>
 
 #include "vtakit/runtime/operators.hpp"
 
 namespace vtakit {
+
+/// These two are NaN if either operand is.
+template <class T>
+T minimum_of(T a, T b) {
+  return b < a || std::isnan(b) ? b : a;
+}
+template <class T>
+T maximum_of(T a, T b) {
+  return b > a || std::isnan(b) ? b : a;
+}
 
 using Operands = std::span<const AnyTensor* const>;
 

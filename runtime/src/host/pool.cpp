@@ -18,15 +18,23 @@ void pool_pixel(const Pool& pool, const Sweeps& inside, const Sweeps& with_zeros
 
   const bool is_max = pool.kind == Pool::Kind::max;
   if (is_max && counted == tap_rows.count * tap_columns.count) {
-    std::ranges::fill(result, std::numeric_limits<float>::lowest());
+    using Limits = std::numeric_limits<float>;
+    std::ranges::fill(result, pool.keeps_nan ? -Limits::infinity() : Limits::lowest());
   }
   for (int64_t i = tap_rows.first; i < tap_rows.end(); ++i) {
     for (int64_t j = tap_columns.first; j < tap_columns.end(); ++j) {
       const float* pixel =
           image + (rows.input_of(row, i) * pool.input.width + columns.input_of(column, j)) *
                       pool.input.channels;
-      for (std::size_t c = 0; c < result.size(); ++c) {
-        result[c] = is_max ? std::max(result[c], pixel[c]) : result[c] + pixel[c];
+      const auto gather = [&](auto function) {
+        for (std::size_t c = 0; c < result.size(); ++c) result[c] = function(result[c], pixel[c]);
+      };
+      if (!is_max) {
+        gather(std::plus());
+      } else if (pool.keeps_nan) {
+        gather(maximum_of<float>);
+      } else {
+        gather(std::ranges::max);
       }
     }
   }

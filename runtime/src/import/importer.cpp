@@ -8,22 +8,6 @@
 
 namespace vtakit {
 
-Shape bind_free_axes(Shape declared, std::size_t index, const ImportOptions& options) {
-  if (!declared.empty() && declared.front() == free_axis) declared.front() = 1;
-  const Shape given = index < options.input_shapes.size() ? options.input_shapes[index] : Shape{};
-  // From the end, since the array may lack the batch axis.
-  for (std::size_t from_end = 0; from_end < declared.size(); ++from_end) {
-    int64_t& size = declared.rbegin()[from_end];
-    if (size != free_axis) continue;
-    if (from_end >= given.size()) {
-      throw InputError(fmt::format("the model leaves axis {} free, and no input gives its size",
-                                   declared.size() - 1 - from_end));
-    }
-    size = given.rbegin()[from_end];
-  }
-  return declared;
-}
-
 void check_declared(const Shape& declared, const Shape& found) {
   const auto agrees = [](int64_t wanted, int64_t size) {
     return wanted == free_axis || wanted == size;

@@ -15,8 +15,29 @@ struct OperatorSupport {
 
 inline constexpr int64_t free_axis = -1;
 
-/// The shape of the model's input number `index`, with a size for each `free_axis` of `declared`.
-Shape bind_free_axes(Shape declared, std::size_t index, const ImportOptions& options);
+struct DeclaredInput {
+  std::string name;
+  /// With `free_axis` for each size that the model leaves free.
+  Shape shape;
+  /// The sizes to take if no array is given, where the file has any.
+  Shape usual;
+};
+
+/// A model as a graph, for one size of its inputs.
+struct Import {
+  Graph graph;
+  /// Of the results of the file's nodes, in order.
+  std::vector<Shape> shapes;
+  /// The constants that stem from shapes and that a node takes as anything but its result's shape.
+  std::vector<AnyTensor> sizes_used;
+};
+
+/// A file that has been read. It refers to the file's bytes and to the options.
+struct ModelReader {
+  std::vector<DeclaredInput> inputs;
+  /// Takes a shape for each input.
+  std::function<Import(const std::vector<Shape>&)> import;
+};
 
 /// Throws InputError unless `found` has the sizes of `declared`, apart from its free axes. This
 /// catches most damage to a size, a stride or a pad before it costs anything.
@@ -32,11 +53,11 @@ Shape complete_shape(Shape wanted, const Shape& input);
 StridedSlice::Range slice_range(int64_t begin, int64_t end, int64_t step, int64_t length);
 
 bool is_tflite(std::span<const uint8_t> file);
-Graph parse_tflite(std::span<const uint8_t> file, const ImportOptions& options);
+ModelReader read_tflite(std::span<const uint8_t> file, const ImportOptions& options);
 std::vector<OperatorSupport> tflite_operators();
 
 /// Takes whatever is not TFLite, and so is the one to say that a file is no model at all.
-Graph parse_onnx(std::span<const uint8_t> file, const ImportOptions& options);
+ModelReader read_onnx(std::span<const uint8_t> file, const ImportOptions& options);
 std::vector<OperatorSupport> onnx_operators();
 
 }  // namespace vtakit

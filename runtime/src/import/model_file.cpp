@@ -1,11 +1,21 @@
-#include "import/importer.hpp"
+#include <fmt/format.h>
+
+#include "import/input_sizes.hpp"
 #include "vtakit/isa/files.hpp"
 
 namespace vtakit {
 
+TfliteArithmetic parse_arithmetic(std::string_view name) {
+  if (name == "micro") return TfliteArithmetic::micro;
+  if (name == "litert") return TfliteArithmetic::litert;
+  throw InputError(
+      fmt::format("the arithmetic is \"{}\", but must be micro or litert", printable(name)));
+}
+
 Graph parse_model(std::span<const uint8_t> file, const ImportOptions& options) {
   if (std::ssize(file) > max_model_bytes) throw InputError("the model is over the limit of 2 GiB");
-  Graph graph = is_tflite(file) ? parse_tflite(file, options) : parse_onnx(file, options);
+  Graph graph =
+      sized_graph(is_tflite(file) ? read_tflite(file, options) : read_onnx(file, options), options);
   if (graph.inputs().empty() || graph.outputs().empty()) {
     throw InputError("the model needs an input and an output");
   }

@@ -40,8 +40,19 @@ Each layer is all int8 or all float32, and a model may mix the two kinds. Quanti
 one scale; a model's inputs and outputs may also be uint8. Quantised weights are constant, with the
 zero point 0 and one scale, or one for each filter. Float weights may be stored as float16; int8
 weights on float activations (dynamic-range quantisation) are refused. The fused activations are RELU,
-RELU6 and RELU_N1_TO_1. Quantised results are those of TFLite 2.19's reference kernels, bit for bit;
-its default XNNPACK kernels round differently.
+RELU6 and RELU_N1_TO_1.
+
+Quantised results are, bit for bit, those of the kernels that `--arithmetic` names. The default XNNPACK
+kernels of TFLite and LiteRT round differently from both.
+
+| `--arithmetic` | Kernels | FULLY_CONNECTED | MUL |
+|---|---|---|---|
+| `micro`, the default | TFLite's integer kernels: TFLite Micro's, and the reference kernels up to TensorFlow 2.19 | rounds twice, as convolutions do | has its scale in float32 |
+| `litert` | the reference kernels of LiteRT 2, and of TensorFlow from 2.20 | rounds once, a product in float64 | has it in float64 |
+
+A model with signatures runs `serving_default`, or its only one, unless `--signature` names another.
+Inputs and outputs have the order and names that the interpreter's `get_input_details` and
+`get_output_details` give, and the signature's names beside those.
 
 {}
 ## ONNX
@@ -53,10 +64,27 @@ over a deep network, as they do between ONNX Runtime's own optimisation levels.
 
 Models may be float32, QDQ, QOperator, dynamically quantised or a mixture, of any IR version and
 opset 7 or later. A convolution or a matrix product is quantised if both its input and its weights
-are. A symbolic batch is taken as 1. External data must lie within the model's folder. ONNX Runtime's
-quantiser leaves ConvTranspose in float unless the format is QDQ.
+are. External data must lie within the model's folder. ONNX Runtime's quantiser leaves ConvTranspose
+in float unless the format is QDQ.
 
 {}
+## Free axes
+
+The input arrays size the axes that a model leaves free. A free axis 0 is cut into samples only if the
+graph shows it to be a batch: every operator treats its indices alike and apart, and it arrives as axis
+0 of every output. Either way, the result is the framework's for the whole array.
+
+| Model | Axis 0 of the array |
+|---|---|
+| [N, 3, 224, 224] to [N, 1000] | is cut: N runs, with figures for one |
+| [height, width, 3]; a softmax, mean, slice or join along axis 0; an output that has the axis elsewhere, or not at all | sets the size: one run |
+| dynamically quantised, since its ranges span the whole array | sets the size |
+| several inputs whose arrays hold unequal numbers of samples | sets the size |
+| fixes the size, or takes none but 1, as behind a reshape to [1, 1000] | is cut into samples of that size |
+
+An array with one more axis than the input is always a stack of samples. So `x[:, None]` runs each row
+of `x` alone, and `x[None]` runs all as one sample. The outputs are joined along their axis 0.
+
 ## Limits
 
 Beyond these, a model is refused before it runs.

@@ -15,6 +15,16 @@ inline constexpr int64_t max_graph_bytes = int64_t{1} << 32;
 /// An index into `Graph::values`.
 using ValueId = std::size_t;
 
+/// What a model makes of axis 0 of an input.
+enum class FirstAxis : uint8_t {
+  /// It fixes the size. A longer array holds several samples.
+  fixed,
+  /// It leaves the size free, and treats each index alike and apart. The graph is that of one.
+  batch,
+  /// It leaves the size free, but the axis is no batch. The graph is right for its own size only.
+  sized,
+};
+
 /// A tensor that flows between operators.
 struct Value {
   std::string name;
@@ -23,6 +33,10 @@ struct Value {
   /// What the stored values mean, for whoever feeds or reads the graph. Operators have their own.
   std::optional<Quantization> quantization;
   std::optional<AnyTensor> constant;
+  /// Of an input.
+  FirstAxis first_axis = FirstAxis::fixed;
+  /// Of an input or an output: what a TFLite signature calls it.
+  std::string signature_name;
 };
 
 struct Node {
@@ -67,6 +81,10 @@ class Graph {
   /// Returns the result, whose shape and type follow from the operator.
   ValueId add(Operator operation, std::vector<ValueId> inputs, NodeDetails details = {});
   void add_output(ValueId id, std::optional<std::string> new_name = {});
+  void set_first_axis(ValueId id, FirstAxis kind) { values_.at(id).first_axis = kind; }
+  void set_signature_name(ValueId id, std::string name) {
+    values_.at(id).signature_name = std::move(name);
+  }
   /// `tensor.value` is the result of a node.
   void add_file_tensor(FileTensor tensor);
   /// `node` is the index of a convolution among the nodes.
@@ -96,5 +114,7 @@ class Graph {
 
 /// As in `CONV_2D "stem"`, for messages.
 std::string describe(std::string_view op, std::string_view name);
+/// As in `"StatefulPartitionedCall:1" (boxes)`: its name, and any that a signature gives it.
+std::string port_name(const Value& port);
 
 }  // namespace vtakit

@@ -42,6 +42,9 @@ struct Pool {
   Quantization from;
   Quantization to;
   Clamp clamp;
+  /// Of a float maximum: whether NaN and -infinity count as in NumPy. Otherwise they are passed
+  /// over.
+  bool keeps_nan = false;
 
   /// The mean over each whole image.
   static Pool global_mean(const ImageShape& input, Quantization from, Quantization to) {
@@ -169,8 +172,19 @@ struct DynamicQuantize {
 };
 
 /// Of two float32 inputs, which broadcast. Two int32 inputs wrap, and cannot be divided; two int8
-/// inputs have only a minimum and a maximum.
-enum class Arithmetic : uint8_t { add, subtract, multiply, divide, minimum, maximum };
+/// inputs can only be compared.
+enum class Arithmetic : uint8_t {
+  add,
+  subtract,
+  multiply,
+  divide,
+  /// NaN if either input is, as in ONNX.
+  minimum,
+  maximum,
+  /// The second input if either is NaN, as in TFLite.
+  lesser,
+  greater,
+};
 
 /// Of float32, element by element.
 struct Map {

@@ -18,8 +18,8 @@ T apply(Arithmetic kind, T a, T b) {
     case Arithmetic::subtract: return a - b;
     case Arithmetic::multiply: return a * b;
     case Arithmetic::divide: return a / b;
-    case Arithmetic::minimum: return std::min(a, b);
-    default: return std::max(a, b);
+    case Arithmetic::minimum: return minimum_of(a, b);
+    default: return maximum_of(a, b);
   }
 }
 
@@ -35,17 +35,16 @@ Flow integer_constant(Draft& draft, Arithmetic kind, const Flow& a, const Flow& 
   draft.spend(12 * element_count(shape));
   const auto left = std::get<Tensor<int32_t>>(broadcast(tensor_of(draft, a), shape));
   const auto right = std::get<Tensor<int32_t>>(broadcast(tensor_of(draft, b), shape));
-  return constant_flow(
-      draft, a.type, tensor_from(a.type, shape, [&](int64_t i) {
-        const double x = left.values[i];
-        const double y = right.values[i];
-        const double result = apply(kind, x, y);
-        if (!std::isfinite(result)) throw InputError("it divides by 0");
-        if (std::max({std::abs(x), std::abs(y), std::abs(result)}) >= INT32_MAX) {
-          throw InputError("arithmetic on constants beyond int32 is not supported");
-        }
-        return result;
-      }));
+  return constant_from(draft, a.type, shape, [&](int64_t i) {
+    const double x = left.values[i];
+    const double y = right.values[i];
+    const double result = apply(kind, x, y);
+    if (!std::isfinite(result)) throw InputError("it divides by 0");
+    if (std::max({std::abs(x), std::abs(y), std::abs(result)}) >= INT32_MAX) {
+      throw InputError("arithmetic on constants beyond int32 is not supported");
+    }
+    return result;
+  });
 }
 
 /// `kind` of the two as one layer, if `other` is a constant for each of its filters and the layer
@@ -155,6 +154,12 @@ Flow sum(Call& call) {
 
 Flow batch_normalization(Call& call, const Flow& x) {
   call.one_of("training_mode", {0});
+  // Before that attribute, a node asked for training by having the statistics as outputs.
+  for (std::size_t index = 1; index < call.output_count(); ++index) {
+    if (!call.has_output(index)) continue;
+    throw InputError(
+        "it has more than one output, which means training mode; export for inference");
+  }
   call.one_of("spatial", {1});
   call.allow("momentum");  // It is for training.
   const auto epsilon = call.attribute<float>("epsilon", 1e-5F);
@@ -171,7 +176,7 @@ Flow batch_normalization(Call& call, const Flow& x) {
   const auto factor = [&](int64_t c) { return gains[c] / std::sqrt(variances[c] + epsilon); };
   const auto term = [&](int64_t c) { return offsets[c] - means[c] * factor(c); };
   const auto constant = [&](const auto& number) {
-    return constant_flow(call.draft(), x.type, tensor_from(x.type, shape, number));
+    return constant_from(call.draft(), x.type, shape, number);
   };
   const Flow scaled = calculate(call, Arithmetic::multiply, x, constant(factor));
   return calculate(call, Arithmetic::add, scaled, constant(term));

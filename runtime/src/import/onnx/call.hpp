@@ -26,6 +26,10 @@ class Call {
   Label label() const { return {node_.op, node_.name}; }
   std::size_t input_count() const { return inputs_.size(); }
   std::size_t output_count() const { return node_.outputs.size(); }
+  /// False for an output that is left out.
+  bool has_output(std::size_t index) const {
+    return index < output_count() && !node_.outputs[index].empty();
+  }
 
   /// False for an input that is left out, or has no elements.
   bool has(std::size_t index);

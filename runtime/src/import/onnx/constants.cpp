@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "vtakit/isa/files.hpp"
 #include "vtakit/runtime/model_file.hpp"
 
 namespace vtakit::onnx {
@@ -44,9 +45,9 @@ auto with_file_type(DataType type, Action action) {
   }
 }
 
-AnyTensor decode(DataType type, const Shape& shape, const std::string& raw) {
+Flow decode(Draft& draft, DataType type, const Shape& shape, const std::string& raw) {
   return with_file_type(type, [&](auto element) {
-    return tensor_from(type, shape, [&](int64_t i) {
+    return constant_from(draft, type, shape, [&](int64_t i) {
       std::memcpy(&element, &raw[i * sizeof element], sizeof element);
       return static_cast<double>(element);
     });
@@ -77,14 +78,18 @@ int64_t count_or_zero(const Shape& shape) {
   return nonzero == shape ? count : 0;
 }
 
-AnyTensor tensor_from(DataType type, const Shape& shape,
-                      const std::function<double(int64_t)>& number) {
+double stored_number(Draft& draft, DataType type, double number) {
+  if (type == DataType::float64) return draft.add_double(number);
+  return is_byte(type) ? std::trunc(number) + stored_zero(type) : number;
+}
+
+Flow constant_from(Draft& draft, DataType type, const Shape& shape,
+                   const std::function<double(int64_t)>& number) {
+  const auto stored = [&](int64_t i) { return stored_number(draft, type, number(i)); };
   switch (stored_type(type)) {
-    case ElementType::float32: return filled<float>(shape, number);
-    case ElementType::int32: return filled<int32_t>(shape, number);
-    default:
-      return filled<int8_t>(shape,
-                            [&](int64_t i) { return std::trunc(number(i)) + stored_zero(type); });
+    case ElementType::float32: return constant_flow(draft, type, filled<float>(shape, number));
+    case ElementType::int32: return constant_flow(draft, type, filled<int32_t>(shape, stored));
+    default: return constant_flow(draft, type, filled<int8_t>(shape, stored));
   }
 }
 
@@ -92,7 +97,10 @@ std::vector<double> numbers_of(Draft& draft, const Flow& flow) {
   if (!flow.source) return {};
   const auto widened = [&](const auto& tensor) {
     std::vector<double> numbers(tensor.values.begin(), tensor.values.end());
-    for (double& number : numbers) number -= stored_zero(flow.type);
+    for (double& number : numbers) {
+      number = flow.type == DataType::float64 ? draft.double_at(static_cast<int32_t>(number))
+                                              : number - stored_zero(flow.type);
+    }
     return numbers;
   };
   return std::visit(widened, tensor_of(draft, flow));
@@ -104,16 +112,13 @@ Flow ConstantReader::read(const TensorRecord& record) {
   const int64_t count = count_or_zero(shape);
   const int64_t bytes =
       count * with_file_type(type, [](auto element) -> int64_t { return sizeof element; });
-  if (external) {
-    return constant_flow(draft_, type, decode(type, shape, read_external(*external, bytes)));
-  }
+  if (external) return decode(draft_, type, shape, read_external(*external, bytes));
   if (!raw.empty()) {
     check_size(std::ssize(raw), bytes, "bytes");
-    return constant_flow(draft_, type, decode(type, shape, raw));
+    return decode(draft_, type, shape, raw);
   }
   check_size(std::ssize(listed), count, "values");
-  return constant_flow(draft_, type,
-                       tensor_from(type, shape, [&](int64_t i) { return record.listed[i]; }));
+  return constant_from(draft_, type, shape, [&](int64_t i) { return record.listed[i]; });
 }
 
 fs::path ConstantReader::locate(const std::string& location) const {
@@ -157,6 +162,7 @@ std::string ConstantReader::read_external(const std::map<std::string, std::strin
   }
   return concerning(describe("external data", location), [&] {
     const fs::path file = locate(location);
+    note_input(file);
     std::error_code error;
     // This fails for all but regular files.
     const auto size = static_cast<int64_t>(fs::file_size(file, error));

@@ -10,9 +10,11 @@ namespace vtakit::onnx {
 /// Like `element_count`, but a size may be 0.
 int64_t count_or_zero(const Shape& shape);
 
-/// Stores `number(i)` for each element i. For an integer type it is truncated and saturated.
-AnyTensor tensor_from(DataType type, const Shape& shape,
-                      const std::function<double(int64_t)>& number);
+/// A constant with `number(i)` as element i. For an integer type it is truncated and saturated.
+Flow constant_from(Draft& draft, DataType type, const Shape& shape,
+                   const std::function<double(int64_t)>& number);
+/// What the graph holds for an element of `type`, apart from truncation and saturation.
+double stored_number(Draft& draft, DataType type, double number);
 /// The elements of a constant, as ONNX sees them.
 std::vector<double> numbers_of(Draft& draft, const Flow& flow);
 

@@ -57,6 +57,12 @@ ValueId Draft::add_constant(AnyTensor tensor) {
   return graph_.add_constant("constant", std::move(tensor));
 }
 
+int32_t Draft::add_double(double number) {
+  spend(sizeof number);
+  doubles_.push_back(number);
+  return static_cast<int32_t>(doubles_.size() - 1);
+}
+
 ValueId Draft::add(Operator operation, std::vector<ValueId> inputs, Label label,
                    std::optional<Shape> shape, std::optional<Quantization> meaning) {
   spend(std::ssize(label.name) + 8 * std::ssize(inputs));

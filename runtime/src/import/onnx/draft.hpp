@@ -27,6 +27,10 @@ class Draft {
   /// As `stored_type` says, whatever the user gives.
   ValueId add_input(const std::string& name, const Shape& shape, DataType type);
   ValueId add_constant(AnyTensor tensor);
+  /// A float64 constant can only be moved and cast. So the graph holds its elements as these
+  /// indices, which move as well and lose no bits.
+  int32_t add_double(double number);
+  double double_at(int32_t index) const { return doubles_[index]; }
   ValueId add(Operator operation, std::vector<ValueId> inputs, Label label,
               std::optional<Shape> shape = {}, std::optional<Quantization> meaning = {});
   void add_output(ValueId id, const std::string& name, DataType type,
@@ -48,6 +52,7 @@ class Draft {
                               const std::optional<Shape>& shape);
 
   Graph graph_;
+  std::vector<double> doubles_;
   int64_t earned_ = int64_t{1} << 24;
   int64_t spent_ = 0;
   std::map<std::tuple<ValueId, Order, Shape>, ValueId> arranged_;

@@ -135,9 +135,9 @@ ElementType stored_type(DataType type) {
     case DataType::uint8: return ElementType::int8;
     case DataType::int32:
     case DataType::int64:
+    case DataType::float64:
     case DataType::boolean: return ElementType::int32;
-    case DataType::float32:
-    case DataType::float64: return ElementType::float32;
+    case DataType::float32: return ElementType::float32;
     default: throw InputError(fmt::format("the type {} is not supported", name_of(type)));
   }
 }

@@ -28,7 +28,8 @@ DataType data_type(int64_t number);
 std::string name_of(DataType type);
 constexpr bool is_byte(DataType type) { return type == DataType::int8 || type == DataType::uint8; }
 
-/// What the graph holds a type as. Throws InputError for a type that is not supported.
+/// What the graph holds a type as; for float64 see `Draft::add_double`. Throws InputError for a
+/// type that is not supported.
 ElementType stored_type(DataType type);
 /// The stored value of 0: uint8 is held as int8, less 128.
 constexpr int32_t stored_zero(DataType type) { return type == DataType::uint8 ? -128 : 0; }

@@ -147,7 +147,7 @@ Flow pad(Call& call) {
   }
   Flow inner = sliced(call, x, kept);
   if (std::ranges::all_of(pads, [](int64_t amount) { return amount <= 0; })) return inner;
-  return filled(call, inner, {before, after, value + stored_zero(x.type)});
+  return filled(call, inner, {before, after, stored_number(call.draft(), x.type, value)});
 }
 
 Flow slice(Call& call) {

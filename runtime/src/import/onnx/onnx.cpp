@@ -83,20 +83,27 @@ void check_port_type(DataType type) {
   }
 }
 
+DeclaredInput declared_input(const Port& port) {
+  return concerning(describe("input", port.name), [&] {
+    check_port_type(port.type);
+    if (!port.shape) throw InputError("the model does not say how many axes it has");
+    return DeclaredInput{port.name, *port.shape};
+  });
+}
+
 class Importer {
  public:
   Importer(const Model& model, int64_t file_bytes, const ImportOptions& options)
       : model_(model),
-        options_(options),
         constants_(draft_, options.folder),
         images_(find_images(model)),
         readers_(readers_in(model)) {
     draft_.earn(file_bytes);
   }
 
-  Graph run() {
+  Import run(const std::vector<Shape>& shapes) && {
     for (std::size_t index = 0; const Port& port : model_.inputs) {
-      concerning(describe("input", port.name), [&] { add_input(port, index++); });
+      concerning(describe("input", port.name), [&] { add_input(port, shapes[index++]); });
     }
     for (const NodeRecord& node : model_.nodes) {
       try {
@@ -112,7 +119,8 @@ class Importer {
       concerning(describe("output", port.name), [&] { add_output(port); });
     }
     note_tensors();
-    return draft_.finish();
+    import_.graph = draft_.finish();
+    return std::move(import_);
   }
 
  private:
@@ -131,12 +139,10 @@ class Importer {
            });
   }
 
-  void add_input(const Port& port, std::size_t index) {
-    check_port_type(port.type);
-    if (!port.shape) throw InputError("the model does not say how many axes it has");
-    const Shape shape = bind_free_axes(*port.shape, index, options_);
-    sizes_vary_ |=
-        !std::ranges::equal(std::views::drop(shape, 1), std::views::drop(*port.shape, 1));
+  void add_input(const Port& port, const Shape& shape) {
+    Shape declared = *port.shape;
+    if (!declared.empty() && declared.front() == free_axis) declared.front() = 1;
+    sizes_vary_ |= shape != declared;
     const ValueId id = draft_.add_input(port.name, shape, port.type);
     define(port.name, flow_of(port.type, shape, same_axes(shape.size()), id, {}));
   }
@@ -160,7 +166,33 @@ class Importer {
       if (index >= results.size()) throw InputError(describe("output", name) + " is not supported");
       results[index].is_constant |= is_constant;
       if (readers_.at(name) > 1) compute_once(results[index]);
+      import_.shapes.push_back(results[index].shape);
+      follow_sizes(node, name, results[index]);
       define(name, std::move(results[index]));
+    }
+  }
+
+  /// Null unless `flow` has elements, and they are known now.
+  const AnyTensor* known_elements(const Flow& flow) {
+    if (!flow.is_constant || !flow.source) return nullptr;
+    const auto& constant = draft_[value_of(draft_, *flow.source)].constant;
+    return constant ? &*constant : nullptr;
+  }
+
+  /// Notes whether a result of `node` stems from shapes, or else which of them the node used.
+  void follow_sizes(const NodeRecord& node, std::string_view name, const Flow& result) {
+    if (node.op == "Shape") sizes_.insert(name);
+    if (node.op == "Shape" || node.op == "ConstantOfShape") return;
+    const bool takes_its_shape = node.op == "Reshape" || node.op == "Resize";
+    for (const std::string& input : node.inputs) {
+      if (!sizes_.contains(input)) continue;
+      if (known_elements(result) != nullptr) {
+        sizes_.insert(name);
+      } else if (const AnyTensor* used = known_elements(flows_.at(input));
+                 used != nullptr && !takes_its_shape) {
+        draft_.spend(std::ssize(storage_of(*used)));
+        import_.sizes_used.push_back(*used);
+      }
     }
   }
 
@@ -200,20 +232,27 @@ class Importer {
   }
 
   const Model& model_;
-  const ImportOptions& options_;
   Draft draft_;
   ConstantReader constants_;
   Names images_;
   Readers readers_;
   std::map<std::string_view, Flow> flows_;
+  /// The constants that stem from shapes.
+  Names sizes_;
   bool sizes_vary_ = false;
+  Import import_;
 };
 
 }  // namespace
 }  // namespace vtakit::onnx
 
-vtakit::Graph vtakit::parse_onnx(std::span<const uint8_t> file, const ImportOptions& options) {
-  const onnx::Model model = onnx::read_model(file);
-  onnx::check_operators(model);
-  return onnx::Importer(model, std::ssize(file), options).run();
+vtakit::ModelReader vtakit::read_onnx(std::span<const uint8_t> file, const ImportOptions& options) {
+  const auto model = std::make_shared<const onnx::Model>(onnx::read_model(file));
+  if (options.signature) throw InputError("an ONNX model has no signatures");
+  onnx::check_operators(*model);
+  ModelReader reader{.import = [model, file, &options](const std::vector<Shape>& shapes) {
+    return onnx::Importer(*model, std::ssize(file), options).run(shapes);
+  }};
+  for (const onnx::Port& port : model->inputs) reader.inputs.push_back(onnx::declared_input(port));
+  return reader;
 }

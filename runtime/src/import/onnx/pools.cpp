@@ -57,8 +57,8 @@ Pool read_pool(Call& call, const Flow& x, Pool::Kind kind) {
         overhang(pool.input.width, pads.left, pads.right, span.width, window.stride.width);
   }
   if (kind == Pool::Kind::mean && call.flag("count_include_pad")) {
-    // ONNX Runtime counts the overhang too, except in the AveragePool of opset 19 and later.
-    pool.zeros = call.label().op == "AveragePool" && call.opset() >= 19 ? given : pads;
+    // The overhang is no padding. Only ONNX Runtime's own QLinearAveragePool counts it as such.
+    pool.zeros = call.label().op == "AveragePool" ? given : pads;
   }
   return pool;
 }
@@ -139,8 +139,9 @@ Flow reduce(Call& call, const Flow& x, Pool::Kind kind) {
     nhwc = reshaped(nhwc, {batch, 1, element_count(x.shape) / element_count(pooled), pooled[3]});
   }
   const Flow image = transposed(draft, nhwc, nhwc_to_nchw);
-  const Pool pool =
+  Pool pool =
       pool_over(image, kind, {.size = {nhwc.shape[1] / pooled[1], nhwc.shape[2] / pooled[2]}});
+  pool.keeps_nan = kind == Pool::Kind::max;
   Flow y = kind == Pool::Kind::max ? maximum(call, image, pool) : mean(call, image, pool);
   y = reshaped(transposed(draft, y, nchw_to_nhwc), permuted(with_ones, axes));
   return reshaped(transposed(draft, y, inverse(axes)), result_shape);

@@ -80,8 +80,29 @@ Flow cast_constant(Call& call, const Flow& x, DataType type) {
       number = std::trunc(number) - 256 * std::floor((std::trunc(number) - lowest) / 256);
     }
   }
-  return constant_flow(call.draft(), type,
-                       tensor_from(type, x.shape, [&](int64_t i) { return numbers[i]; }));
+  return constant_from(call.draft(), type, x.shape, [&](int64_t i) { return numbers[i]; });
+}
+
+/// Integers as the floats that they are.
+Flow as_floats(Call& call, const Flow& x) {
+  return dequantized(call, x, read_channels(call, {}, {}, x.type), {});
+}
+
+/// With a scale or a zero point that is known only at run time, as DynamicQuantizeLinear's are.
+Flow dequantize_late(Call& call) {
+  const auto single = [&](std::size_t index, DataType type) {
+    const Flow& flow = call.input(index, {type});
+    if (element_count(flow.shape) != 1) {
+      throw InputError(call.describe_input(index) + " must have one element, or be constant");
+    }
+    return reshaped(flow, {});
+  };
+  const Flow& x = call.input(0, {int8, uint8});
+  Flow steps = as_floats(call, x);
+  if (call.has(2)) {
+    steps = calculate(call, Arithmetic::subtract, steps, as_floats(call, single(2, x.type)));
+  }
+  return calculate(call, Arithmetic::multiply, steps, single(1, float32));
 }
 
 }  // namespace
@@ -137,7 +158,11 @@ Flow dequantize_linear(Call& call) {
   if (wanted != undefined && wanted != float32) {
     Call::refuse("output_dtype", fmt::format("is {}, which is not supported", name_of(wanted)));
   }
-  return dequantize(call, 0, 1, call.attribute<int64_t>("axis", 1));
+  const auto axis = call.attribute<int64_t>("axis", 1);
+  const auto is_late = [&](std::size_t index) {
+    return call.has(index) && !call.input(index).is_constant;
+  };
+  return is_late(1) || is_late(2) ? dequantize_late(call) : dequantize(call, 0, 1, axis);
 }
 
 Flow dynamic_quantize_linear(Call& call) {
@@ -161,7 +186,7 @@ Flow cast(Call& call) {
   if (x.is_constant) return cast_constant(call, x, type);
 
   Draft& draft = call.draft();
-  if (type == float32) return dequantized(call, x, read_channels(call, {}, {}, x.type), {});
+  if (type == float32) return as_floats(call, x);
   if (is_byte(type) && is_byte(x.type)) {
     // The bits stay as ONNX sees them, so the top one changes as they are stored.
     const auto flip = Lookup::of_stored([](int32_t v) { return v < 0 ? v + 128 : v - 128; });

@@ -14,7 +14,7 @@ namespace {
 template <class T>
 Flow listed(Call& call, DataType type, const Shape& shape, const T* values) {
   const auto number = [&](int64_t i) { return static_cast<double>(values[i]); };
-  return constant_flow(call.draft(), type, tensor_from(type, shape, number));
+  return constant_from(call.draft(), type, shape, number);
 }
 
 template <class T>
@@ -64,8 +64,7 @@ Flow constant_of_shape(Call& call) {
   }
   const Shape shape = read_shape(call, 0);
   call.draft().spend(count_or_zero(shape) * size_of(stored_type(type)));
-  return constant_flow(call.draft(), type,
-                       tensor_from(type, shape, [&](int64_t) { return value.front(); }));
+  return constant_from(call.draft(), type, shape, [&](int64_t) { return value.front(); });
 }
 
 Flow dropout(Call& call) {

@@ -52,9 +52,10 @@ constexpr std::string_view quantization_limits =
 
 constexpr auto translations = std::to_array<Translation>({
     {"Add", binary<Arithmetic::add>, kept, if_quantised, "the inputs broadcast"},
-    {"AveragePool", of_float<average_pool>, image, if_quantised, pool_limits},
+    {"AveragePool", of_float<average_pool>, image, if_quantised,
+     "1-D or 2-D; what ceil_mode adds is never counted"},
     {"BatchNormalization", of_float<batch_normalization>, kept, host,
-     "not in training mode; free behind a float layer"},
+     "one output, not in training mode; free behind a float layer"},
     {"Cast", cast, kept, host, "to float32, or to int8 or uint8 from those three; any constant"},
     {"Clip", clip, kept, if_absorbed, "constant bounds"},
     {"Concat", concat, kept, if_absorbed, ""},
@@ -64,7 +65,9 @@ constexpr auto translations = std::to_array<Translation>({
     {"ConvInteger", conv_integer, image, device,
      "as Conv; the input's zero point is constant or from DynamicQuantizeLinear"},
     {"ConvTranspose", conv_transpose, image, if_quantised, convolution_limits},
-    {"DequantizeLinear", dequantize_linear, kept, if_absorbed, "as QuantizeLinear, and int32"},
+    {"DequantizeLinear", dequantize_linear, kept, if_absorbed,
+     "as QuantizeLinear, and int32; on the host, a scale and zero point from "
+     "DynamicQuantizeLinear"},
     {"Div", binary<Arithmetic::divide>, kept, host, "float32, or constant integers"},
     {"Dropout", dropout, kept, on_import, "not in training mode; no mask"},
     {"DynamicQuantizeLinear", dynamic_quantize_linear, kept, host, ""},
@@ -113,7 +116,8 @@ constexpr auto translations = std::to_array<Translation>({
     {"com.microsoft.Gelu", of_float<gelu>, kept, host, ""},
     {"com.microsoft.QGemm", qgemm, other, device, "as Gemm"},
     {"com.microsoft.QLinearAdd", qlinear_binary<Arithmetic::add>, kept, device, ""},
-    {"com.microsoft.QLinearAveragePool", qlinear<average_pool>, image, device, pool_limits},
+    {"com.microsoft.QLinearAveragePool", qlinear<average_pool>, image, device,
+     "1-D or 2-D; count_include_pad also counts what ceil_mode adds"},
     {"com.microsoft.QLinearConcat", qlinear_concat, kept, if_absorbed, ""},
     {"com.microsoft.QLinearGlobalAveragePool", qlinear<global_average_pool>, image, device,
      pool_limits},

@@ -90,9 +90,10 @@ Translation extreme(OperatorReader& op, Arithmetic kind) {
 Translation mul(OperatorReader& op) {
   const Clip clip = op.fused_clip<MulOptions>();
   if (!is_quantized(op)) return arithmetic(Arithmetic::multiply, clip);
-  return {
-      Multiply{op.quantization(0), op.quantization(1), op.result_quantization(), op.clamp_of(clip)},
-      {0, 1}};
+  Multiply multiply{op.quantization(0), op.quantization(1), op.result_quantization(),
+                    op.clamp_of(clip)};
+  multiply.product.rounding = op.rounding();
+  return {multiply, {0, 1}};
 }
 
 Translation softmax(OperatorReader& op) {

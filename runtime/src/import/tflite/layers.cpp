@@ -53,8 +53,12 @@ Translation layer_of(OperatorReader& op, Positions at, std::size_t rank, int fil
 
   const vtakit::Quantization output = op.result_quantization();
   Rescale rescale{.zero_point = output.zero_point, .clamp = op.fused_clamp<Options>()};
-  // In a dense layer with one scale, and only there, TFLite rounds the product to float.
-  const bool rounds = std::is_same_v<Options, FullyConnectedOptions> && weights.scales.size() == 1;
+  constexpr bool is_dense = std::is_same_v<Options, FullyConnectedOptions>;
+  if (is_dense) rescale.rounding = op.rounding();
+  // In a dense layer with one scale, and only there, the integer kernels round the product to
+  // float.
+  const bool rounds =
+      is_dense && rescale.rounding == Rounding::tflite && weights.scales.size() == 1;
   for (const float scale : weights.scales) {
     rescale.scales.push_back((rounds ? input.scale * scale : double{input.scale} * scale) /
                              output.scale);

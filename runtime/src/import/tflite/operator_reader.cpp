@@ -40,9 +40,11 @@ std::optional<AnyTensor> fold(const Graph& graph, const Translation& translation
 
 }  // namespace
 
-OperatorReader::OperatorReader(std::string name, const Operator& op, TensorReader& tensors,
-                               Graph& graph)
-    : name_(std::move(name)),
+OperatorReader::OperatorReader(BuiltinOperator code, const Operator& op, TensorReader& tensors,
+                               Graph& graph, TfliteArithmetic arithmetic)
+    : code_(code),
+      arithmetic_(arithmetic),
+      name_(EnumNameBuiltinOperator(code)),
       op_(op),
       tensors_(tensors),
       graph_(graph),
@@ -163,6 +165,7 @@ void OperatorReader::add_to_graph(Translate translate) {
                         {result_.name, name_, shape, result_.quantization});
   }
   concerning(subject, [&] { tensors_.define(result_index_, output); });
+  tensors_.follow_sizes(code_, operands_, result_index_);
   if (graph_[output].constant) return;
   graph_.add_file_tensor({result_.name, result_.name, name_, graph_[output].shape, output});
 }

@@ -7,7 +7,13 @@ namespace vtakit::tflite {
 /// One operator of the file. Operands go by their position among its inputs.
 class OperatorReader {
  public:
-  OperatorReader(std::string name, const Operator& op, TensorReader& tensors, Graph& graph);
+  OperatorReader(BuiltinOperator code, const Operator& op, TensorReader& tensors, Graph& graph,
+                 TfliteArithmetic arithmetic);
+
+  /// For the operators in which the two arithmetics differ.
+  Rounding rounding() const {
+    return arithmetic_ == TfliteArithmetic::litert ? Rounding::litert : Rounding::tflite;
+  }
 
   std::size_t operands() const { return operands_.size(); }
   Shape shape(std::size_t position) { return graph_[id(position)].shape; }
@@ -85,6 +91,8 @@ class OperatorReader {
     return position < operands_.size() && operands_[position] >= 0;
   }
 
+  BuiltinOperator code_;
+  TfliteArithmetic arithmetic_;
   std::string name_;
   const Operator& op_;
   TensorReader& tensors_;

@@ -27,7 +27,8 @@ constexpr Entry entries[]{
      "any kernel, stride, dilation and multiplier"},
     {TRANSPOSE_CONV, transpose_conv, if_quantised,
      "an output shape that follows from constants and shapes"},
-    {FULLY_CONNECTED, fully_connected, if_quantised, "no shuffled weights"},
+    {FULLY_CONNECTED, fully_connected, if_quantised,
+     "no shuffled weights; rounds as `--arithmetic` says"},
     {MAX_POOL_2D, max_pool_2d, if_quantised, ""},
     {AVERAGE_POOL_2D, average_pool_2d, if_quantised, ""},
     {MEAN, mean, if_quantised, "constant axes that are neighbours"},
@@ -59,11 +60,11 @@ constexpr Entry entries[]{
      "one or two spatial axes; constant blocks and pads"},
     {BATCH_TO_SPACE_ND, batch_to_space_nd, "host",
      "one or two spatial axes; constant blocks and crops"},
-    {MINIMUM, [](OperatorReader& op) { return extreme(op, Arithmetic::minimum); }, "host",
+    {MINIMUM, [](OperatorReader& op) { return extreme(op, Arithmetic::lesser); }, "host",
      "one scale for all"},
-    {MAXIMUM, [](OperatorReader& op) { return extreme(op, Arithmetic::maximum); }, "host",
+    {MAXIMUM, [](OperatorReader& op) { return extreme(op, Arithmetic::greater); }, "host",
      "one scale for all"},
-    {MUL, mul, "host", "the inputs broadcast"},
+    {MUL, mul, "host", "the inputs broadcast; rounds as `--arithmetic` says"},
     {DIV, divide, "host", "float32; the inputs broadcast"},
     {SOFTMAX, softmax, "host", "for int8, an output with the scale 1/256 and the zero point -128"},
     {QUANTIZE, quantize, "host", "from float32, int8 or uint8, to int8 or uint8"},
@@ -89,9 +90,9 @@ const Entry* entry_of(BuiltinOperator code) {
 
 bool is_supported(BuiltinOperator code) { return entry_of(code) != std::end(entries); }
 
-void translate(BuiltinOperator code, const Operator& op, TensorReader& tensors, Graph& graph) {
-  OperatorReader(EnumNameBuiltinOperator(code), op, tensors, graph)
-      .add_to_graph(entry_of(code)->translate);
+void translate(BuiltinOperator code, const Operator& op, TensorReader& tensors, Graph& graph,
+               TfliteArithmetic arithmetic) {
+  OperatorReader(code, op, tensors, graph, arithmetic).add_to_graph(entry_of(code)->translate);
 }
 
 }  // namespace tflite

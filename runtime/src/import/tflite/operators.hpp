@@ -7,7 +7,8 @@ namespace vtakit::tflite {
 bool is_supported(BuiltinOperator code);
 
 /// Adds a supported operator to `graph`, of which `tensors` keeps track.
-void translate(BuiltinOperator code, const Operator& op, TensorReader& tensors, Graph& graph);
+void translate(BuiltinOperator code, const Operator& op, TensorReader& tensors, Graph& graph,
+               TfliteArithmetic arithmetic);
 
 // layers.cpp
 Translation conv_2d(OperatorReader& op);

@@ -4,8 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "import/importer.hpp"
-
 namespace vtakit::tflite {
 namespace {
 
@@ -67,8 +65,8 @@ const Quantization& quantization_of(const Tensor& tensor) {
 
 }  // namespace
 
-TensorReader::TensorReader(std::span<const uint8_t> file, const SubGraph& subgraph, Graph& graph)
-    : file_(file), subgraph_(subgraph), graph_(graph) {}
+TensorReader::TensorReader(std::span<const uint8_t> file, const SubGraph& subgraph, Import& import)
+    : file_(file), subgraph_(subgraph), import_(import), graph_(import.graph) {}
 
 template <class Read>
 auto TensorReader::with_tensor(int32_t index, Read read) const {
@@ -138,24 +136,35 @@ Value TensorReader::declared(int32_t index) const {
   });
 }
 
-void TensorReader::add_input(int32_t index, const ImportOptions& options) {
+DeclaredInput TensorReader::declared_input(int32_t index) const {
   const Value value = declared(index);
-  const Shape shape = with_tensor(index, [&](const Tensor& tensor) {
+  return with_tensor(index, [&](const Tensor& tensor) {
     if (tensor.type() == TensorType::INT64) refuse_type(tensor, "INT8");
     if (tensor.type() == TensorType::FLOAT16) refuse_type(tensor, "FLOAT32");
+    element_count(value.shape);
+    DeclaredInput input{value.name, value.shape, value.shape};
     const Shape signature = to_shape(tensor.signature());
-    if (signature.empty() || signature.size() != value.shape.size()) return value.shape;
-    // Without an array to go by, the sizes that the converter wrote will do.
-    const std::size_t position = graph_.inputs().size();
-    Shape wanted = position < options.input_shapes.size() ? signature : value.shape;
-    wanted.front() = value.shape.front();
-    return bind_free_axes(wanted, position, options);
+    if (signature.size() != value.shape.size()) return input;
+    for (std::size_t axis = 0; axis < signature.size(); ++axis) {
+      if (signature[axis] == free_axis) input.shape[axis] = free_axis;
+    }
+    return input;
   });
+}
+
+void TensorReader::add_input(int32_t index, const Shape& shape) {
+  const Value value = declared(index);
+  is_resized_ |= shape != value.shape;
   define(index, graph_.add_input(value.name, shape, value.type, value.quantization));
 }
 
+std::optional<ValueId> TensorReader::find(int32_t index) const {
+  const auto known = ids_.find(index);
+  return known != ids_.end() ? std::optional(known->second) : std::nullopt;
+}
+
 ValueId TensorReader::value(int32_t index) {
-  if (const auto known = ids_.find(index); known != ids_.end()) return known->second;
+  if (const auto known = find(index)) return *known;
   AnyTensor tensor = with_tensor(index, [&](const Tensor& stored) {
     if (data_of(stored).empty()) throw InputError("it is read before it has a value");
     return any_constant(stored);
@@ -171,10 +180,27 @@ void TensorReader::define(int32_t index, ValueId id) {
       throw InputError(fmt::format("it is declared {}, but would be {}",
                                    EnumNameTensorType(tensor.type()), vtakit::name_of(value.type)));
     }
+    // Converters free an input's axes, and leave the sizes of what follows as they were.
+    if (is_resized_) return;
     const Shape signature = to_shape(tensor.signature());
     const Shape shape = signature.empty() ? to_shape(tensor.shape()) : signature;
     if (!shape.empty()) check_declared(shape, value.shape);
   });
+  import_.shapes.push_back(graph_[id].shape);
+}
+
+void TensorReader::follow_sizes(BuiltinOperator code, std::span<const int32_t> operands,
+                                int32_t result) {
+  using enum BuiltinOperator;
+  if (code == SHAPE) sizes_.insert(result);
+  for (const int32_t operand : operands) {
+    if (!sizes_.contains(operand)) continue;
+    if (graph_[value(result)].constant) {
+      sizes_.insert(result);
+    } else if (code != RESHAPE && code != TRANSPOSE_CONV) {
+      import_.sizes_used.push_back(*graph_[value(operand)].constant);
+    }
+  }
 }
 
 Weights TensorReader::weights(int32_t index, std::size_t rank, int filter_axis) const {

@@ -2,12 +2,13 @@
 
 #include <cstring>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "import/importer.hpp"
 #include "schema_generated.h"
-#include "vtakit/runtime/model_file.hpp"
 
 namespace vtakit::tflite {
 
@@ -45,15 +46,20 @@ struct Weights {
 /// Reads the tensors of a verified model by their index, and refuses what vtakit cannot run.
 class TensorReader {
  public:
-  TensorReader(std::span<const uint8_t> file, const SubGraph& subgraph, Graph& graph);
+  TensorReader(std::span<const uint8_t> file, const SubGraph& subgraph, Import& import);
 
-  void add_input(int32_t index, const ImportOptions& options);
+  DeclaredInput declared_input(int32_t index) const;
+  void add_input(int32_t index, const Shape& shape);
   /// An input, an earlier result, or a constant, which is added to the graph at its first use.
   ValueId value(int32_t index);
+  /// The same, if the graph has it already.
+  std::optional<ValueId> find(int32_t index) const;
   /// The name, type and quantisation that the file gives an operator's result.
   Value declared(int32_t index) const;
   /// Makes `id` that result. Throws InputError if the file says that it is something else.
   void define(int32_t index, ValueId id);
+  /// Notes whether an operator's result stems from shapes, or else which of them the operator used.
+  void follow_sizes(BuiltinOperator code, std::span<const int32_t> operands, int32_t result);
 
   Weights weights(int32_t index, std::size_t rank, int filter_axis) const;
   std::vector<int32_t> bias(int32_t index) const;
@@ -70,8 +76,13 @@ class TensorReader {
 
   std::span<const uint8_t> file_;
   const SubGraph& subgraph_;
+  Import& import_;
   Graph& graph_;
   std::map<int32_t, ValueId> ids_;
+  /// The constants that stem from shapes.
+  std::set<int32_t> sizes_;
+  /// Whether an input has other sizes than the file wrote.
+  bool is_resized_ = false;
 };
 
 }  // namespace vtakit::tflite
