@@ -20,8 +20,8 @@ ExitStatus check_command(Invocation& invocation, const CheckCommandOptions& opti
     return wrong_result;
   }
 
-  for (const Instruction& instruction : decode_stream(program)) {
-    report.statistics.work += work_of(instruction.operation, program.config);
+  for (const InstructionWord& word : program.instructions) {
+    report.statistics.work += work_of(decode(word, program.config).operation, program.config);
   }
   return success;
 }

@@ -59,7 +59,7 @@ ExitStatus Invocation::perform(const std::function<ExitStatus(Invocation&)>& com
   if (status != success) {
     discard_results();
   } else if (recordings_) {
-    recordings_->close(report.config, report.samples);
+    recordings_->close(report.config, report.samples, page_layers(report));
   }
   if (options_.json) files.write(*options_.json, bytes_of(to_json(report)));
   commit();
@@ -73,6 +73,7 @@ void Invocation::claim_common_outputs() {
   if (options_.trace) claim(*options_.trace, "--trace");
   if (options_.page) claim(*options_.page, "--report");
   if (options_.rtl.waves) claim(*options_.rtl.waves, "--waves");
+  claim_driver_variables(options_.backend.value_or(""), files);
 }
 
 void Invocation::claim(const Path& output, const std::string& role) {
@@ -102,7 +103,7 @@ void Invocation::commit() {
 
 void Invocation::discard_results() {
   if (recordings_ && recordings_->has_launch()) {
-    recordings_->close(report.config, 1);
+    recordings_->close(report.config, 1, page_layers(report));
     files.discard_results();
   } else {
     files.discard();
@@ -157,7 +158,7 @@ bool Invocation::allows_jobs() const {
 
 Backend& Invocation::open_backend(const Config& config) {
   backend_ = chosen_backend(config);
-  claim_backend_files(options_.backend.value_or(""), files);
+  protect_loaded_code(files);
   backend_->observe_launches([this](const Program& program, const RunResult& result) {
     spdlog::debug("ran {} instructions on {} bytes of memory in {:.3f} ms",
                   program.instructions.size(), program.memory.size(),

@@ -95,7 +95,7 @@ void print_result(const Value& output, const AnyTensor& stacked, int64_t samples
 
 ExitStatus run_command(Invocation& invocation, const RunOptions& options) {
   Report& report = invocation.report;
-  Backend& backend = invocation.open_backend(invocation.config());
+  const Config config = invocation.config();
   auto [imported, inputs] = load(options);
   if (!options.outputs.empty()) {
     check_count(imported, imported.outputs(), options.outputs.size(), "-o");
@@ -103,6 +103,7 @@ ExitStatus run_command(Invocation& invocation, const RunOptions& options) {
   for (std::size_t i = 0; i < options.outputs.size(); ++i) {
     invocation.claim(options.outputs[i], i == 0 ? "-o" : fmt::format("-o number {}", i + 1));
   }
+  Backend& backend = invocation.open_backend(config);
 
   concerning("--tiling", [&graph = imported, &options] {
     std::set<std::size_t> forced;

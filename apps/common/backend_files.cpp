@@ -1,6 +1,5 @@
 #include "common/backend_files.hpp"
 
-#include <algorithm>
 #include <cstdlib>
 #include <vector>
 
@@ -9,20 +8,9 @@
 #include "common/dump.hpp"
 
 namespace vtakit::apps {
-namespace {
 
-std::vector<std::filesystem::path> loaded_code() {
-  std::vector<std::filesystem::path> files{"/proc/self/exe"};
-  const auto note = [](dl_phdr_info* object, std::size_t /*size*/, void* list) {
-    const std::filesystem::path file = object->dlpi_name;
-    if (file.has_parent_path()) static_cast<decltype(files)*>(list)->push_back(file);
-    return 0;
-  };
-  dl_iterate_phdr(note, &files);
-  return files;
-}
-
-void claim_driver_variables(OutputFiles& files) {
+void claim_driver_variables(std::string_view backend, OutputFiles& files) {
+  if (!backend.starts_with("driver:") || !backend.ends_with("libvtakit_driver.so")) return;
   const auto with = [](const char* variable, const auto& use) {
     const char* value = std::getenv(variable);
     if (value != nullptr && *value != 0) use(value, variable);
@@ -35,17 +23,15 @@ void claim_driver_variables(OutputFiles& files) {
        [&](const char* folder, const char* role) { Dump::reserve(folder, files, role); });
 }
 
-}  // namespace
-
-void claim_backend_files(std::string_view name, OutputFiles& files) {
-  const std::vector<std::filesystem::path> code = loaded_code();
-  for (const auto& file : code) files.protect(file);
-  const auto is_own_driver = [](const std::filesystem::path& file) {
-    return file.filename().string().starts_with("libvtakit_driver.so");
+void protect_loaded_code(OutputFiles& files) {
+  std::vector<std::filesystem::path> code{"/proc/self/exe"};
+  const auto note = [](dl_phdr_info* object, std::size_t /*size*/, void* list) {
+    const std::filesystem::path file = object->dlpi_name;
+    if (file.has_parent_path()) static_cast<decltype(code)*>(list)->push_back(file);
+    return 0;
   };
-  if (name.starts_with("driver:") && std::ranges::any_of(code, is_own_driver)) {
-    claim_driver_variables(files);
-  }
+  dl_iterate_phdr(note, &code);
+  for (const auto& file : code) files.protect(file);
 }
 
 }  // namespace vtakit::apps

@@ -1,14 +1,19 @@
 #pragma once
 
+// The files of a back end, which no option names as an input or an output.
+
 #include <string_view>
 
 #include "vtakit/isa/files.hpp"
 
 namespace vtakit::apps {
 
-/// Call it once the back end `name` is open. The process's libraries are inputs, wherever the
-/// loader found them. If the back end is vtakit's own driver library, its variables name outputs
-/// too.
-void claim_backend_files(std::string_view name, OutputFiles& files);
+/// If `backend` is vtakit's own driver library, its variables name files. Call it before that
+/// opens.
+void claim_driver_variables(std::string_view backend, OutputFiles& files);
+
+/// The program and its libraries, wherever the loader found them. Call it once the back end is
+/// open.
+void protect_loaded_code(OutputFiles& files);
 
 }  // namespace vtakit::apps

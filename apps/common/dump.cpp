@@ -44,7 +44,10 @@ Dump::Dump(fs::path folder, OutputFiles& files, std::string role)
 
 void Dump::reserve(const fs::path& folder, OutputFiles& files, const std::string& role) {
   files.reserve(launch_folder(folder, 0), role);
-  for (const fs::path& launch : earlier_launches(folder)) files.reserve(launch, role);
+  for (const fs::path& launch : earlier_launches(folder)) {
+    files.reserve(launch, role);
+    for (const std::string& name : dumped_launch().names) files.reserve(launch / name, role);
+  }
 }
 
 void Dump::expect(int64_t launches) {

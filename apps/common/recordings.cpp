@@ -1,6 +1,5 @@
 #include "common/recordings.hpp"
 
-#include "page/page.hpp"
 #include "vtakit/sim/trace/trace_files.hpp"
 
 namespace vtakit::apps {
@@ -20,10 +19,11 @@ Recordings::Recordings(const std::optional<std::filesystem::path>& trace,
   }
 }
 
-void Recordings::close(const Config& config, int64_t samples) {
+void Recordings::close(const Config& config, int64_t samples, std::span<const PageLayer> network) {
   if (trace_) trace_->close();
   const std::span launches(profiler_.launches());
-  if (page_ != nullptr) write_page(*page_, launches.first(launches.size() / samples), config);
+  if (page_ == nullptr) return;
+  write_page(*page_, launches.first(launches.size() / samples), config, network);
 }
 
 }  // namespace vtakit::apps

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "page/page.hpp"
 #include "vtakit/isa/files.hpp"
 #include "vtakit/sim/backend.hpp"
 #include "vtakit/sim/trace/profile.hpp"
@@ -19,7 +20,7 @@ class Recordings {
 
   bool has_launch() const { return launches_.begun > 0; }
   /// Completes the files. The page shows the first of `samples`, which all take the same launches.
-  void close(const Config& config, int64_t samples);
+  void close(const Config& config, int64_t samples, std::span<const PageLayer> network);
 
  private:
   struct LaunchCounter final : Tracer {

@@ -53,7 +53,7 @@ void LaunchLog::open(bool is_child) {
   if (settings_.config_file) outputs.protect(*settings_.config_file);
   if (const auto rtl = rtl_named(settings_.backend); rtl && rtl->library)
     outputs.protect(*rtl->library);
-  claim_backend_files(settings_.backend, outputs);
+  protect_loaded_code(outputs);
 
   // The others may lie in the folder that it makes.
   if (settings_.dump) {
@@ -89,7 +89,7 @@ std::optional<std::string> LaunchLog::summary() const {
 void LaunchLog::add(const Program* program, const RunResult* result, const Verdict& verdict) {
   Files& files = *files_;
   // Only now is the RTL loaded.
-  if (files.launches == 0) claim_backend_files(settings_.backend, files.outputs);
+  if (files.launches == 0) protect_loaded_code(files.outputs);
   const Totals figures =
       result != nullptr ? static_cast<const Totals&>(result->statistics) : Totals();
   files.totals += figures;

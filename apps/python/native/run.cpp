@@ -45,7 +45,7 @@ Run::Run(const RunSettings& settings, const Config& config) {
 }
 
 RunOutcome Run::finish(std::vector<Bytes> arrays) {
-  if (recordings_) recordings_->close(report.config, report.samples);
+  if (recordings_) recordings_->close(report.config, report.samples, page_layers(report));
   files_.commit();
   if (dump_) dump_->remove_earlier_launches();
   RunOutcome outcome{std::move(arrays), to_json(report), to_text(report)};
