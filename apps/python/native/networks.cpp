@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <mutex>
 
 #include "bindings.hpp"
@@ -26,6 +27,7 @@ class Network {
         const Value& value = graph[id];
         Json& port = list.emplace_back(
             Json{{"name", value.name}, {"shape", value.shape}, {"dtype", name_of(value.type)}});
+        if (!value.signature_name.empty()) port["signature_name"] = value.signature_name;
         if (const auto& meaning = value.quantization) {
           port.update({{"scale", meaning->scale}, {"zero_point", meaning->zero_point}});
         }
@@ -34,6 +36,16 @@ class Network {
     };
     return text_of(
         {{"inputs", describe_all(graph.inputs())}, {"outputs", describe_all(graph.outputs())}});
+  }
+
+  bool has_free_first_axis() const {
+    const Graph& graph = compiled_->graph();
+    return std::ranges::any_of(
+        graph.inputs(), [&](ValueId id) { return graph[id].first_axis != FirstAxis::fixed; });
+  }
+
+  bool takes(const std::vector<Shape>& arrays) const {
+    return hold_samples_for(compiled_->graph(), arrays);
   }
 
   std::vector<Program> programs() {
@@ -77,7 +89,9 @@ class Network {
     std::vector<Bytes> stacked;
     stacked.reserve(outputs.size());
     for (const Samples& output : outputs) stacked.push_back(to_npy(output.stacked()));
-    return run.finish(std::move(stacked));
+    RunOutcome outcome = run.finish(std::move(stacked));
+    outcome.warnings = warnings_about(graph, arrays);
+    return outcome;
   }
 
  private:
@@ -87,14 +101,13 @@ class Network {
   std::mutex mutex_;
 };
 
-Network* from_file(const std::filesystem::path& file, const std::vector<Shape>& input_shapes,
+Network* from_file(const std::filesystem::path& file, const ImportOptions& options,
                    const Config& config) {
-  return new Network(load_model(file, {input_shapes}), config);
+  return new Network(load_model(file, options), config);
 }
 
-Network* from_bytes(const ByteArray& file, const std::optional<std::filesystem::path>& folder,
-                    const std::vector<Shape>& input_shapes, const Config& config) {
-  return new Network(parse_model(span_of(file), {input_shapes, folder}), config);
+Network* from_bytes(const ByteArray& file, const ImportOptions& options, const Config& config) {
+  return new Network(parse_model(span_of(file), options), config);
 }
 
 Network* from_layer(const LayerGeometry& geometry, const DenseArray<int8_t>& weights,
@@ -119,9 +132,9 @@ Network* from_layer(const LayerGeometry& geometry, const DenseArray<int8_t>& wei
 void bind_networks(nb::module_& module) {
   nb::class_<Rescale>(module, "Rescale")
       .def("__init__", [](Rescale* self, std::vector<double> scales, int32_t zero_point,
-                          int32_t least, int32_t most, bool rounds_once) {
+                          int32_t least, int32_t most, uint8_t rounding) {
         new (self) Rescale{std::move(scales), zero_point, Clamp{least, most},
-                           rounds_once ? Rounding::onnx : Rounding::tflite};
+                           static_cast<Rounding>(rounding)};
       });
   nb::class_<Shift>(module, "Shift")
       .def("__init__", [](Shift* self, int32_t bits, int32_t least, int32_t most) {
@@ -129,12 +142,25 @@ void bind_networks(nb::module_& module) {
       });
   nb::class_<RawSums>(module, "RawSums").def(nb::init<>());
 
+  nb::class_<ImportOptions>(module, "ImportOptions")
+      .def(
+          "__init__",
+          [](ImportOptions* self, std::vector<Shape> input_shapes,
+             std::optional<std::filesystem::path> folder, std::optional<std::string> signature,
+             std::string_view arithmetic) {
+            new (self) ImportOptions{std::move(input_shapes), std::move(folder),
+                                     std::move(signature), parse_arithmetic(arithmetic)};
+          },
+          nb::arg("input_shapes"), nb::arg("folder").none(), nb::arg("signature").none(),
+          nb::arg("arithmetic"));
+
   nb::class_<Network>(module, "Network")
       .def_static("from_file", from_file, WithoutGil())
-      .def_static("from_bytes", from_bytes, nb::arg("file"), nb::arg("folder").none(),
-                  nb::arg("input_shapes"), nb::arg("config"), WithoutGil())
+      .def_static("from_bytes", from_bytes, WithoutGil())
       .def_static("from_layer", from_layer, WithoutGil())
       .def("ports", &Network::ports_json)
+      .def("has_free_first_axis", &Network::has_free_first_axis)
+      .def("takes", &Network::takes)
       .def("programs", &Network::programs, WithoutGil())
       .def("run", &Network::run, WithoutGil());
 }

@@ -71,6 +71,7 @@ void bind_runs(nb::module_& module) {
                    })
       .def_ro("json", &RunOutcome::json)
       .def_ro("text", &RunOutcome::text)
+      .def_ro("warnings", &RunOutcome::warnings)
       .def_ro("trace", &RunOutcome::trace);
 }
 

@@ -23,6 +23,8 @@ struct RunOutcome {
   std::string json;
   std::string text;
   std::optional<std::string> trace;
+  /// About the inputs.
+  std::vector<std::string> warnings;
 };
 
 /// A fresh device, with what is to be recorded of it. It is used without the GIL.

@@ -8,7 +8,7 @@ from vtakit import _native
 from vtakit.config import Config
 from vtakit.convolution import Convolution, RawSums, Rescale, Shift
 from vtakit.driver import DriverCounters, driver_counters, reset_driver_counters
-from vtakit.errors import Error, Fault, Finding, InputError, RtlError
+from vtakit.errors import Error, Fault, Finding, InputError, InputWarning, RtlError
 from vtakit.float_convolution import FloatConvolution
 from vtakit.installation import driver_library
 from vtakit.model import Model, Network, Port, Result
@@ -31,6 +31,7 @@ __all__ = [
     "Finding",
     "FloatConvolution",
     "InputError",
+    "InputWarning",
     "LayerStatistics",
     "Model",
     "ModuleCycles",

@@ -24,13 +24,14 @@ class Rescale:
     scales: ArrayLike
     zero_point: int = 0
     clamp: tuple[int, int] = (-128, 127)
-    rounding: Literal["tflite", "onnx"] = "tflite"
+    rounding: Literal["tflite", "onnx", "litert"] = "tflite"
 
     def _to_native(self) -> _native.Rescale:
-        if self.rounding not in ("tflite", "onnx"):
-            raise InputError(f'the rounding must be "tflite" or "onnx", not {self.rounding!r}')
+        roundings = ("tflite", "onnx", "litert")  # In the order of the C++ enumeration.
+        if self.rounding not in roundings:
+            raise InputError(f"the rounding must be one of {roundings}, not {self.rounding!r}")
         scales = as_dense("the scales", np.atleast_1d(self.scales), np.float64, 1).tolist()
-        return _native.Rescale(scales, self.zero_point, *self.clamp, self.rounding == "onnx")
+        return _native.Rescale(scales, self.zero_point, *self.clamp, roundings.index(self.rounding))
 
 
 @dataclass(frozen=True)

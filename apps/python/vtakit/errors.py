@@ -25,6 +25,10 @@ class InputError(Error, ValueError):
     """A file, array, config or argument that cannot be used."""
 
 
+class InputWarning(UserWarning):
+    """An array that was taken, but is unlikely to be what was meant."""
+
+
 class Fault(Error):
     """A program is faulty. `finding` says how."""
 

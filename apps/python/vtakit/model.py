@@ -1,11 +1,12 @@
 """Whole networks."""
 
 import json
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,10 +14,12 @@ from numpy.typing import ArrayLike, NDArray
 from vtakit import _native
 from vtakit._arguments import StrPath, as_bytes, as_ints, as_npy, as_path, from_npy, run_settings
 from vtakit.config import Config, Setting, as_config
-from vtakit.errors import InputError
+from vtakit.errors import InputError, InputWarning
 from vtakit.program import Program
 from vtakit.statistics import Statistics
 from vtakit.trace import Trace, recorded
+
+Arithmetic: TypeAlias = Literal["micro", "litert"]
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Port:
     dtype: np.dtype[Any]
     scale: float | None = None
     zero_point: int | None = None
+    # What a TFLite model's signature calls it.
+    signature_name: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,20 +81,36 @@ class Network:
         """Runs it on an array for each input.
 
         An array with several samples along axis 0 runs once for each, and the outputs are stacked.
-        Real values are quantised for an input that has a scale.
+        Real values are quantised for an input that has a scale, with an InputWarning if many of
+        them saturate. Integers for such an input must have its own type.
 
         `backend` is "model", "fast", "rtl", "rtl:LIBRARY" or "driver:LIBRARY". `trace` fills the
         result's trace. `report` names an HTML page on where the cycles go, and `dump` a folder that
         gets a program folder for each launch.
         """
         settings = run_settings(backend, trace, report, dump)
-        outcome = self._native.run([as_npy(array) for array in inputs], settings)
-        return Result(
+        result, doubts = self._run(inputs, settings)
+        for doubt in doubts:
+            warnings.warn(doubt, InputWarning, stacklevel=2)
+        return result
+
+    def _lowered_for(self, shapes: list[tuple[int, ...]]) -> _native.Network:
+        return self._native
+
+    def _run(
+        self, inputs: Sequence[ArrayLike], settings: _native.RunSettings
+    ) -> tuple[Result, list[str]]:
+        """Also gives the warnings about the inputs."""
+        arrays = [np.asarray(array) for array in inputs]
+        files = [as_npy(array) for array in arrays]
+        outcome = self._lowered_for([array.shape for array in arrays]).run(files, settings)
+        result = Result(
             tuple(map(from_npy, outcome.arrays)),
             Statistics.from_json(outcome.json),
             None if outcome.trace is None else Trace(outcome.trace),
             outcome.text,
         )
+        return result, outcome.warnings
 
     def programs(self) -> list[Program]:
         """The launches, in order. Their memory holds the weights and the last run's inputs."""
@@ -100,8 +121,14 @@ class Model(Network):
     """A TFLite or ONNX model. Its quantised layers run on the device, and the rest on the host.
 
     `file` is a path or the file's contents; for the latter, `folder` is where an ONNX model's
-    external data lies. `input_shapes` sizes any axes that the model leaves free, apart from the
-    batch. Unpickling a model loads and lowers it again.
+    external data lies. Unpickling a model loads and lowers it again.
+
+    `input_shapes` are those of the arrays to come, and size any axes that the model leaves free. A
+    free axis 0 is cut into samples only if the graph shows it to be a batch. Otherwise `run` lowers
+    the model anew for an array of another length; `inputs` and `programs()` stay as they were.
+
+    A TFLite model runs its `signature`, by default "serving_default". Its results are those of
+    TFLite's integer kernels, or with `arithmetic="litert"` of LiteRT 2's reference kernels.
     """
 
     def __init__(
@@ -111,22 +138,43 @@ class Model(Network):
         *,
         input_shapes: Sequence[Sequence[int]] = (),
         folder: StrPath | None = None,
+        signature: str | None = None,
+        arithmetic: Arithmetic = "micro",
     ) -> None:
         machine = as_config(config)
         if any(np.ndim(shape) != 1 for shape in input_shapes):
             raise InputError("input_shapes is a list with a shape for each input")
         shapes = [as_ints("a shape", shape, len(shape)) for shape in input_shapes]
         data_folder = None if folder is None else as_path(folder).absolute()
+        if not isinstance(signature, str | None) or not isinstance(arithmetic, str):
+            raise InputError("signature and arithmetic are names")
+        options = _native.ImportOptions(shapes, data_folder, signature, arithmetic)
         if isinstance(file, bytes | bytearray):
             source: bytes | Path = bytes(file)
-            native = _native.Network.from_bytes(
-                as_bytes(file), data_folder, shapes, machine._machine
-            )
+            native = _native.Network.from_bytes(as_bytes(file), options, machine._machine)
         else:
             source = as_path(file).absolute()
-            native = _native.Network.from_file(file, shapes, machine._machine)
+            native = _native.Network.from_file(file, options, machine._machine)
         super().__init__(native, machine)
-        self._remake = partial(type(self), source, machine, input_shapes=shapes, folder=data_folder)
+
+        load = partial(type(self), config=machine, signature=signature, arithmetic=arithmetic)
+        self._remake = partial(load, source, input_shapes=shapes, folder=data_folder)
+        self._resize: Callable[..., Model] | None = None
+        self._resized = native
+        if native.has_free_first_axis():
+            # The file may be another by the time that an array needs it.
+            if isinstance(source, Path):
+                data_folder = data_folder or source.parent
+                source = source.read_bytes()
+            self._resize = partial(load, source, folder=data_folder)
+
+    def _lowered_for(self, shapes: list[tuple[int, ...]]) -> _native.Network:
+        if self._resize is None or len(shapes) != len(self.inputs) or self._native.takes(shapes):
+            return self._native
+        native = self._resized
+        if not native.takes(shapes):
+            native = self._resized = self._resize(input_shapes=shapes)._native
+        return native
 
     def __reduce__(self) -> tuple[Callable[[], "Model"], tuple[()]]:
         return self._remake, ()

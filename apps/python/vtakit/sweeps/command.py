@@ -3,6 +3,7 @@
 import argparse
 import re
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
@@ -25,13 +26,19 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str]) -> int:
     try:
-        return _run(_parser().parse_args(arguments))
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            return _run(_parser().parse_args(arguments))
     except (Error, OSError, BrokenExecutor) as error:
         print(f"vtakit: error: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError | OSError) else 1
     except KeyboardInterrupt:
         print("vtakit: interrupted; the same command resumes the sweep", file=sys.stderr)
         return 130
+
+
+def _show_warning(message: Warning | str, *_place: object, **_more: object) -> None:
+    print(f"vtakit: warning: {message}", file=sys.stderr)
 
 
 def _parser() -> _Parser:
@@ -71,6 +78,13 @@ def _parser() -> _Parser:
         metavar="DIR",
         help="gets sweep.csv, sweep.png and the journal for resuming (default: sweep)",
     )
+    add("--signature", metavar="NAME", help="the TFLite signature; by default serving_default")
+    add(
+        "--arithmetic",
+        choices=("micro", "litert"),
+        default="micro",
+        help="match TFLite's integer kernels (the default), or LiteRT 2's",
+    )
     add("--config", type=_path, metavar="FILE", help="the other keys, as a vta_config.json")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="override a key of that")
     where = parser.add_mutually_exclusive_group()
@@ -104,6 +118,8 @@ def _run(options: argparse.Namespace) -> int:
             output=options.output,
             executor=executor,
             jobs=options.jobs,
+            signature=options.signature,
+            arithmetic=options.arithmetic,
         )
     print(f"{table}\n\nWrote {options.output / 'sweep.csv'} and {options.output / 'sweep.png'}")
     if len(table.impossible) == len(table):

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vtakit import _native
-from vtakit._arguments import StrPath
+from vtakit._arguments import StrPath, run_settings
 from vtakit.config import Config
 from vtakit.errors import InputError
-from vtakit.model import Model, Port
+from vtakit.model import Arithmetic, Model, Port, Result
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Measurement:
 class Job:
     model: bytes
     folder: Path
+    signature: str | None
+    arithmetic: Arithmetic
     inputs: tuple[NDArray[Any], ...]
     expected: tuple[NDArray[Any], ...]
     # The same for two jobs just when they would measure the same.
@@ -48,12 +50,15 @@ class Job:
         file: StrPath,
         inputs: Sequence[ArrayLike] | None,
         expected: Sequence[ArrayLike] | None,
+        signature: str | None = None,
+        arithmetic: Arithmetic = "micro",
     ) -> Self:
         """Runs the model once, so that what is wrong with it is not taken for a config's fault."""
         given = [np.asarray(array) for array in inputs or ()]
-        model = Model(file, input_shapes=[array.shape for array in given])
+        shapes = [array.shape for array in given]
+        model = Model(file, input_shapes=shapes, signature=signature, arithmetic=arithmetic)
         arrays = tuple(given or _random_inputs(model.inputs))
-        result = model.run(*arrays)
+        result = model.run(*arrays) if given else _run_quietly(model, arrays)
         if result.statistics.instructions == 0:
             raise InputError(f"nothing of {file} runs on the device; quantise it first")
         wanted = result.outputs if expected is None else tuple(map(np.asarray, expected))
@@ -63,10 +68,14 @@ class Job:
             )
 
         contents = Path(file).read_bytes()
+        is_default = signature is None and arithmetic == "micro"
+        choices = b"" if is_default else repr((signature, arithmetic)).encode()
 
         def fingerprint(prefix: str) -> str:
             # The model's own results stand for its external data, and for changes to vtakit.
-            digest = hashlib.sha256(f"{prefix} {result.statistics.cycles} ".encode() + contents)
+            digest = hashlib.sha256(
+                f"{prefix} {result.statistics.cycles} ".encode() + contents + choices
+            )
             for array in (*arrays, *wanted, *result.outputs):
                 digest.update(_kinds([array]).encode() + array.tobytes())
             return digest.hexdigest()
@@ -74,10 +83,22 @@ class Job:
         return cls(
             contents,
             Path(file).absolute().parent,
+            signature,
+            arithmetic,
             arrays,
             wanted,
             fingerprint(f"{_native.version} {result.statistics.launches}"),
             fingerprint("0.1.0"),
+        )
+
+    def load(self, config: Config | None = None) -> Model:
+        return Model(
+            self.model,
+            config,
+            input_shapes=[array.shape for array in self.inputs],
+            folder=self.folder,
+            signature=self.signature,
+            arithmetic=self.arithmetic,
         )
 
     @property
@@ -86,9 +107,7 @@ class Job:
 
 
 def measure(job: Job, config: Config) -> Measurement:
-    shapes = [array.shape for array in job.inputs]
-    model = Model(job.model, config, input_shapes=shapes, folder=job.folder)
-    result = model.run(*job.inputs)
+    result = _run_quietly(job.load(config), job.inputs)
     figures = result.statistics
     return Measurement(
         (figures.cycles or 0) // figures.samples,
@@ -110,8 +129,13 @@ def measure_if_possible(job: Job, config: Config) -> Measurement:
         return measure(job, config)
     except InputError as error:
         # If this worker cannot take the model at all, that is no result to keep.
-        Model(job.model, input_shapes=[array.shape for array in job.inputs], folder=job.folder)
+        job.load()
         return Measurement(reason=str(error))
+
+
+def _run_quietly(model: Model, inputs: Sequence[ArrayLike]) -> Result:
+    """For inputs that are not the user's, or that the user has been warned about."""
+    return model._run(inputs, run_settings("model", trace=False, report=None, dump=None))[0]
 
 
 def _random_inputs(ports: Sequence[Port]) -> list[NDArray[Any]]:

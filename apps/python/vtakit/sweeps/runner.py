@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from vtakit._arguments import StrPath, as_path
 from vtakit.config import Config, Setting, as_mapping
 from vtakit.errors import InputError
+from vtakit.model import Arithmetic
 from vtakit.sweeps.grid import Grid, Point, points_of, settings_in
 from vtakit.sweeps.job import Job, Measurement
 from vtakit.sweeps.journal import Journal
@@ -28,6 +29,8 @@ def sweep(
     executor: Executor | None = None,
     jobs: int | None = None,
     progress: bool = True,
+    signature: str | None = None,
+    arithmetic: Arithmetic = "micro",
 ) -> SweepTable:
     """Runs a model file on the `model` back end for each config of a grid.
 
@@ -36,7 +39,8 @@ def sweep(
     `grid` maps config keys to their values, and stands for every combination; a list of such
     mappings stands for all of theirs. Other keys are those of `base`. Without `inputs`, seeded
     random ones are used: cycles do not depend on values. Outputs are compared with `expected`, a
-    list with an array for each, or else with those of the default config.
+    list with an array for each, or else with those of the default config. `signature` and
+    `arithmetic` are as for a Model.
 
     The folder `output` gets sweep.csv and sweep.png, and a journal from which a later call with the
     same model and inputs resumes. The work is done by `executor`, such as a Dask client's
@@ -51,7 +55,7 @@ def sweep(
         # It may be impossible until the grid has set the rest.
         base = Config()._with(settings_in(as_mapping(base)))
     configs = [_config_at(point, base) for point in points]
-    job = Job.prepare(as_path(model), inputs, expected)
+    job = Job.prepare(as_path(model), inputs, expected, signature, arithmetic)
     folder = None if output is None else as_path(output)
     if folder is not None:
         folder.mkdir(parents=True, exist_ok=True)
