@@ -16,10 +16,16 @@ Json parse_json_object(std::string_view text) {
     if (depth == 1 && event == Json::parse_event_t::key && !keys.insert(value).second) {
       throw InputError(fmt::format("{} is given twice", printable(value.get<std::string>())));
     }
-    return true;
+    return false;
+  };
+  const auto parse = [text](const Json::parser_callback_t& filter) {
+    return Json::parse(text, filter, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   };
   try {
-    Json parsed = Json::parse(text, check, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+    // The checks are a pass that keeps nothing. With a filter, the parser looks through all that
+    // it has kept of a list after each object in it, which takes quadratic time.
+    parse(check);
+    Json parsed = parse(nullptr);
     if (!parsed.is_object()) throw InputError("expected a JSON object");
     return parsed;
   } catch (const Json::exception& error) {
