@@ -2,8 +2,6 @@
 
 set(vtakit_binaries vtakit_isa vtakit_sim vtakit_hw vtakit_runtime vtakit_driver)
 
-target_include_directories(vtakit_driver PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/apps/driver/include>)
-
 if(SKBUILD)
   set(library_folder vtakit/binaries)
   set(program_folder vtakit/binaries)

@@ -10,10 +10,7 @@ namespace vtakit::apps {
 Device::Device(const DriverSettings& settings, const DeviceMemory& memory, LaunchLog& log,
                Counters& counters)
     : checks_(settings.checks),
-      assumes_config_(std::string_view(std::getenv("VTAKIT_CONFIG") != nullptr
-                                           ? std::getenv("VTAKIT_CONFIG")
-                                           : "")
-                          .empty()),
+      assumes_config_(!settings.config_file),
       memory_(memory),
       log_(log),
       counters_(counters),

@@ -89,7 +89,7 @@ TokenCounts parse_tokens(const Json& object) {
     const auto* queue = std::ranges::find(token_queues, std::string_view(item.key()),
                                           [](TokenQueue each) { return name_of(each); });
     if (queue == token_queues.end()) {
-      throw InputError(fmt::format("\"{}\" is not a token queue, as \"{}\" is",
+      throw InputError(fmt::format(R"("{}" is not a token queue, as "{}" is)",
                                    printable(item.key()), name_of(TokenQueue::store_to_compute)));
     }
     tokens[*queue] = count_at(object, item.key().c_str());

@@ -232,6 +232,14 @@ TEST_F(DriverLibrary, TracesEveryLaunch) {
   EXPECT_EQ(std::ranges::count(file_text(dir_ / "trace.log"), '\n'), 6);
 }
 
+TEST_F(DriverLibrary, TracesALaunchUpToItsDeadlock) {
+  add(program_that_deadlocks(), Bytes(4096));
+  EXPECT_THAT(run_client({variable("VTAKIT_TRACE", "trace.log")}, folders_).out,
+              HasSubstr("status 1"));
+  EXPECT_THAT(file_text(dir_ / "trace.log"),
+              AllOf(HasSubstr("GEMM"), HasSubstr("3 store   deadlock")));
+}
+
 TEST_F(DriverLibrary, StillRunsWhileTheProcessExits) {
   add_dependent_launches();
   EXPECT_EQ(

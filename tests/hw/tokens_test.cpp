@@ -97,8 +97,9 @@ TEST_P(OnEachBackend, TheLogOfADeadlockHasWhatRanAndWhoWaits) {
                   "0     3 store   deadlock STORE [^\n]*# waits for a token from compute\n"));
 }
 
-TEST_P(OnEachBackend, TheTraceOfADeadlockHasWhatRanAndWhoWaits) {
-  if (GetParam() == "fast") return;
+using OnEachTimedBackend = OnEachBackend;
+
+TEST_P(OnEachTimedBackend, TheTraceOfADeadlockHasWhatRanAndWhoWaits) {
   const Trace trace =
       parse_trace(record_of_deadlock(make_perfetto_trace, program_that_deadlocks()));
   const Slice gemm = trace.slices("compute", "instruction").at(0);
@@ -112,8 +113,7 @@ TEST_P(OnEachBackend, TheTraceOfADeadlockHasWhatRanAndWhoWaits) {
       ElementsAre(Slice{"stall", "wait for ever for a token from compute", 0, launch.end, 3}));
 }
 
-TEST_P(OnEachBackend, TheTraceOfADeadlockShowsFullQueues) {
-  if (GetParam() == "fast") return;
+TEST_P(OnEachTimedBackend, TheTraceOfADeadlockShowsFullQueues) {
   Program program = program_that_leaves_tokens(instruction_queue_depth + 9);
   program.tokens[TokenQueue::load_to_compute] = token_queue_depth;
   const Trace trace = parse_trace(record_of_deadlock(make_perfetto_trace, program));
@@ -123,8 +123,7 @@ TEST_P(OnEachBackend, TheTraceOfADeadlockShowsFullQueues) {
             "wait for ever for room in the instruction queue of load");
 }
 
-TEST_P(OnEachBackend, ATokenOfAnEarlierLaunchHasNoArrow) {
-  if (GetParam() == "fast") return;
+TEST_P(OnEachTimedBackend, ATokenOfAnEarlierLaunchHasNoArrow) {
   const Program program = assemble(R"(.tokens load_to_compute=1
       LOAD INP push_next
       GEMM reset uop_end=1 iter_in=50
@@ -134,6 +133,8 @@ TEST_P(OnEachBackend, ATokenOfAnEarlierLaunchHasNoArrow) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, OnEachBackend, testing::Values("fast", "model", "rtl", "cosim"),
+                         [](const auto& each) { return each.param; });
+INSTANTIATE_TEST_SUITE_P(, OnEachTimedBackend, testing::Values("model", "rtl", "cosim"),
                          [](const auto& each) { return each.param; });
 
 TEST(CoreTokens, OutliveALaunchButNotAFaultOrAReset) {

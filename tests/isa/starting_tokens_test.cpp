@@ -13,8 +13,9 @@ namespace vtakit::test {
 namespace {
 
 std::vector<std::string_view> kinds_in(const std::vector<Finding>& findings) {
-  std::vector<std::string_view> kinds;
-  for (const Finding& finding : findings) kinds.push_back(name_of(finding.kind));
+  std::vector<std::string_view> kinds(findings.size());
+  std::ranges::transform(findings, kinds.begin(),
+                         [](const Finding& each) { return name_of(each.kind); });
   return kinds;
 }
 

@@ -4,8 +4,13 @@ import ctypes
 import json
 import multiprocessing
 import os
+import shutil
+import subprocess
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+
+import pytest
 
 import vtakit
 
@@ -93,6 +98,63 @@ def test_faults_give_a_status_and_a_message(capfd):
     launches = json.loads(Path("stats.json").read_text())["launches"]
     kinds = [[fault["kind"] for fault in each["faults"]] for each in launches]
     assert kinds == [["dram-range"], ["early-finish"], ["deadlock"], [], ["dram-range"]]
+
+
+WORK = """
+    LOAD UOP dram_base=1024 x_size=1
+    LOAD INP dram_base=256 x_size=2
+    LOAD WGT dram_base=16 x_size=1 push_next
+    LOAD ACC_8BIT dram_base=256 x_size=1 pop_prev
+    GEMM uop_end=1 iter_in=5
+    ALU ADD imm=1 uop_end=1 iter_in=3 push_next
+    STORE dram_base=256 x_size=1 pop_prev push_prev
+    FINISH pop_next
+    .memory 8192
+"""
+
+
+def counts():
+    with pytest.raises(vtakit.Error, match="LD_PRELOAD"):
+        vtakit.driver_counters()
+    driver = open_driver()
+    assert driver.VTAMemGetPhyAddr(driver.VTAMemAlloc(4096, 1)) == 4096
+    device = driver.VTADeviceAlloc()
+    launch(driver, device, WORK)
+    vtakit.reset_driver_counters()
+    assert vtakit.driver_counters() == vtakit.DriverCounters(0, 0, 0, 0, 0, 0, 0, 0)
+    for text in (WORK, "FINISH pop_prev", WORK):
+        launch(driver, device, text)
+    is_timed = "VTAKIT_BACKEND" not in os.environ
+    assert vtakit.driver_counters() == vtakit.DriverCounters(
+        launches=3,
+        faults=1,
+        cycles=2 * vtakit.assemble(WORK).execute().statistics.cycles if is_timed else None,
+        instructions=2 * 8,
+        gemm_steps=2 * 5,
+        alu_steps=2 * 3,
+        bytes_loaded=2 * (4 + 32 + 256 + 16),
+        bytes_stored=2 * 16,
+    )
+
+
+def test_a_running_program_reads_and_resets_the_counters(monkeypatch):
+    in_a_process(counts)
+    monkeypatch.setenv("VTAKIT_BACKEND", "fast")
+    in_a_process(counts)
+
+
+def test_the_counters_are_those_of_a_preloaded_copy():
+    copy = shutil.copy(vtakit.driver_library(), Path.cwd())
+    script = """if True:
+        import ctypes, vtakit
+        process = ctypes.CDLL(None)
+        process.VTADeviceAlloc.restype = ctypes.c_void_p
+        process.VTADeviceRun(ctypes.c_void_p(process.VTADeviceAlloc()), 0, 0, 0)
+        assert vtakit.driver_counters().launches == 1
+    """
+    libraries = vtakit.driver_library().resolve().parent
+    variables = {**os.environ, "LD_PRELOAD": copy, "LD_LIBRARY_PATH": str(libraries)}
+    subprocess.run([sys.executable, "-c", script], env=variables, check=True)
 
 
 def forks():

@@ -28,7 +28,7 @@ def _loaded_library() -> ctypes.CDLL:
         return ctypes.CDLL(driver_library().name, os.RTLD_NOLOAD)
     except OSError:
         raise Error(
-            f"the driver library is not in this process; start it with LD_PRELOAD={driver_library()}"
+            f"the driver library is not loaded; start Python with LD_PRELOAD={driver_library()}"
         ) from None
 
 
