@@ -7,6 +7,7 @@
 
 #include "vtakit/hw/rtl.hpp"
 #include "vtakit/isa/config.hpp"
+#include "vtakit/runtime/model_file.hpp"
 
 namespace vtakit::apps {
 
@@ -31,6 +32,8 @@ struct CommonOptions {
 struct RunOptions {
   Path model;
   std::vector<Path> inputs;
+  /// The signature and the arithmetic.
+  ImportOptions import;
   std::vector<Path> outputs;
   /// Each is `LAYER:TILING`.
   std::vector<std::string> tilings;
@@ -42,6 +45,7 @@ struct CompareOptions {
   Path reference;
   Path other;
   std::vector<Path> inputs;
+  ImportOptions import;
 };
 
 struct ConvOptions {
@@ -68,6 +72,7 @@ struct CosimOptions {
   /// A program folder, or a model file.
   Path subject;
   std::vector<Path> inputs;
+  ImportOptions import;
   bool no_check = false;
 };
 

@@ -31,9 +31,9 @@ bool has_quantized_layer(const Graph& graph) {
 ExitStatus compare_command(Invocation& invocation, const CompareOptions& options) {
   Backend& backend = invocation.open_backend(invocation.config());
   const std::vector<NamedArray> arrays = load_arrays(options.inputs);
-  Graph reference = load_model(options.reference, import_options_for(arrays));
+  auto [reference, other] =
+      load_versions(options.reference, options.other, import_options_for(arrays, options.import));
   check_count(reference, reference.inputs(), arrays.size(), "-i");
-  Graph other = load_model(options.other, import_options_for(arrays));
 
   std::vector<NamedArray> for_reference = arrays;
   std::vector<NamedArray> for_other;
@@ -59,6 +59,7 @@ ExitStatus compare_command(Invocation& invocation, const CompareOptions& options
   }
   const std::vector<Samples> first_samples = samples_for(reference, for_reference);
   const std::vector<Samples> second_samples = samples_for(other, for_other);
+  for (const std::string& text : warnings_about(other, for_other)) spdlog::warn("{}", text);
 
   if (!has_quantized_layer(other)) {
     spdlog::warn("{} has no quantised layer{}", printable(options.other.string()),

@@ -13,7 +13,10 @@ ExitStatus cosim_command(Invocation& invocation, const CosimOptions& options) {
   }
   invocation.use_cosimulation();
   if (is_model || !options.inputs.empty()) {
-    return run_command(invocation, {options.subject, options.inputs});
+    return run_command(invocation, {options.subject, options.inputs, options.import});
+  }
+  if (options.import.signature || options.import.arithmetic != TfliteArithmetic::micro) {
+    throw InputError("--signature and --arithmetic are for a model file");
   }
   return exec_command(invocation, {.program = options.subject, .no_check = options.no_check});
 }

@@ -106,6 +106,20 @@ void add_rtl_options(CLI::App& command, RtlOptions& options) {
   }
 }
 
+void add_import_options(CLI::App& command, ImportOptions& options) {
+  command
+      .add_option("--signature", options.signature,
+                  "The TFLite signature to run; by default serving_default")
+      ->type_name("NAME");
+  const auto choose = [&options](const std::string& name) {
+    options.arithmetic = parse_arithmetic(name);
+  };
+  command
+      .add_option_function<std::string>(
+          "--arithmetic", choose, "Match TFLite's integer kernels (the default), or LiteRT 2's")
+      ->type_name("micro|litert");
+}
+
 CLI::App& add_run(CLI::App& app, RunOptions& options) {
   CLI::App& command = *app.add_subcommand("run", "Run a TFLite or ONNX model");
   add_path(command, "model", options.model, "FILE", "The .tflite or .onnx file")->required();
@@ -113,6 +127,7 @@ CLI::App& add_run(CLI::App& app, RunOptions& options) {
             "One for each input; samples are stacked along axis 0")
       ->required();
   add_paths(command, "-o,--output", options.outputs, "OUT.npy", "One for each output");
+  add_import_options(command, options.import);
   command
       .add_option("--tiling", options.tilings,
                   "Force a layer's tiling, or part of it; -v shows numbers and tilings")
@@ -132,6 +147,7 @@ CLI::App& add_compare(CLI::App& app, CompareOptions& options, CommonOptions& com
   add_path(command, "float", options.reference, "FILE", "The original model")->required();
   add_path(command, "quantised", options.other, "FILE", "What was made of it")->required();
   add_paths(command, "-i,--input", options.inputs, "IN.npy", "As for run")->required();
+  add_import_options(command, options.import);
   add_device_options(command, common);
   return command;
 }
@@ -190,6 +206,7 @@ CLI::App& add_cosim(CLI::App& app, CosimOptions& options) {
   add_path(command, "subject", options.subject, "PROGRAM|MODEL", "A program folder or a model file")
       ->required();
   add_paths(command, "-i,--input", options.inputs, "IN.npy", "For a model, as for run");
+  add_import_options(command, options.import);
   add_no_check(command, options.no_check);
   return command;
 }

@@ -20,9 +20,10 @@ struct LoadedModel {
 
 LoadedModel load(const RunOptions& options) {
   const std::vector<NamedArray> arrays = load_arrays(options.inputs);
-  LoadedModel loaded{load_model(options.model, import_options_for(arrays))};
+  LoadedModel loaded{load_model(options.model, import_options_for(arrays, options.import))};
   check_count(loaded.graph, loaded.graph.inputs(), arrays.size(), "-i");
   loaded.inputs = samples_for(loaded.graph, arrays);
+  for (const std::string& text : warnings_about(loaded.graph, arrays)) spdlog::warn("{}", text);
   return loaded;
 }
 
@@ -73,7 +74,7 @@ std::string summary_of(std::span<const T> values, const Quantization& quantizati
 void print_result(const Value& output, const AnyTensor& stacked, int64_t samples) {
   constexpr int64_t shown_samples = 10;
   const auto& quantization = output.quantization;
-  fmt::print("Output \"{}\": {} {}{}\n", printable(output.name), to_string(output.shape),
+  fmt::print("Output {}: {} {}{}\n", port_name(output), to_string(output.shape),
              name_of(output.type),
              quantization ? fmt::format(", scale {:.6g}, zero point {}", quantization->scale,
                                         quantization->zero_point)
