@@ -61,7 +61,12 @@ ExitStatus Invocation::perform(const std::function<ExitStatus(Invocation&)>& com
   } else if (recordings_) {
     recordings_->close(report.config, report.samples, page_layers(report));
   }
-  if (options_.json) files.write(*options_.json, bytes_of(to_json(report)));
+  if (options_.json) {
+    // It may lie in a new folder of a dump that was discarded.
+    const Path folder = options_.json->parent_path();
+    if (!folder.empty() && !std::filesystem::exists(folder)) files.make_folder(folder);
+    files.write(*options_.json, bytes_of(to_json(report)));
+  }
   commit();
   return status;
 }

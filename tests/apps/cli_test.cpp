@@ -204,6 +204,9 @@ TEST_F(Cli, AFaultIsReportedAndWritesOnlyTheJson) {
   EXPECT_EQ(file_json(json_)["faults"][0]["instructions"], json({1}));
   EXPECT_EQ(file_text(output_), "precious");
   EXPECT_FALSE(fs::exists(dir_ / "dump"));
+  EXPECT_EQ(vtakit({"exec", program, "--dump", dir_ / "dump", "--json", dir_ / "dump/json"}).status,
+            1);
+  EXPECT_EQ(file_json(dir_ / "dump/json")["faults"].size(), 1U);
 }
 
 TEST_F(Cli, AWarningLeavesTheStatusZero) {

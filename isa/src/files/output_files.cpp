@@ -170,7 +170,7 @@ class OutputFiles::State {
     }
     for (const auto& [file, draft] : drafts) move(draft.file, file);
     for (const auto& [path, folder] : std::exchange(retired, {})) folder.remove_if_untouched();
-    std::erase_if(folders, [](const auto& entry) { return entry.second.is_written(); });
+    folders.clear();
     drafts.clear();
     new_folders.clear();
   }
