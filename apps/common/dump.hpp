@@ -26,7 +26,6 @@ class Dump {
   /// Without a result, the folder has no expected memory.
   void add(const Program& program, const RunResult* result);
   void skip() { ++launches_; }
-  void remove_earlier_launches() const {}
 
  private:
   std::filesystem::path folder_;

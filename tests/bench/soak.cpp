@@ -45,11 +45,11 @@ int soak(const Options& options) {
     if (!options.save.empty()) {
       write_program(random_program(config, seed), fmt::format("{}/{:04}", options.save, seed),
                     files);
+      files.commit();
     } else if (!passes(config, options, seed)) {
       return 1;
     }
   }
-  files.commit();
   fmt::print("{} programs {}\n", options.count,
              options.save.empty() ? "without a mismatch" : "saved");
   return 0;

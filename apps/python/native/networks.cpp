@@ -72,6 +72,7 @@ class Network {
     Report& report = run.report;
     report.layers = compiled_->layers();
     report.samples = inputs.front().count();
+    run.expect_launches(report.samples * std::ssize(compiled_->programs()));
     report.compile_seconds = compile_seconds_;
     report.statistics.layers.resize(report.layers.size());
     for (int64_t sample = 0; sample < report.samples; ++sample) {

@@ -27,12 +27,6 @@ Program with_memory(Program program, const ByteArray& memory) {
   return program;
 }
 
-void save(const Program& program, const Path& folder) {
-  OutputFiles files;
-  write_program(program, folder, files);
-  files.commit();
-}
-
 std::string listing(const Program& program, bool with_data) {
   std::ostringstream text;
   write_listing(program, text, with_data);
@@ -74,7 +68,7 @@ void bind_programs(nb::module_& module) {
              return text_of(regions);
            })
       .def("with_memory", with_memory)
-      .def("save", save, WithoutGil())
+      .def("write", write_program, WithoutGil())
       .def("listing", listing, WithoutGil())
       .def("check", verdict_json, WithoutGil())
       .def("execute", execute, WithoutGil());

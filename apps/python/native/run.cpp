@@ -2,6 +2,7 @@
 
 #include "bindings.hpp"
 #include "common/backend_choice.hpp"
+#include "common/backend_files.hpp"
 #include "vtakit/sim/stopwatch.hpp"
 #include "vtakit/sim/trace/trace_files.hpp"
 
@@ -26,14 +27,20 @@ class SignalCheck {
 
 Run::Run(const RunSettings& settings, const Config& config) {
   report.config = config;
+  for (const auto& source : settings.sources) files_.protect(source);
+  if (settings.dump) dump_.emplace(*settings.dump, files_, "dump");
+  if (settings.page) files_.claim(*settings.page, "report");
+  claim_driver_variables(settings.backend, files_);
+
   RtlOptions rtl;
   if (settings.takes_signals) {
     rtl.on_progress = [this](const RtlProgress& /*progress*/) { backend_->poll(); };
   }
   backend_ = backend_named(settings.backend, config, rtl);
   if (settings.takes_signals) backend_->set_poll(SignalCheck());
-  if (settings.dump) {
-    dump_.emplace(*settings.dump, files_);
+  // A process may have hundreds of libraries.
+  if (settings.dump || settings.page) protect_loaded_code(files_);
+  if (dump_) {
     backend_->observe_launches(
         [this](const Program& program, const RunResult& result) { dump_->add(program, &result); });
   }
@@ -47,7 +54,6 @@ Run::Run(const RunSettings& settings, const Config& config) {
 RunOutcome Run::finish(std::vector<Bytes> arrays) {
   if (recordings_) recordings_->close(report.config, report.samples, page_layers(report));
   files_.commit();
-  if (dump_) dump_->remove_earlier_launches();
   RunOutcome outcome{std::move(arrays), to_json(report), to_text(report)};
   if (trace_) {
     trace_->close();
@@ -59,9 +65,10 @@ RunOutcome Run::finish(std::vector<Bytes> arrays) {
 void bind_runs(nb::module_& module) {
   using OptionalPath = std::optional<std::filesystem::path>;
   nb::class_<RunSettings>(module, "RunSettings")
-      .def(nb::init<std::string, bool, OptionalPath, OptionalPath, bool>(), nb::arg("backend"),
-           nb::arg("traces"), nb::arg("page").none(), nb::arg("dump").none(),
-           nb::arg("takes_signals"));
+      .def(nb::init<std::string, bool, OptionalPath, OptionalPath,
+                    std::vector<std::filesystem::path>, bool>(),
+           nb::arg("backend"), nb::arg("traces"), nb::arg("page").none(), nb::arg("dump").none(),
+           nb::arg("sources"), nb::arg("takes_signals"));
   nb::class_<RunOutcome>(module, "RunOutcome")
       .def_prop_ro("arrays",
                    [](const RunOutcome& outcome) {

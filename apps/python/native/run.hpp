@@ -13,6 +13,8 @@ struct RunSettings {
   bool traces = false;
   std::optional<std::filesystem::path> page;
   std::optional<std::filesystem::path> dump;
+  /// What the subject of the run was read from.
+  std::vector<std::filesystem::path> sources;
   /// Only Python's main thread handles signals.
   bool takes_signals = false;
 };
@@ -33,6 +35,10 @@ class Run {
   Run(const RunSettings& settings, const Config& config);
 
   Backend& backend() { return *backend_; }
+  /// Throws InputError if the dump has no place for them.
+  void expect_launches(int64_t launches) {
+    if (dump_) dump_->expect(launches);
+  }
   /// Writes the files. Until then, none is touched.
   RunOutcome finish(std::vector<Bytes> arrays);
 

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Self, TypeAlias
 
 from vtakit import _native
-from vtakit._arguments import StrPath, as_bytes, read_bytes
+from vtakit._arguments import StrPath, as_bytes, as_path, read_bytes
+from vtakit._files import Sources
 from vtakit.errors import InputError
 
 Setting: TypeAlias = int | float | str
@@ -23,6 +24,8 @@ class Config(Mapping[str, Setting]):
     Keys that are left out have their defaults. An impossible machine raises InputError.
     """
 
+    _sources: Sources = ()
+
     def __init__(self, **settings: Setting) -> None:
         # What was given is kept, since another TARGET changes the defaults of the rest.
         self._text = b"{}"
@@ -34,6 +37,7 @@ class Config(Mapping[str, Setting]):
         """Reads a vta_config.json."""
         config = cls.__new__(cls)
         config._text, config._settings = read_bytes(file, _MAX_FILE_BYTES), {}
+        config._sources = (as_path(file).absolute(),)
         try:
             return config._checked()
         except InputError as error:
@@ -67,6 +71,7 @@ class Config(Mapping[str, Setting]):
         """Unchecked, since later settings may make it possible again."""
         config = type(self).__new__(type(self))
         config._text, config._settings = self._text, {**self._settings, **settings}
+        config._sources = self._sources
         return config
 
     def _checked(self) -> Self:
@@ -105,7 +110,7 @@ class Config(Mapping[str, Setting]):
         return f"Config({', '.join(f'{key}={self[key]!r}' for key in changed)})"
 
     def __getstate__(self) -> dict[str, object]:
-        return {"_text": self._text, "_settings": self._settings}
+        return {"_text": self._text, "_settings": self._settings, "_sources": self._sources}
 
 
 def as_mapping(config: Mapping[str, Setting] | None) -> Mapping[str, Setting]:

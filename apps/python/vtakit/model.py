@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from vtakit import _native
 from vtakit._arguments import StrPath, as_bytes, as_ints, as_npy, as_path, from_npy, run_settings
+from vtakit._files import Sources
 from vtakit.config import Config, Setting, as_config
 from vtakit.errors import InputError, InputWarning
 from vtakit.program import Program
@@ -63,8 +64,9 @@ class Result:
 class Network:
     """A Model or a Convolution: lowered once for `config`, and run as often as wanted."""
 
-    def __init__(self, native: _native.Network, config: Config) -> None:
+    def __init__(self, native: _native.Network, config: Config, sources: Sources = ()) -> None:
         self._native = native
+        self._sources = (*sources, *config._sources)
         self.config = config
         ports = json.loads(native.ports())
         self.inputs = tuple(map(_port_of, ports["inputs"]))
@@ -88,7 +90,7 @@ class Network:
         result's trace. `report` names an HTML page on where the cycles go, and `dump` a folder that
         gets a program folder for each launch.
         """
-        settings = run_settings(backend, trace, report, dump)
+        settings = run_settings(backend, trace, report, dump, self._sources)
         result, doubts = self._run(inputs, settings)
         for doubt in doubts:
             warnings.warn(doubt, InputWarning, stacklevel=2)
@@ -107,14 +109,14 @@ class Network:
         result = Result(
             tuple(map(from_npy, outcome.arrays)),
             Statistics.from_json(outcome.json),
-            None if outcome.trace is None else Trace(outcome.trace),
+            None if outcome.trace is None else Trace(outcome.trace, self._sources),
             outcome.text,
         )
         return result, outcome.warnings
 
     def programs(self) -> list[Program]:
         """The launches, in order. Their memory holds the weights and the last run's inputs."""
-        return [Program(native) for native in self._native.programs()]
+        return [Program(native, self._sources) for native in self._native.programs()]
 
 
 class Model(Network):
@@ -151,11 +153,12 @@ class Model(Network):
         options = _native.ImportOptions(shapes, data_folder, signature, arithmetic)
         if isinstance(file, bytes | bytearray):
             source: bytes | Path = bytes(file)
-            native = _native.Network.from_bytes(as_bytes(file), options, machine._machine)
+            lower = partial(_native.Network.from_bytes, as_bytes(file))
         else:
             source = as_path(file).absolute()
-            native = _native.Network.from_file(file, options, machine._machine)
-        super().__init__(native, machine)
+            lower = partial(_native.Network.from_file, file)
+        native, sources = _native.watch_inputs(lambda: lower(options, machine._machine))
+        super().__init__(native, machine, sources)
 
         load = partial(type(self), config=machine, signature=signature, arithmetic=arithmetic)
         self._remake = partial(load, source, input_shapes=shapes, folder=data_folder)

@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from vtakit import _native
 from vtakit._arguments import StrPath, as_bytes, as_path, read_bytes, run_settings
+from vtakit._files import Sources, output_files
 from vtakit.config import Config, Setting, as_config
 from vtakit.errors import Finding, InputError, findings_of
 from vtakit.statistics import Statistics
@@ -78,17 +79,19 @@ class Program:
     its instructions.
     """
 
-    def __init__(self, native: _native.Program) -> None:
+    def __init__(self, native: _native.Program, sources: Sources = ()) -> None:
         self._native = native
+        self._sources = sources
 
     @classmethod
     def load(cls, folder: StrPath) -> Self:
         """Reads a program folder."""
-        return cls(_native.Program.load(as_path(folder)))
+        return cls(*_native.watch_inputs(lambda: _native.Program.load(as_path(folder))))
 
     def save(self, folder: StrPath) -> None:
-        """Writes a program folder."""
-        self._native.save(as_path(folder))
+        """Writes a program folder, in place of any that vtakit wrote there but its own source."""
+        with output_files(self._sources) as files:
+            self._native.write(as_path(folder), files)
 
     @property
     def config(self) -> Config:
@@ -107,7 +110,7 @@ class Program:
 
     def with_memory(self, memory: bytes | bytearray) -> Self:
         """The same instructions on other data of the same size."""
-        return type(self)(self._native.with_memory(as_bytes(memory)))
+        return type(self)(self._native.with_memory(as_bytes(memory)), self._sources)
 
     def disassemble(self, *, data: bool = True) -> str:
         """Text that `assemble` takes. Without `data`, the contents of memory are left out."""
@@ -130,14 +133,15 @@ class Program:
 
         Raises Fault for the first fault. Without `check`, only those that stop the run are sought.
         """
-        outcome = self._native.execute(run_settings(backend, trace, report, None), check)
+        settings = run_settings(backend, trace, report, None, self._sources)
+        outcome = self._native.execute(settings, check)
         statistics = Statistics.from_json(outcome.json)
         return Execution(
             outcome.arrays[0],
             self.regions,
             statistics,
             statistics.warnings,
-            None if outcome.trace is None else Trace(outcome.trace),
+            None if outcome.trace is None else Trace(outcome.trace, self._sources),
             outcome.text,
         )
 
@@ -152,9 +156,15 @@ def assemble(source: str | Path, config: Mapping[str, Setting] | None = None) ->
     the text's .config lines. A mistake raises InputError with its line and column.
     """
     machine = None if config is None else as_config(config)._machine
+    sources = list(as_config(config)._sources)
     if isinstance(source, str):
         if "\n" not in source and source.endswith(".vta"):
             raise InputError(f"a string is assembly text; for a file, give Path({source!r})")
-        return Program(_native.Program.assemble(as_bytes(source.encode()), "text", ".", machine))
-    text = read_bytes(source, _MAX_TEXT_BYTES)
-    return Program(_native.Program.assemble(as_bytes(text), str(source), source.parent, machine))
+        text, name, folder = source.encode(), "text", Path()
+    else:
+        text, name, folder = read_bytes(source, _MAX_TEXT_BYTES), str(source), source.parent
+        sources.append(source.absolute())
+    native, data_files = _native.watch_inputs(
+        lambda: _native.Program.assemble(as_bytes(text), name, folder, machine)
+    )
+    return Program(native, sources + data_files)

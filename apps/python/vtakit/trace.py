@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from vtakit._arguments import StrPath
+from vtakit._files import Sources, write_file
 from vtakit.errors import InputError
 
 
@@ -31,17 +32,22 @@ class Span:
 class Trace:
     """A trace in the format that Perfetto opens. Launches lie end to end in it."""
 
-    def __init__(self, text: str) -> None:
+    _sources: Sources = ()
+
+    def __init__(self, text: str, sources: Sources = ()) -> None:
         self._text = text
+        self._sources = sources
 
     @classmethod
     def load(cls, file: StrPath) -> Self:
         """Reads what `save`, --trace or the driver's VTAKIT_TRACE wrote."""
-        return cls(Path(file).read_text(encoding="utf-8-sig", errors="replace"))
+        return cls(
+            Path(file).read_text(encoding="utf-8-sig", errors="replace"), (Path(file).absolute(),)
+        )
 
     def save(self, file: StrPath) -> None:
         """Writes it for Perfetto."""
-        Path(file).write_text(self._text, encoding="utf-8")
+        write_file(file, self._text.encode(), "the trace", self._sources)
 
     @cached_property
     def spans(self) -> tuple[Span, ...]:

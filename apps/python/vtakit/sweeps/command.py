@@ -1,6 +1,7 @@
 """`vtakit sweep`."""
 
 import argparse
+import io
 import re
 import sys
 import warnings
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 
 from vtakit.config import Config, Setting
 from vtakit.errors import Error, InputError
+from vtakit.sweeps.folder import check_folder
 from vtakit.sweeps.grid import MAX_POINTS, settings_in
 from vtakit.sweeps.runner import sweep
 
@@ -25,6 +27,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str]) -> int:
+    # It is None if it is closed, which the progress bar and the pool cannot take.
+    sys.stderr = sys.stderr or io.StringIO()
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -98,12 +102,15 @@ def _parser() -> _Parser:
 
 
 def _run(options: argparse.Namespace) -> int:
+    if sys.stdout is None:
+        raise InputError("cannot write to standard output")
     base = Config.load(options.config) if options.config else Config()
     grid: dict[str, list[Setting]] = {}
     for key, text in map(_key_and_text, options.grid):
         grid.setdefault(key, []).extend(
             value for item in text.split(",") for value in _values(item)
         )
+    check_folder(options.output, [*options.input, *(options.expect or ())])
     inputs = [_load(file) for file in options.input]
     expected = options.expect and [_load(file) for file in options.expect]
     if expected and not inputs:

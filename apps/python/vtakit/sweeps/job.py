@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from vtakit import _native
 from vtakit._arguments import StrPath, run_settings
+from vtakit._files import Sources
 from vtakit.config import Config
 from vtakit.errors import InputError
 from vtakit.model import Arithmetic, Model, Port, Result
@@ -37,6 +38,7 @@ class Job:
     folder: Path
     signature: str | None
     arithmetic: Arithmetic
+    sources: Sources
     inputs: tuple[NDArray[Any], ...]
     expected: tuple[NDArray[Any], ...]
     # The same for two jobs just when they would measure the same.
@@ -85,6 +87,7 @@ class Job:
             Path(file).absolute().parent,
             signature,
             arithmetic,
+            model._sources,
             arrays,
             wanted,
             fingerprint(f"{_native.version} {result.statistics.launches}"),
@@ -135,7 +138,8 @@ def measure_if_possible(job: Job, config: Config) -> Measurement:
 
 def _run_quietly(model: Model, inputs: Sequence[ArrayLike]) -> Result:
     """For inputs that are not the user's, or that the user has been warned about."""
-    return model._run(inputs, run_settings("model", trace=False, report=None, dump=None))[0]
+    settings = run_settings("model", trace=False, report=None, dump=None, sources=())
+    return model._run(inputs, settings)[0]
 
 
 def _random_inputs(ports: Sequence[Port]) -> list[NDArray[Any]]:

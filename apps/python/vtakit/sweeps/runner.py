@@ -11,6 +11,7 @@ from vtakit._arguments import StrPath, as_path
 from vtakit.config import Config, Setting, as_mapping
 from vtakit.errors import InputError
 from vtakit.model import Arithmetic
+from vtakit.sweeps.folder import JOURNAL, check_folder, write_results
 from vtakit.sweeps.grid import Grid, Point, points_of, settings_in
 from vtakit.sweeps.job import Job, Measurement
 from vtakit.sweeps.journal import Journal
@@ -55,21 +56,26 @@ def sweep(
         # It may be impossible until the grid has set the rest.
         base = Config()._with(settings_in(as_mapping(base)))
     configs = [_config_at(point, base) for point in points]
-    job = Job.prepare(as_path(model), inputs, expected, signature, arithmetic)
     folder = None if output is None else as_path(output)
     if folder is not None:
+        check_folder(folder, [as_path(model), *base._sources])
+    job = Job.prepare(as_path(model), inputs, expected, signature, arithmetic)
+    sources = (*job.sources, *base._sources)
+    if folder is not None:
+        # Only now is the model's external data known.
+        check_folder(folder, sources)
         folder.mkdir(parents=True, exist_ok=True)
 
-    journal = Journal(folder and folder / "journal.jsonl", job)
+    journal = Journal(folder and folder / JOURNAL, job)
     wanted = list(dict.fromkeys(config for config in configs if isinstance(config, Config)))
     complete_old_lines(journal, job, wanted)
     _measure_missing(job, wanted, journal, executor, jobs, progress)
     table = _table_of(
         [_row_of(p, c, journal.measurements) for p, c in zip(points, configs, strict=True)]
     )
+    table = dataclasses.replace(table, _sources=sources)
     if folder is not None:
-        table.write_csv(folder / "sweep.csv")
-        table.plot(folder / "sweep.png")
+        write_results(folder, table)
     return table
 
 

@@ -1,13 +1,14 @@
 """The results of a sweep."""
 
 import csv
+import io
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from itertools import pairwise
-from pathlib import Path
 from typing import TypeAlias
 
-from vtakit._arguments import StrPath
+from vtakit._arguments import StrPath, as_path
+from vtakit._files import Sources, write_file
 from vtakit.config import Setting
 
 Costs: TypeAlias = tuple[int, ...]
@@ -60,6 +61,7 @@ class SweepTable:
     """A row for each point, in the order of the grid. Printing it gives a summary."""
 
     rows: tuple[SweepRow, ...]
+    _sources: Sources = field(default=(), repr=False, compare=False)
 
     @property
     def front(self) -> list[SweepRow]:
@@ -78,23 +80,34 @@ class SweepTable:
 
     def write_csv(self, file: StrPath) -> None:
         """Writes a column for each key of the grid, and then one for each field of a row."""
-        keys = list(dict.fromkeys(key for row in self.rows for key in row.settings))
-        figures = [field.name for field in fields(SweepRow)[1:]]
-        with Path(file).open("w", newline="", encoding="utf-8") as stream:
-            writer = csv.writer(stream)
-            writer.writerow(keys + figures)
-            for row in self.rows:
-                cells = [row.settings.get(key) for key in keys] + [
-                    getattr(row, name) for name in figures
-                ]
-                writer.writerow(map(_as_cell, cells))
+        write_file(file, self._csv(), "the table", self._sources)
 
     def plot(self, file: StrPath) -> None:
         """Draws device cycles against on-chip memory and multipliers, as .png, .svg or .pdf."""
+        path = as_path(file)
+        path = path if path.suffix else path.with_suffix(".png")
+        write_file(path, self._picture(path.suffix[1:]), "the plot", self._sources)
+
+    def _csv(self) -> bytes:
+        keys = list(dict.fromkeys(key for row in self.rows for key in row.settings))
+        figures = [each.name for each in fields(SweepRow)[1:]]
+        text = io.StringIO()
+        writer = csv.writer(text)
+        writer.writerow(keys + figures)
+        for row in self.rows:
+            cells = [row.settings.get(key) for key in keys] + [
+                getattr(row, name) for name in figures
+            ]
+            writer.writerow(map(_as_cell, cells))
+        return text.getvalue().encode()
+
+    def _picture(self, kind: str) -> bytes:
         # Matplotlib takes longer to import than most runs do.
         from vtakit.sweeps.plot import draw
 
-        draw(self.rows).savefig(file, dpi=120)
+        contents = io.BytesIO()
+        draw(self.rows).savefig(contents, format=kind, dpi=120)
+        return contents.getvalue()
 
     def __iter__(self) -> Iterator[SweepRow]:
         return iter(self.rows)
