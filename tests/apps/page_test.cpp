@@ -77,17 +77,24 @@ TEST_F(Page, ShowsOneSampleOfANetwork) {
   EXPECT_EQ(seen["summary"]["launches"], "1");
   EXPECT_EQ(seen["summary"]["MACs"], grouped(figures["device_macs"]));
   EXPECT_EQ(seen["summary"]["GEMM use"], percent(figures["use"]["gemm"]));
+  EXPECT_EQ(seen["summary"]["MAC use"], percent(figures["use"]["macs"]));
+  EXPECT_EQ(seen["host"], json({{"layers", "1"}, {"MACs", "0"}, {"output elements", "10"}}));
+  EXPECT_EQ(seen["operators"].back(), json({"SOFTMAX", "host", "1", "-", "-", "-"}));
   EXPECT_EQ(seen["sections"].back(), "Layers");
 
   std::size_t row = 0;
   std::size_t multiplying = 0;
   for (const json& layer : figures["layers"]) {
-    if (layer["instructions"] == 0) continue;
+    if (layer["where"] == "device" && layer["instructions"] == 0) continue;
     const json& cells = seen["layers"].at(row++);
     EXPECT_EQ(cells[0], layer["name"]);
     EXPECT_EQ(cells[2], layer["where"]);
+    if (layer["where"] == "host") continue;
     EXPECT_EQ(cells[cycles_column], grouped(layer["cycles"].get<int64_t>() / 100));
-    EXPECT_EQ(cells[gemm_column], percent(layer["use"]["gemm"]));
+    for (std::size_t column = gemm_column;
+         const char* unit : {"gemm", "macs", "alu", "read_bus", "write_bus"}) {
+      EXPECT_EQ(cells[column++], percent(layer["use"][unit])) << unit;
+    }
     EXPECT_THAT(cells[limit_column].get<std::string>(),
                 testing::AnyOf("GEMM", "ALU", "loads", "stores", "waiting"));
     multiplying += layer["macs"] > 0;
@@ -108,7 +115,7 @@ TEST_F(Page, KeepsALayerThatLoadsEarlyUnderTheRoof) {
                                 {load_row(MemoryType::inp, 0, 0, 1000), push_next},
                                 {Gemm{over_entries(20)}, pop_prev},
                                 {Finish{}}});
-  program.layers = {{"first", "", 0, 1, 2 * 2000 * 256}, {"second", "", 1, 4, 2 * 20 * 256}};
+  program.layers = {{"first", "", 0, 1, 1'024'000}, {"second", "", 1, 4, 10'240}};
   expect_all_within_the_machine(seen_after({"exec", save(program), "--no-check"}));
   const json second = file_json(json_)["layers"][1];
   EXPECT_GT(second["own_bytes_loaded"], 8 * second["cycles"].get<int64_t>());
@@ -121,6 +128,7 @@ TEST_F(Page, KeepsEfficientNetUnderTheRoofOfAWideArray) {
                                 "LOG_BLOCK=6", "--set", "LOG_BUS_WIDTH=7"});
   expect_all_within_the_machine(seen);
   EXPECT_EQ(seen["summary"]["launches"], "66");
+  EXPECT_EQ(seen["host"]["layers"], "130");
 }
 
 TEST_F(Page, HasATimelineThatZoomsAndExplains) {

@@ -59,7 +59,9 @@ def test_each_row_is_what_a_run_gives(samples, expected):
     ]
     assert "overflows" in table.impossible[0].reason
     for row, written in zip(table.rows[2:], rows_of("out/sweep.csv")[2:], strict=True):
-        assert row.cycles == vtakit.Model(MODEL, row.settings).run(samples[0]).statistics.cycles
+        alone = vtakit.Model(MODEL, row.settings).run(samples[0]).statistics
+        for key in ("cycles", "device_seconds", "launches", "host_layers", "host_macs"):
+            assert getattr(row, key) == getattr(alone, key) == float(written[key])
         assert row.exact
         assert row.multipliers == 4 ** row.settings["LOG_BLOCK"]
         assert (written["cycles"], written["pareto"]) == (str(row.cycles), str(row.pareto))
