@@ -72,15 +72,15 @@ class OutputFiles::State {
     Bytes bytes;
   };
 
-  /// `subject` is what cannot be written, if the folder cannot.
-  std::shared_ptr<DraftFolder> drafts_in(const fs::path& folder, const fs::path& subject) {
-    std::shared_ptr<DraftFolder> found = draft_folders[folder].lock();
+  /// If `home` cannot be written, the complaint is about `output`.
+  std::shared_ptr<DraftFolder> drafts_in(const fs::path& home, const fs::path& output) {
+    std::shared_ptr<DraftFolder> found = draft_folders[home].lock();
     if (found) return found;
-    if (cleared.insert(folder).second) DraftFolder::clear_abandoned(folder);
+    if (cleared.insert(home).second) DraftFolder::clear_abandoned(home);
     try {
-      draft_folders[folder] = found = std::make_shared<DraftFolder>(folder);
+      draft_folders[home] = found = std::make_shared<DraftFolder>(home);
     } catch (const std::system_error& error) {
-      fail_to("write", subject, error.code().value());
+      fail_to("write", output, error.code().value());
     }
     return found;
   }
@@ -135,7 +135,7 @@ class OutputFiles::State {
       throw InputError(location.shown + " is named for two outputs");
 
     const std::shared_ptr<DraftFolder> folder = drafts_in(home, file);
-    const fs::path draft = folder->new_name();
+    fs::path draft = folder->new_name();
     drafts[location.real] = {folder, draft, is_record};
     write_whole(file, draft, {});
     if (location.status) chmod(draft.c_str(), (location.status->st_mode & ACCESSPERMS) | S_IWUSR);
