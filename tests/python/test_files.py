@@ -554,6 +554,16 @@ def test_each_output_of_a_model_needs_a_file_of_its_own():
     assert "-o and -o number 2" in refused("run two.onnx -i row.npy -o new.npy -o ./new.npy")
 
 
+def test_build_rtl_leaves_its_sources_and_its_config():
+    shutil.copytree(ROOT / "tests/hw/toy_core", "core")
+    Path("machine.json").write_text("{}")
+    before = tree()
+    for file in ("core/toy_core.v", "./machine.json"):
+        words = f"core toy_core --config machine.json -o {file}".split()
+        assert "which is an input" in refusal_in(process(BINARIES / "hw/verilate", *words))
+    assert tree() == before
+
+
 @pytest.mark.usefixtures("inputs")
 def test_a_failed_run_leaves_earlier_waves():
     Path("waves.fst").write_text("precious")
