@@ -15,11 +15,15 @@ target_link_libraries(vtakit_test_support
   PUBLIC vtakit::hw vtakit::runtime fmt::fmt GTest::gmock nlohmann_json::nlohmann_json
   PRIVATE ${FlatBuffers_LIBRARY} vtakit_onnx_proto)
 
-add_library(vtakit_mock_driver SHARED support/mock_driver.cpp)
-target_link_libraries(vtakit_mock_driver PRIVATE vtakit::sim)
-add_dependencies(vtakit_test_support vtakit_mock_driver)
-target_compile_definitions(vtakit_test_support
-  PUBLIC VTAKIT_MOCK_DRIVER="$<TARGET_FILE:vtakit_mock_driver>")
+function(vtakit_mock name is_pynq macro)
+  add_library(${name} SHARED support/mock_driver.cpp)
+  target_compile_definitions(${name} PRIVATE VTAKIT_MOCK_PYNQ=${is_pynq})
+  target_link_libraries(${name} PRIVATE vtakit::sim)
+  add_dependencies(vtakit_test_support ${name})
+  target_compile_definitions(vtakit_test_support PUBLIC ${macro}="$<TARGET_FILE:${name}>")
+endfunction()
+vtakit_mock(vtakit_mock_driver false VTAKIT_MOCK_DRIVER)
+vtakit_mock(vtakit_mock_pynq true VTAKIT_MOCK_PYNQ_DRIVER)
 
 function(vtakit_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
@@ -71,16 +75,20 @@ add_executable(vtakit_driver_client apps/driver_client.c)
 target_link_libraries(vtakit_driver_client PRIVATE vtakit::driver)
 add_executable(vtakit_preloaded_client apps/driver_client.c)
 target_link_libraries(vtakit_preloaded_client PRIVATE vtakit_mock_driver)
+add_executable(vtakit_counters_client apps/driver_counters_client.c)
+target_link_libraries(vtakit_counters_client PRIVATE vtakit::driver)
+set_target_properties(vtakit_counters_client PROPERTIES ENABLE_EXPORTS ON)
 
 vtakit_tests(apps)
 add_dependencies(vtakit_apps_tests vtakit_cli vtakit_bench vtakit_test_rtl vtakit_driver_client
-                 vtakit_preloaded_client offload_convolution classify_digit platform)
+                 vtakit_preloaded_client vtakit_counters_client offload_convolution classify_digit platform)
 target_compile_definitions(vtakit_apps_tests PRIVATE
   VTAKIT_CLI="$<TARGET_FILE:vtakit_cli>"
   VTAKIT_BENCH="$<TARGET_FILE:vtakit_bench>"
   VTAKIT_DRIVER="$<TARGET_FILE:vtakit_driver>"
   VTAKIT_DRIVER_CLIENT="$<TARGET_FILE:vtakit_driver_client>"
   VTAKIT_PRELOADED_CLIENT="$<TARGET_FILE:vtakit_preloaded_client>"
+  VTAKIT_COUNTERS_CLIENT="$<TARGET_FILE:vtakit_counters_client>"
   VTAKIT_EXAMPLES="$<TARGET_FILE_DIR:platform>")
 
 foreach(folder isa sim hw runtime)

@@ -28,6 +28,10 @@ class ProgressLog {
   Stopwatch since_last_;
 };
 
+void warn_of(const Config& config) {
+  if (const auto warning = config.warning()) spdlog::warn("{}", *warning);
+}
+
 }  // namespace
 
 ExitStatus Invocation::perform(const std::function<ExitStatus(Invocation&)>& command) {
@@ -128,12 +132,16 @@ void Invocation::print_outcome() {
 }
 
 Config Invocation::config() const {
-  return options_.config ? Config::load(*options_.config, options_.settings)
-                         : Config().with(options_.settings);
+  const Config config = options_.config ? Config::load(*options_.config, options_.settings)
+                                        : Config().with(options_.settings);
+  warn_of(config);
+  return config;
 }
 
 Program Invocation::read_program(const Path& folder) const {
-  return vtakit::read_program(folder, options_.config, options_.settings);
+  Program program = vtakit::read_program(folder, options_.config, options_.settings);
+  warn_of(program.config);
+  return program;
 }
 
 std::unique_ptr<Backend> Invocation::chosen_backend(const Config& config) {

@@ -8,6 +8,7 @@
 #include "files/model_inputs.hpp"
 #include "invocation.hpp"
 #include "sample_runner.hpp"
+#include "vtakit/runtime/fit_to_core.hpp"
 #include "vtakit/sim/stopwatch.hpp"
 
 namespace vtakit::apps {
@@ -39,11 +40,14 @@ void force_tiling(Graph& graph, std::string_view text, std::set<std::size_t>& fo
   graph.force_tiling(layer, parse_tiling({end + 1, text.end()}));
 }
 
-void log_tilings(const std::vector<LayerInfo>& layers) {
+void log_placement(const std::vector<LayerInfo>& layers) {
   for (std::size_t i = 0; i < layers.size(); ++i) {
     if (const auto& plan = layers[i].plan) {
       spdlog::debug("layer {}, {}: {}, about {} cycles", i, describe(layers[i].op, layers[i].name),
                     to_string(plan->tiling), plan->estimated_cycles);
+    } else if (!layers[i].on_device) {
+      spdlog::debug("layer {}, {}: on the host; {}", i, describe(layers[i].op, layers[i].name),
+                    layers[i].host_reason);
     }
   }
 }
@@ -106,6 +110,7 @@ ExitStatus run_command(Invocation& invocation, const RunOptions& options) {
   }
   Backend& backend = invocation.open_backend(config);
 
+  imported = fit_to_core(std::move(imported), backend.config());
   concerning("--tiling", [&graph = imported, &options] {
     std::set<std::size_t> forced;
     for (const std::string& text : options.tilings) force_tiling(graph, text, forced);
@@ -116,7 +121,7 @@ ExitStatus run_command(Invocation& invocation, const RunOptions& options) {
   report.compile_seconds = stopwatch.seconds();
   report.layers = network.layers();
   report.samples = inputs.front().count();
-  log_tilings(report.layers);
+  log_placement(report.layers);
   invocation.expect_launches(report.samples * std::ssize(network.programs()));
 
   const Graph& graph = network.graph();

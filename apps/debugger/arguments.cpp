@@ -71,12 +71,13 @@ int64_t Arguments::instruction() {
   return number("an instruction", 0, std::ssize(program_.instructions) - 1);
 }
 
-int64_t Arguments::address() {
+Arguments::Byte Arguments::byte() {
   const std::string_view text = word("an address");
   std::optional<int64_t> address = parse_number(text);
   const std::size_t plus = text.rfind('+');
   const auto region = std::ranges::find(program_.regions, text.substr(0, plus), &Region::name);
-  if (!address && region != program_.regions.end()) {
+  const bool is_named = !address && region != program_.regions.end();
+  if (is_named) {
     const auto offset = plus == std::string_view::npos ? 0 : parse_number(text.substr(plus + 1));
     if (offset) address = region->address + std::min(*offset, max_memory_bytes);
   }
@@ -87,7 +88,7 @@ int64_t Arguments::address() {
     throw InputError(fmt::format("{} is outside memory, which has {:#x} bytes", printable(text),
                                  program_.memory.size()));
   }
-  return *address;
+  return {*address, is_named && region->holds(*address) ? &*region : nullptr};
 }
 
 Place Arguments::place() {
@@ -108,7 +109,7 @@ Place Arguments::place() {
     if (rest_.find_first_of(spaces) == std::string_view::npos || !accept(name_of(type))) continue;
     return {static_cast<Space>(type), number("an entry", 0, program_.config.depth(type) - 1)};
   }
-  return {Space::dram, address()};
+  return {Space::dram, byte().address};
 }
 
 const Layer& Arguments::layer() {

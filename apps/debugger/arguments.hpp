@@ -28,7 +28,12 @@ class Arguments {
   int64_t number(std::string_view what, int64_t least, int64_t most);
   int64_t instruction();
   /// A number, or a region's name with or without `+OFFSET`.
-  int64_t address();
+  struct Byte {
+    int64_t address;
+    /// By which it was named, if any.
+    const Region* region;
+  };
+  Byte byte();
   /// An address, or a buffer and an entry.
   Place place();
   /// All that is left: a layer's name, or a part of just one.

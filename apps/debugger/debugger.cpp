@@ -27,7 +27,7 @@ Place only_place(Arguments& arguments) {
 }  // namespace
 
 std::span<const Debugger::Command> Debugger::commands() {
-  static constexpr std::array<Command, 20> all{{
+  static constexpr std::array<Command, 21> all{{
       {"step", "s", "[N]", "run one instruction, or N", &Debugger::step},
       {"back", "bs", "[N]", "undo one instruction, or N", &Debugger::back},
       {"uop", "u", "[N]", "run one step of a GEMM or ALU, or N; a negative N goes back",
@@ -44,6 +44,7 @@ std::span<const Debugger::Command> Debugger::commands() {
       {"where", "", "", "show what runs next", &Debugger::where},
       {"list", "l", "[INDEX]", "show the instructions around one", &Debugger::list},
       {"layers", "", "", "list the layers", &Debugger::layers},
+      {"regions", "", "", "list the named parts of memory", &Debugger::regions},
       {"print", "p", "PLACE [N]", "show entries or bytes", &Debugger::print},
       {"tokens", "t", "", "show the token queues", &Debugger::tokens},
       {"writer", "", "PLACE", "name the instruction that last wrote it", &Debugger::writer},
@@ -129,7 +130,7 @@ void Debugger::run_until_stopped(int64_t moves, void (Replay::*move)()) {
     for (const int64_t number : watchpoints_on(index, replay_.buffers().uop)) {
       const Place& place = watchpoints_.at(number);
       fmt::print("Watchpoint {}: instruction {} wrote {}\n  old: {}\n  new: {}\n", number, index,
-                 name_of(place, replay_.program()), old_values[number], value_of(place, replay_));
+                 name_of(place, replay_), old_values[number], value_of(place, replay_));
       stop = true;
     }
     stop |= replay_.next() && at_breakpoint(*replay_.next());
@@ -143,7 +144,7 @@ void Debugger::return_until_stopped(Replay::Position target) {
     const std::vector<int64_t> watching = watchpoints_on(past.index, past.uops);
     for (const int64_t number : watching) {
       fmt::print("Watchpoint {}: instruction {} will write {}\n", number, past.index,
-                 name_of(watchpoints_.at(number), replay_.program()));
+                 name_of(watchpoints_.at(number), replay_));
     }
     if (!at_breakpoint(past.index) && watching.empty()) return true;
     target = before;
@@ -187,7 +188,7 @@ void Debugger::add_breakpoint(Arguments& arguments) {
 void Debugger::add_watchpoint(Arguments& arguments) {
   const Place place = only_place(arguments);
   watchpoints_[++last_number_] = place;
-  fmt::print("Watchpoint {} on {}\n", last_number_, name_of(place, replay_.program()));
+  fmt::print("Watchpoint {} on {}\n", last_number_, name_of(place, replay_));
 }
 
 void Debugger::remove(Arguments& arguments) {
@@ -207,7 +208,7 @@ void Debugger::info(Arguments& /*arguments*/) {
     fmt::print("Breakpoint {} at instruction {}\n", number, index);
   }
   for (const auto& [number, place] : watchpoints_) {
-    fmt::print("Watchpoint {} on {}\n", number, name_of(place, replay_.program()));
+    fmt::print("Watchpoint {} on {}\n", number, name_of(place, replay_));
   }
 }
 
@@ -233,6 +234,14 @@ void Debugger::layers(Arguments& /*arguments*/) {
   }
 }
 
+void Debugger::regions(Arguments& /*arguments*/) {
+  if (replay_.program().regions.empty()) say("The program has no regions.\n");
+  for (const auto& [name, address, bytes, since] : replay_.program().regions) {
+    fmt::print("{:#x} up to {:#x}: {}{}\n", address, address + bytes, printable(name),
+               since > 0 ? fmt::format(", from instruction {} on", since) : "");
+  }
+}
+
 void Debugger::print(Arguments& arguments) {
   const Place first = arguments.place();
   say(show_values(first, count(arguments), replay_));
@@ -245,26 +254,39 @@ void Debugger::writer(Arguments& arguments) {
 }
 
 void Debugger::why(Arguments& arguments) {
-  const int64_t address = arguments.address();
+  const Program& program = replay_.program();
+  const auto [address, region] = arguments.byte();
   arguments.expect_end();
-  if (const auto derivation = derive(replay_, address)) {
+  // A region's name stands for its own value, not for those of others that had or get the address.
+  const int64_t since = region != nullptr ? region->since : 0;
+  const auto until = region != nullptr ? taken_over_at(program, *region, address) : std::nullopt;
+  const auto derive_own = [&, address = address](const Replay& replay) {
+    auto derivation = derive(replay, address);
+    const bool is_own = derivation && derivation->store >= since &&
+                        derivation->store < until.value_or(max_instructions);
+    return is_own ? std::move(derivation) : std::nullopt;
+  };
+  if (const auto derivation = derive_own(replay_)) {
     return say(show_derivation(*derivation, address, replay_));
   }
 
-  Replay ahead(replay_.program());
+  Replay ahead(program);
+  const std::vector<int64_t>& order = ahead.schedule().order;
   try {
-    ahead.seek({std::ssize(ahead.schedule().order)});
+    ahead.seek({std::ranges::find(order, until) - order.begin()});
   } catch (const Fault& fault) {
     fmt::print("{}\n", fault.what());
   }
-  const bool ends = ahead.position().done == std::ssize(ahead.stream());
-  if (const auto derivation = derive(ahead, address)) {
-    return say((ends ? "When the program ends, " : "When the program gets stuck, ") +
+  const bool is_reused = until && ahead.next() == until;
+  const bool ends = is_reused || ahead.position().done == std::ssize(ahead.stream());
+  if (const auto derivation = derive_own(ahead)) {
+    const char* when = ends ? "When the program ends, " : "When the program gets stuck, ";
+    return say((is_reused ? "Before its memory is reused, " : when) +
                show_derivation(*derivation, address, ahead));
   }
-  const Place place{Space::dram, address};
-  fmt::print("{} = {} from the start; no STORE writes it{}.\n", name_of(place, replay_.program()),
-             value_of(place, replay_), ends ? "" : " before the program gets stuck");
+  fmt::print(
+      "{} = {} from the start; no STORE writes it{}.\n", describe_address(program, address, since),
+      static_cast<int8_t>(program.memory[address]), ends ? "" : " before the program gets stuck");
 }
 
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it is in the table.

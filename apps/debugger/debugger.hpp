@@ -43,6 +43,7 @@ class Debugger {
   void where(Arguments& arguments);
   void list(Arguments& arguments);
   void layers(Arguments& arguments);
+  void regions(Arguments& arguments);
   void print(Arguments& arguments);
   void tokens(Arguments& arguments);
   void writer(Arguments& arguments);

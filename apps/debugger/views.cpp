@@ -33,17 +33,18 @@ std::string show_step(const Replay& replay) {
                      replay.position().step, loop->steps(), outer, inner, uop, entries.dst, effect);
 }
 
-std::string source_of(std::optional<int64_t> address, const Program& program) {
-  return address ? "from " + describe_address(program, *address) : "as a pad";
+std::string source_of(std::optional<int64_t> address, const Program& program, int64_t loader) {
+  return address ? "from " + describe_address(program, *address, loader) : "as a pad";
 }
 
 std::string show_operand(const Derivation::Operand& operand, MemoryType type,
                          const Program& program) {
   return fmt::format("        {}[{}] row {} = {}\n          {}\n", name_of(type), operand.entry,
                      operand.row, fmt::join(operand.values, " "),
-                     operand.loader ? fmt::format("loaded by {} {}", *operand.loader,
-                                                  source_of(operand.address, program))
-                                    : "as the launch found it");
+                     operand.loader
+                         ? fmt::format("loaded by {} {}", *operand.loader,
+                                       source_of(operand.address, program, *operand.loader))
+                         : "as the launch found it");
 }
 
 std::string show_link(const Derivation::Link& link, const Replay& replay) {
@@ -51,7 +52,8 @@ std::string show_link(const Derivation::Link& link, const Replay& replay) {
   const std::string head = fmt::format("{:>5} {}{}: ACC[{}] = {}", link.index, mnemonic(operation),
                                        link.step ? fmt::format(", step {}", *link.step) : "",
                                        link.entries.dst, link.after);
-  if (!link.step) return fmt::format("{} {}\n", head, source_of(link.address, replay.program()));
+  if (!link.step)
+    return fmt::format("{} {}\n", head, source_of(link.address, replay.program(), link.index));
   if (const auto* alu = std::get_if<Alu>(&operation)) {
     return fmt::format("{} = {}({}, {}{})\n", head, name_of(alu->op), link.before, link.source,
                        alu->use_imm ? "" : fmt::format(" in ACC[{}]", link.entries.src));
@@ -65,8 +67,11 @@ std::string show_link(const Derivation::Link& link, const Replay& replay) {
 
 }  // namespace
 
-std::string name_of(const Place& place, const Program& program) {
-  if (place.space == Space::dram) return describe_address(program, place.number);
+std::string name_of(const Place& place, const Replay& replay) {
+  if (place.space == Space::dram) {
+    return describe_address(replay.program(), place.number,
+                            replay.next().value_or(max_instructions));
+  }
   return fmt::format("{}[{}]", name_of(static_cast<MemoryType>(place.space)), place.number);
 }
 
@@ -119,7 +124,7 @@ std::string show_values(const Place& first, int64_t count, const Replay& replay)
   std::string text;
   for (Place place = first; place.number < end; place.number += in_memory ? bytes_a_line : 1) {
     text += fmt::format(
-        "{} = {}\n", name_of(place, replay.program()),
+        "{} = {}\n", name_of(place, replay),
         in_memory
             ? signed_bytes(std::span(replay.memory())
                                .subspan(place.number, std::min(bytes_a_line, end - place.number)))
@@ -145,7 +150,7 @@ std::string show_tokens(const Replay& replay) {
 }
 
 std::string show_last_write(const Place& place, const Replay& replay) {
-  const std::string name = name_of(place, replay.program());
+  const std::string name = name_of(place, replay);
   const auto write = replay.last_write(place.space, place.number);
   if (!write) return fmt::format("No instruction has written {} so far.\n", name);
   return fmt::format("{} was last written by {}instruction {}\n{}", name,
@@ -156,8 +161,8 @@ std::string show_last_write(const Place& place, const Replay& replay) {
 std::string show_derivation(const Derivation& derivation, int64_t address, const Replay& replay) {
   std::string text =
       fmt::format("{} = {}\n{:>5} STORE: lane {} of OUT[{}], the low byte of that lane of ACC\n",
-                  describe_address(replay.program(), address), derivation.value, derivation.store,
-                  derivation.lane, derivation.out_entry);
+                  describe_address(replay.program(), address, derivation.store), derivation.value,
+                  derivation.store, derivation.lane, derivation.out_entry);
   for (const Derivation::Link& link : derivation.links) text += show_link(link, replay);
   if (derivation.links.empty()) {
     text += fmt::format("      OUT[{}] is as the launch found it\n", derivation.out_entry);

@@ -10,7 +10,7 @@
 namespace vtakit::apps {
 
 /// As in `ACC[5]`, or an address.
-std::string name_of(const Place& place, const Program& program);
+std::string name_of(const Place& place, const Replay& replay);
 /// An entry's lanes, a uop's fields, or a byte.
 std::string value_of(const Place& place, const Replay& replay);
 

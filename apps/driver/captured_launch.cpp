@@ -48,7 +48,7 @@ CapturedLaunch::CapturedLaunch(const DeviceMemory& memory, int64_t stream_addres
   std::vector<Instruction> stream = decode_stream(program_);
   for (int64_t index = 0; index < count; ++index) {
     const NumberedInstruction numbered{index, stream[index]};
-    check_legal(numbered);
+    check_legal(numbered, config);
     const Transfer* transfer = transfer_in(stream[index].operation);
     if (transfer == nullptr) continue;
     const MemoryRows rows = memory_rows(*transfer, config);

@@ -68,6 +68,7 @@ class Driver {
   using Devices = std::map<void*, std::unique_ptr<Device>>;
 
   Driver() {
+    if (const auto warning = settings_.config.warning()) tell("warning", warning->c_str());
     // A fork waits for another thread's launch, whose half-done state the child could not use.
     const auto unlock = [] { driver_mutex.unlock(); };
     pthread_atfork([] { driver_mutex.lock(); }, unlock, unlock);

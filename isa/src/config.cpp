@@ -14,8 +14,32 @@ namespace {
 
 constexpr int64_t max_config_bytes = 1 << 20;
 constexpr int64_t max_element_bytes = 4096;
-constexpr std::array targets{"sim", "tsim", "pynq", "ultra96", "zcu104", "de10nano", "intelfocl"};
-// VTA's own file for the ZCU104 still says 0.0.1, and describes the same machine.
+
+/// What a TARGET implies.
+struct Target {
+  const char* name;
+  CoreDescription core;
+  int log_bus_width = 6;
+  double clock_mhz = 100;
+  int max_burst = 256;
+};
+constexpr std::array<Target, 7> targets{{
+    {"sim", standard_core},
+    {.name = "tsim", .core = chisel_core, .max_burst = 16},
+    {"pynq", hls_core},
+    {.name = "ultra96", .core = hls_core, .log_bus_width = 7, .clock_mhz = 333},
+    {.name = "zcu104", .core = hls_core, .log_bus_width = 7, .clock_mhz = 333},
+    {.name = "de10nano", .core = chisel_core, .max_burst = 16},
+    {"intelfocl", standard_core},
+}};
+constexpr auto target_names = [] {
+  std::array<const char*, targets.size()> names{};
+  std::ranges::transform(targets, names.begin(), &Target::name);
+  return names;
+}();
+
+// 0.0.1 had 2 bits for memory_type and for alu_opcode, until tvm-vta 5bd9c6a. That layout is never
+// read. Only VTA's sample for the ZCU104, which kept the old number, means the new one by it.
 constexpr std::array hardware_versions{"0.0.2", "0.0.1"};
 constexpr std::array<std::pair<const char*, int>, 3> lane_widths{
     {{"LOG_INP_WIDTH", 3}, {"LOG_WGT_WIDTH", 3}, {"LOG_ACC_WIDTH", 5}}};
@@ -106,11 +130,11 @@ void Config::visit_timing_keys(Self& config, Visit&& visit) {
 }
 
 Config::Config(const std::string& target) : target_(target) {
-  if (target == "ultra96" || target == "zcu104") {
-    log_bus_width_ = 7;
-    clock_mhz_ = 333;
-  }
-  if (target == "de10nano" || target == "tsim") max_burst_ = 16;
+  const Target& implied = *std::ranges::find(targets, target, &Target::name);
+  core_ = implied.core;
+  log_bus_width_ = implied.log_bus_width;
+  clock_mhz_ = implied.clock_mhz;
+  max_burst_ = implied.max_burst;
 }
 
 Config Config::parse(std::string_view json, const Settings& settings) {
@@ -118,8 +142,9 @@ Config Config::parse(std::string_view json, const Settings& settings) {
   for (const std::string& setting : settings) apply_setting(object, setting);
 
   KeyReader read(std::move(object));
-  Config config(read.choice("TARGET", targets));
-  read.choice("HW_VER", hardware_versions);
+  Config config(read.choice("TARGET", target_names));
+  config.claims_old_layout_ =
+      read.choice("HW_VER", hardware_versions) == "0.0.1" && config.target_ != "zcu104";
   for (auto [key, width] : lane_widths) read(key, width, width, width);
   visit_geometry_keys(config, read);
   visit_timing_keys(config, read);
@@ -162,6 +187,14 @@ Config::Settings Config::settings() const {
                           (value.is_string() ? value.get<std::string>() : value.dump()));
   }
   return differences;
+}
+
+std::optional<std::string> Config::warning() const {
+  if (!claims_old_layout_) return std::nullopt;
+  return "HW_VER 0.0.1 is read as 0.0.2. A real 0.0.1, as in TVM 0.7 and older, has narrower "
+         "memory_type and alu_opcode fields: its programs do not run on vtakit, nor vtakit's on "
+         "its "
+         "cores";
 }
 
 int Config::log_element_bytes(MemoryType type) const {

@@ -1,6 +1,7 @@
 #include "vtakit/isa/encoding.hpp"
 
 #include <cstring>
+#include <tuple>
 #include <type_traits>
 
 #include <fmt/format.h>
@@ -61,6 +62,18 @@ class FieldReader {
   BitCursor cursor_;
 };
 
+/// Names the buffers that have more entries than by default.
+std::string deeper_buffers(const Config& config) {
+  std::vector<std::string> parts;
+  for (const MemoryType type :
+       {MemoryType::uop, MemoryType::inp, MemoryType::wgt, MemoryType::acc}) {
+    if (config.depth(type) <= Config().depth(type)) continue;
+    parts.push_back(fmt::format("LOG_{}_BUFF_SIZE gives {} entries, against {} by default",
+                                name_of(type), config.depth(type), Config().depth(type)));
+  }
+  return fmt::format("{}; lower that, or the size of another buffer", fmt::join(parts, "; "));
+}
+
 }  // namespace
 
 int64_t opcode_of(const Operation& operation) {
@@ -109,18 +122,24 @@ Uop uop_at(const uint8_t* bytes, const Config& config) {
 
 void check_fields_fit(const Config& config) {
   const auto check = [&](const char* format, auto value, int first_bit, int size) {
+    // Every word fits the default config, so the field that has grown the most is to blame.
+    std::vector<int> usual;
+    visit_fields(value, Config(), [&](const char*, int bits, auto&) { usual.push_back(bits); });
     BitCursor cursor;
-    cursor.place(first_bit);
+    int end = cursor.place(first_bit);
+    const char* culprit = "";
+    int growth = 0;
+    auto usual_bits = usual.begin();
     visit_fields(value, config, [&](const char* name, int bits, auto& /*member*/) {
-      const int end = cursor.place(bits) + bits;
-      if (end <= size) return;
-      throw InputError(fmt::format(
-          "the {} field {} overflows: it would end at bit {} of {}. Indices take {} bits for UOP, "
-          "{} for INP, {} for WGT and {} for ACC; lower a LOG_*_BUFF_SIZE",
-          format, name, end, size, config.index_bits(MemoryType::uop),
-          config.index_bits(MemoryType::inp), config.index_bits(MemoryType::wgt),
-          config.index_bits(MemoryType::acc)));
+      end = cursor.place(bits) + bits;
+      if (const int grown = bits - *usual_bits++; grown > growth) {
+        std::tie(culprit, growth) = std::pair(name, grown);
+      }
     });
+    if (end <= size) return;
+    throw InputError(
+        fmt::format("the {0} field {1} overflows: the word would have {2} bits, not {3}. {4}",
+                    format, culprit, end, size, deeper_buffers(config)));
   };
   check("uop", Uop{}, 0, 32);
   check("GEMM", Instruction{Gemm{}}, opcode_bits, 128);

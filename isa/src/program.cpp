@@ -36,13 +36,24 @@ std::string origin_of(const Program& program, int64_t index) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-std::string describe_address(const Program& program, int64_t address) {
+std::string describe_address(const Program& program, int64_t address, int64_t index) {
+  const Region* owner = nullptr;
   for (const Region& region : program.regions) {
-    if (const int64_t offset = address - region.address; offset >= 0 && offset < region.bytes) {
-      return fmt::format("{:#x} ({}+{:#x})", address, printable(region.name), offset);
-    }
+    if (!region.holds(address) || region.since > index) continue;
+    if (owner == nullptr || region.since > owner->since) owner = &region;
   }
-  return fmt::format("{:#x}", address);
+  if (owner == nullptr) return fmt::format("{:#x}", address);
+  return fmt::format("{:#x} ({}+{:#x})", address, printable(owner->name), address - owner->address);
+}
+
+std::optional<int64_t> taken_over_at(const Program& program, const Region& region,
+                                     int64_t address) {
+  std::optional<int64_t> first;
+  for (const Region& other : program.regions) {
+    if (!other.holds(address) || other.since <= region.since) continue;
+    first = std::min(first.value_or(other.since), other.since);
+  }
+  return first;
 }
 
 }  // namespace vtakit

@@ -61,7 +61,8 @@ std::vector<Region> parse_regions(const Json& description, int64_t memory_bytes)
   std::vector<Region> regions;
   for (const Json& entry : description.value("regions", Json::array())) {
     const Region region{text_at(entry, "name"), count_at(entry, "address"),
-                        count_at(entry, "bytes")};
+                        count_at(entry, "bytes"),
+                        entry.contains("since") ? count_at(entry, "since") : 0};
     if (region.bytes > memory_bytes - region.address) {
       throw InputError(fmt::format("the region \"{}\" ends beyond the memory's {} bytes",
                                    printable(region.name), memory_bytes));
@@ -121,8 +122,9 @@ Json describe(const Program& program) {
                       {"macs", layer.macs}});
   }
   Json description{{"version", format_version}, {"layers", layers}};
-  for (const auto& [name, address, bytes] : program.regions) {
+  for (const auto& [name, address, bytes, since] : program.regions) {
     description["regions"].push_back({{"name", name}, {"address", address}, {"bytes", bytes}});
+    if (since > 0) description["regions"].back()["since"] = since;
   }
   for (const TokenQueue queue : token_queues) {
     if (program.tokens[queue] == 0) continue;

@@ -10,7 +10,24 @@
 
 namespace vtakit {
 
-void check_legal(const NumberedInstruction& numbered) {
+std::string_view missing_feature(const Operation& operation, const Config& config) {
+  const Features& has = config.core().features;
+  const auto* alu = std::get_if<Alu>(&operation);
+  if (alu != nullptr && alu->op == AluOp::mul && !has.mul) return name_of(alu->op);
+  const auto* load = std::get_if<Load>(&operation);
+  if (load != nullptr && load->type == MemoryType::acc_8bit && !has.acc_8bit) {
+    return name_of(load->type);
+  }
+  return "";
+}
+
+void check_legal(const NumberedInstruction& numbered, const Config& config) {
+  if (const auto missing = missing_feature(numbered.instruction.operation, config);
+      !missing.empty()) {
+    throw Fault(finding_at(
+        FindingKind::illegal_instruction, numbered,
+        fmt::format("uses {}, which the core of TARGET {} lacks", missing, config.target())));
+  }
   const auto refuse = [&](const char* what, auto code) {
     throw Fault(finding_at(FindingKind::illegal_instruction, numbered,
                            fmt::format("has {} {}", what, static_cast<int>(code))));
@@ -63,7 +80,7 @@ ValidStream validate_instructions(const Program& program) {
   int64_t steps = 0;
   for (const int64_t index : plan.fault ? stream_order : plan.order) {
     const NumberedInstruction numbered{index, stream[index]};
-    check_legal(numbered);
+    check_legal(numbered, config);
     check_ranges(numbered, config, known.uops(), std::ssize(program.memory));
     known.follow(stream[index].operation);
     steps = std::min(steps + steps_of(stream[index].operation), max_steps + 1);

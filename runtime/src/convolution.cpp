@@ -1,5 +1,7 @@
 #include "vtakit/runtime/convolution.hpp"
 
+#include "place/limits.hpp"
+
 namespace vtakit {
 namespace {
 
@@ -18,6 +20,8 @@ View<T> as_nhwc(const View<T>& view, const Shape& wanted, ImageOrder order, cons
 }
 
 }  // namespace
+
+void check_fits(const Convolution& layer, const Config& config) { check_limits(layer, config); }
 
 template <class Stage>
 CompiledConvolution<Stage>::CompiledConvolution(const Convolution& layer, const Stage& stage,

@@ -1,5 +1,8 @@
 #include "vtakit/runtime/graph.hpp"
 
+#include <stdexcept>
+#include <utility>
+
 #include <fmt/format.h>
 
 #include "inference.hpp"
@@ -12,7 +15,7 @@ constexpr std::array<const char*, std::variant_size_v<Operator>> operator_names{
     "CONV_2D",   "POOL",          "ADD",        "RESHAPE",          "CONCATENATION", "PAD",
     "TRANSPOSE", "STRIDED_SLICE", "TILE",       "RESIZE",           "LOOKUP",        "MUL",
     "SOFTMAX",   "QUANTIZE",      "DEQUANTIZE", "DYNAMIC_QUANTIZE", "ARITHMETIC",    "MAP",
-    "CONV_2D",   "CLIP"};
+    "CONV_2D",   "CLIP",          "RESCALE"};
 
 int64_t bytes_held_by(const Operator& operation) {
   if (const auto* convolution = std::get_if<QuantizedConvolution>(&operation)) {
@@ -50,10 +53,7 @@ ValueId Graph::add(Operator operation, std::vector<ValueId> inputs, NodeDetails 
   }
   if (details.op.empty()) details.op = operator_names[operation.index()];
   const ValueId output = concerning(describe(details.op, details.name), [&] {
-    std::vector<const Value*> operands;
-    operands.reserve(inputs.size());
-    for (const ValueId id : inputs) operands.push_back(&(*this)[id]);
-    Value result = infer_result(operation, operands);
+    Value result = result_of(operation, inputs);
     result.name = details.name;
     if (details.quantization) result.quantization = details.quantization;
     if (details.shape) {
@@ -65,6 +65,30 @@ ValueId Graph::add(Operator operation, std::vector<ValueId> inputs, NodeDetails 
   nodes_.push_back({std::move(details.name), std::move(details.op), std::move(operation),
                     std::move(inputs), output});
   return output;
+}
+
+void Graph::rebuild(const std::function<void(Node)>& rework) {
+  for (Node& node : std::exchange(nodes_, {})) {
+    bytes_ -= bytes_held_by(node.operation);
+    rework(std::move(node));
+  }
+}
+
+void Graph::put_back(Node node) {
+  const Value result = result_of(node.operation, node.inputs);
+  const Value& wanted = (*this)[node.output];
+  if (result.type != wanted.type || element_count(result.shape) != element_count(wanted.shape)) {
+    throw std::logic_error("a pass changed the result of " + describe(node.op, node.name));
+  }
+  count_bytes(bytes_held_by(node.operation));
+  nodes_.push_back(std::move(node));
+}
+
+Value Graph::result_of(const Operator& operation, const std::vector<ValueId>& inputs) const {
+  std::vector<const Value*> operands;
+  operands.reserve(inputs.size());
+  for (const ValueId id : inputs) operands.push_back(&(*this)[id]);
+  return infer_result(operation, operands);
 }
 
 void Graph::add_output(ValueId id, std::optional<std::string> new_name) {
@@ -118,6 +142,14 @@ void Graph::count_bytes(int64_t more) {
                                  max_graph_bytes >> 30));
   }
   bytes_ += more;
+}
+
+int64_t macs_of(const Node& node) {
+  if (const auto* layer = std::get_if<FloatConvolution>(&node.operation)) {
+    return layer->shape().macs();
+  }
+  const auto* convolution = std::get_if<QuantizedConvolution>(&node.operation);
+  return convolution != nullptr ? convolution->layer.shape().macs() : 0;
 }
 
 std::string describe(std::string_view op, std::string_view name) {

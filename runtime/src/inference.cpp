@@ -194,6 +194,12 @@ class Inference {
     return tensor_of(only({float32}).shape, float32);
   }
 
+  Value operator()(const Rescale& rescale) const {
+    const Shape& shape = only({int32}).shape;
+    validate(rescale, as_image(shape).channels);
+    return tensor_of(shape, int8);
+  }
+
  private:
   using Types = std::initializer_list<ElementType>;
 

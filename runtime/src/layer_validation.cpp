@@ -70,6 +70,8 @@ void validate(const Convolution& layer, const OutputStage& stage) {
   std::visit([&](const auto& chosen) { validate_stage(chosen, layer.filters()); }, stage);
 }
 
+void validate(const Rescale& stage, int64_t filters) { validate_stage(stage, filters); }
+
 void validate(const Clip& clip) {
   if (clip.min <= clip.max) return;
   throw InputError(fmt::format("nothing lies between the bounds {} and {}", clip.min, clip.max));

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "host/host_operators.hpp"
-#include "launch/steps.hpp"
+#include "steps.hpp"
 #include "vtakit/sim/stopwatch.hpp"
 
 namespace vtakit {
@@ -35,39 +34,16 @@ constexpr auto check_view = [](const auto& view, const Shape& shape, std::string
   view.indexing.check(shape, role);
 };
 
-void run_node(const Node& node, HostValues& values) {
-  std::vector<const AnyTensor*> operands;
-  operands.reserve(node.inputs.size());
-  for (const ValueId input : node.inputs) operands.push_back(&values[input]);
-  values.set(node.output, run_on_host(node.operation, operands));
-}
-
 }  // namespace
 
-CompiledNetwork::CompiledNetwork(Graph graph, const Config& config) : graph_(std::move(graph)) {
-  if (graph_.inputs().empty() || graph_.outputs().empty()) {
+CompiledNetwork::CompiledNetwork(Graph graph, const Config& config, const Printout& printout) {
+  if (graph.inputs().empty() || graph.outputs().empty()) {
     throw InputError("the network needs an input and an output");
   }
-  auto [steps, on_host] = plan_steps(graph_, config);
-  steps_ = std::move(steps);
-  for (const Node& node : graph_.nodes()) {
-    layers_.push_back({.name = node.name,
-                       .op = node.op,
-                       .on_device = !on_host[layers_.size()],
-                       .macs = macs_of(node),
-                       .elements = element_count(graph_[node.output].shape)});
-  }
-  for (int64_t number = 0; const NetworkStep& step : steps_) {
-    const auto* launch = std::get_if<Launch>(&step.action);
-    if (launch == nullptr) continue;
-    for (const Launch::Lowered& lowered : launch->layers()) {
-      LayerInfo& layer = layers_[lowered.node];
-      layer.plan = lowered.plan;
-      layer.alu_cycles = lowered.alu_cycles;
-      layer.launch = number;
-    }
-    ++number;
-  }
+  CompiledGraph compiled = compile(std::move(graph), config, printout);
+  steps_ = take_steps(compiled);
+  graph_ = std::move(compiled.graph);
+  layers_ = std::move(compiled.layers);
 }
 
 CompiledNetwork::CompiledNetwork(CompiledNetwork&& other) noexcept = default;
@@ -86,16 +62,17 @@ std::vector<AnyTensor> CompiledNetwork::run(Backend& backend, std::vector<AnyTen
   total.layers.resize(layers_.size(), {.cycles = total.cycles});
   for (auto& [action, last_reads] : steps_) {
     backend.poll();
-    if (auto* launch = std::get_if<Launch>(&action)) {
+    if (auto* launch = std::get_if<LaunchStep>(&action)) {
       const Statistics part = launch->run(backend, values);
       total += part;
       for (std::size_t i = 0; i < part.layers.size(); ++i) {
-        total.layers[launch->layers()[i].node] = part.layers[i];
+        total.layers[launch->launch().nodes[i]] = part.layers[i];
       }
     } else {
       const Stopwatch stopwatch;
       auto* convolution = std::get_if<FloatStep>(&action);
-      convolution != nullptr ? convolution->run(values) : run_node(std::get<Node>(action), values);
+      convolution != nullptr ? convolution->run(values)
+                             : std::get<HostStep>(action).run(graph_, values);
       total.run_seconds += stopwatch.seconds();
     }
     for (const ValueId dead : last_reads) values.forget(dead);
@@ -135,8 +112,8 @@ void CompiledNetwork::run(Backend& backend, const std::vector<AnyConstView>& inp
 std::vector<const Program*> CompiledNetwork::programs() const {
   std::vector<const Program*> launches;
   for (const NetworkStep& step : steps_) {
-    if (const auto* launch = std::get_if<Launch>(&step.action)) {
-      launches.push_back(&launch->program());
+    if (const auto* launch = std::get_if<LaunchStep>(&step.action)) {
+      launches.push_back(&launch->launch().program);
     }
   }
   return launches;

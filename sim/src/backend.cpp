@@ -7,6 +7,7 @@
 
 #include "backends.hpp"
 #include "tally.hpp"
+#include "vtakit/isa/disassembly.hpp"
 #include "vtakit/sim/restore.hpp"
 
 namespace vtakit {
@@ -37,6 +38,19 @@ class Audience final : public Tracer {
   Tally& tally_;
 };
 
+void check_device_has_features(const Program& program, const Config& device) {
+  if (device.core().features == standard_core.features) return;
+  for (int64_t index = 0; const Instruction& instruction : decode_stream(program)) {
+    if (const auto missing = missing_feature(instruction.operation, device); !missing.empty()) {
+      throw InputError(
+          fmt::format("the core of TARGET {} has no {}, which instruction {} uses: {}; that of "
+                      "TARGET sim has it",
+                      device.target(), missing, index, disassemble(instruction)));
+    }
+    ++index;
+  }
+}
+
 }  // namespace
 
 RunResult Backend::run(const Program& program) {
@@ -44,6 +58,7 @@ RunResult Backend::run(const Program& program) {
     throw InputError(
         "the program was made for other batch, block or buffer sizes than the device's");
   }
+  check_device_has_features(program, config_);
   const bool is_traced = std::ranges::any_of(
       tracers_, [](const Tracer* tracer) { return tracer->needs() > Visibility::result; });
   const ValidStream stream = is_traced ? validate_instructions(program) : validate(program);

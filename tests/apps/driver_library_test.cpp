@@ -240,6 +240,19 @@ TEST_F(DriverLibrary, TracesALaunchUpToItsDeadlock) {
               AllOf(HasSubstr("GEMM"), HasSubstr("3 store   deadlock")));
 }
 
+TEST_F(DriverLibrary, ShowsItsCountersToCAndToTvm) {
+  const Program same = assemble(".memory 4096\nLOAD ACC_8BIT x_size=3\nFINISH");
+  const std::string cycles =
+      std::to_string(make_backend("model")->run(same).statistics.cycles.value());
+  const std::string counts =
+      R"({"inp_load_nbytes":0,"wgt_load_nbytes":0,"acc_load_nbytes":192,"uop_load_nbytes":0,)"
+      R"("out_store_nbytes":0,"gemm_counter":0,"alu_counter":0)";
+  EXPECT_EQ(run_client({}, {}, VTAKIT_COUNTERS_CLIENT).out,
+            cycles + " 48 -1\n" + counts + R"(,"cycle_count":)" + cycles + "}\n0\n");
+  EXPECT_EQ(run_client({"VTAKIT_BACKEND=fast"}, {}, VTAKIT_COUNTERS_CLIENT).out,
+            "-1 48 -1\n" + counts + "}\n0\n");
+}
+
 TEST_F(DriverLibrary, StillRunsWhileTheProcessExits) {
   add_dependent_launches();
   EXPECT_EQ(

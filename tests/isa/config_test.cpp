@@ -31,6 +31,13 @@ TEST(Config, TimingDefaultsFollowTheTarget) {
   EXPECT_EQ(Config().with({"TARGET=de10nano"}).max_burst(), 16);
 }
 
+TEST(Config, WarnsOfTheOldLayoutUnlessItIsTheStaleSample) {
+  EXPECT_THAT(Config::parse(R"({"TARGET": "pynq", "HW_VER": "0.0.1"})").warning(),
+              testing::Optional(HasSubstr("narrower memory_type and alu_opcode")));
+  EXPECT_FALSE(Config::parse(R"({"TARGET": "zcu104", "HW_VER": "0.0.1"})").warning());
+  EXPECT_FALSE(Config().warning());
+}
+
 TEST(Config, SurvivesWritingAndReading) {
   for (const auto& [name, config] : all_configs()) {
     const Config read = Config::parse(config.with({"DRAM_LATENCY=7"}).to_json());
@@ -51,9 +58,15 @@ TEST(Config, SettingsCanMendAFile) {
 TEST(Config, NamesTheFieldThatOverflows) {
   EXPECT_THAT(refused({"LOG_BLOCK=3"}), HasSubstr("uop field wgt overflows"));
   EXPECT_THAT(refused({"LOG_WGT_BUFF_SIZE=19"}), HasSubstr("uop field wgt overflows"));
-  EXPECT_THAT(refused({"LOG_UOP_BUFF_SIZE=16"}), HasSubstr("GEMM field wgt_factor_out overflows"));
+  EXPECT_EQ(
+      refused({"LOG_INP_BUFF_SIZE=16"}),
+      "impossible config: the uop field src overflows: the word would have 33 bits, not 32. "
+      "LOG_INP_BUFF_SIZE gives 4096 entries, against 2048 by default; lower that, or the size "
+      "of another buffer");
+  EXPECT_THAT(refused({"LOG_ACC_BUFF_SIZE=18"}), HasSubstr("uop field dst overflows"));
+  EXPECT_THAT(refused({"LOG_UOP_BUFF_SIZE=16"}), HasSubstr("GEMM field uop_bgn overflows"));
   EXPECT_THAT(refused({"LOG_ACC_BUFF_SIZE=18", "LOG_WGT_BUFF_SIZE=16"}),
-              HasSubstr("ALU field imm overflows"));
+              HasSubstr("ALU field dst_factor_out overflows"));
   EXPECT_THAT(refused({"LOG_INP_BUFF_SIZE=21"}), HasSubstr("sram_base overflows"));
   EXPECT_THAT(refused({"LOG_BLOCK=7"}), HasSubstr("WGT element over 4096 bytes"));
   EXPECT_THAT(refused({"LOG_ACC_BUFF_SIZE=7"}), HasSubstr("LOG_ACC_BUFF_SIZE must be at least 8"));

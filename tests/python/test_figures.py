@@ -126,6 +126,35 @@ def test_idle_multipliers_count_for_gemm_use_alone():
     assert re.search(rf" {figures.use.gemm:.1%} +{figures.use.macs:.1%} ", str(result))
 
 
+@pytest.mark.parametrize("transposed", [False, True])
+def test_skipped_macs_are_those_without_a_step(transposed):
+    """Where every multiplier has work, the steps tell how many MACs were done."""
+    random = np.random.default_rng(3)
+    skipped = 0
+    for _ in range(20):
+        shape = (int(random.integers(1, 3)), *random.integers(5, 9, 2).tolist(), 32)
+        layer = vtakit.Convolution(
+            shape,
+            np.ones((16, *random.integers(1, 4, 2), 32), np.int8),
+            stride=random.integers(1, 4, 2).tolist(),
+            dilation=random.integers(1, 3, 2).tolist(),
+            padding=random.integers(0, 3, 4).tolist(),
+            transposed=transposed,
+        )
+        (figures,) = layer.run(np.ones(shape, np.int8), backend="fast").statistics.layers
+        assert figures.macs - figures.skipped_macs == 256 * figures.gemm_steps
+        skipped += figures.skipped_macs
+    assert skipped > 0
+
+
+def test_the_taps_in_an_absorbed_pad_are_skipped_too():
+    chain = Chain(16, 2).quantize()
+    model, samples = chain.add("Pad", chain.constant([0, 0, 1, 1] * 2)).conv(16, 3).save()
+    figures = vtakit.Model(model).run(np.load(samples)[0]).statistics
+    (layer,) = (layer for layer in figures.layers if layer.macs)
+    assert (layer.macs, layer.skipped_macs) == (36 * 256, 20 * 256)
+
+
 def assert_within_the_machine(model, array, config):
     """Returns the statistics."""
     network = vtakit.Model(model, config)

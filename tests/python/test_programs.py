@@ -63,3 +63,21 @@ def test_mistakes_are_named():
         vtakit.assemble("FINISH").with_memory(b"x")
     with pytest.raises(vtakit.InputError, match="0 regions"):
         vtakit.assemble("FINISH").execute().read("result")
+
+
+def test_a_region_whose_memory_is_reused_is_not_read():
+    text = """
+        .region first at=64 bytes=8
+        .region second at=68 bytes=8 since=1
+        LOAD UOP
+        FINISH"""
+    Path("t.vta").write_text(text)
+    execution = vtakit.assemble(Path("t.vta")).execute()
+    assert execution.read("second").tolist() == [0] * 8
+    with pytest.raises(vtakit.InputError, match="'first' is reused for 'second'"):
+        execution.read("first")
+
+
+def test_the_old_hardware_version_gives_a_warning():
+    with pytest.warns(vtakit.InputWarning, match="narrower memory_type"):
+        vtakit.Config(HW_VER="0.0.1")

@@ -1,5 +1,7 @@
 import csv
 import json
+import re
+import shutil
 import signal
 import subprocess
 import time
@@ -8,10 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import COMMAND, DIGITS, MODEL, command
+from conftest import COMMAND, DIGITS, MODEL, ROOT, command
 from distributed import Client, LocalCluster
 
 import vtakit
+from vtakit.sweeps.plot import draw
 from vtakit.sweeps.table import pareto_front
 
 GRID = {"LOG_BLOCK": [3, 4, 5], "DRAM_LATENCY": [24, 100]}
@@ -105,6 +108,46 @@ def test_it_resumes_and_measures_nothing_twice(samples):
     journal.write_text(json.dumps({"version": 2}))
     with pytest.raises(vtakit.InputError, match="format version 2"):
         vtakit.sweep(MODEL, GRID, output="out")
+
+
+def test_a_folder_of_the_first_release_resumes():
+    stored = ROOT / "tests/python/stored/journal-0.1.0.jsonl"
+    Path("out").mkdir()
+    journal = Path(shutil.copy(stored, "out/journal.jsonl"))
+    grid = {"TARGET": ["sim", "pynq"], "LOG_BLOCK": [4, 5], "DRAM_LATENCY": [24, 100]}
+    arguments = (MODEL, grid, np.load(DIGITS / "sample.npy"))
+
+    rest = Counting()
+    resumed = vtakit.sweep(*arguments, output="out", executor=rest)
+    lines = [json.loads(line)["measurement"] for line in stored.read_text().splitlines()]
+    for row, fresh, line in zip(
+        resumed, vtakit.sweep(*arguments, executor=Counting()), lines, strict=True
+    ):
+        assert (row.launches, row.host_layers) == (fresh.launches, fresh.host_layers)
+        assert row.cycles == (line["cycles"] if row.config["TARGET"] == "sim" else fresh.cycles)
+    # Only pynq's work has changed, and the first of each of its blocks has shown that.
+    assert rest.tasks == 2
+    completed = journal.read_text()
+    assert completed.startswith(stored.read_text())
+    assert vtakit.sweep(*arguments, output="out", executor=rest) == resumed
+    assert journal.read_text() == completed
+
+
+def test_leaving_work_to_the_host_beats_no_config():
+    table = vtakit.sweep(MODEL, {"TARGET": ["pynq", "sim"]}, output="out", executor=Counting())
+    pynq, whole = table
+    assert pynq.cycles < whole.cycles
+    assert pynq.host_layers > whole.host_layers
+    assert table.front == [whole, pynq]
+    assert re.search(
+        r"device cycles.*host layers.*\n.*TARGET=sim\nWith more work on the host.*\n.*TARGET=pynq",
+        str(table),
+    )
+    figure = draw(table.rows)
+    assert "device" in figure.axes[0].get_ylabel()
+    legend = " ".join(text.get_text() for text in figure.legends[0].get_texts())
+    for row in table:
+        assert f"launches {row.launches}, host layers {row.host_layers}," in legend
 
 
 def test_the_base_counts_only_together_with_the_grid():

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "launch/steps.hpp"
+#include "place/place.hpp"
 #include "support/float_layers.hpp"
 #include "support/onnx_model.hpp"
 #include "support/plain_operators.hpp"
@@ -80,7 +80,7 @@ TEST(FloatFusion, MakesOneStepOfASeparableResidualBlock) {
   ValueId y = graph.add(float_layer(random, image, 3, 3, 3), {x});
   y = graph.add(float_layer(random, image, 3, 1), {graph.add(Clip{0, 6}, {y})});
   graph.add_output(graph.add(Clip::relu(), {graph.add(Arithmetic::add, {x, y})}));
-  EXPECT_EQ(plan_steps(graph, Config()).steps.size(), 1U);
+  EXPECT_EQ(place(graph, Config()).steps.size(), 1U);
 }
 
 using OnnxFloat = Onnx;

@@ -1,6 +1,6 @@
 // What shares a launch, what shares memory, and what costs no copy.
 
-#include "launch/arena.hpp"
+#include "allocate/arena.hpp"
 #include "support/graphs.hpp"
 #include "support/plain_operators.hpp"
 #include "support/random_layers.hpp"
@@ -146,18 +146,18 @@ TEST(Launch, ReusesTheMemoryOfDeadTensors) {
 
 TEST(Arena, NeverGivesLiveMemoryAway) {
   Random random(9);
-  std::vector<Lease> leases(300);
-  for (Lease& lease : leases) {
-    lease = {random.between(1, 50), random.between(0, 400)};
-    lease.last = lease.first + random.between(0, 12);
+  std::vector<LiveRange> ranges(300);
+  for (LiveRange& range : ranges) {
+    range = {random.between(1, 50), random.between(0, 400)};
+    range.last = range.first + random.between(0, 12);
   }
-  const Arena arena(leases);
-  for (std::size_t i = 0; i < leases.size(); ++i) {
-    EXPECT_LE(arena.offsets[i] + leases[i].size, arena.size);
+  const Arena arena(ranges);
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    EXPECT_LE(arena.offsets[i] + ranges[i].size, arena.size);
     for (std::size_t j = 0; j < i; ++j) {
-      const bool at_once = leases[i].first <= leases[j].last && leases[j].first <= leases[i].last;
-      EXPECT_FALSE(at_once && arena.offsets[i] < arena.offsets[j] + leases[j].size &&
-                   arena.offsets[j] < arena.offsets[i] + leases[i].size);
+      const bool at_once = ranges[i].first <= ranges[j].last && ranges[j].first <= ranges[i].last;
+      EXPECT_FALSE(at_once && arena.offsets[i] < arena.offsets[j] + ranges[j].size &&
+                   arena.offsets[j] < arena.offsets[i] + ranges[i].size);
     }
   }
   EXPECT_LT(arena.size, 600);

@@ -1,4 +1,4 @@
-#include "lower/token_pass.hpp"
+#include "emit/token_pass.hpp"
 
 #include "support/audit.hpp"
 #include "support/fixtures.hpp"
@@ -50,6 +50,16 @@ TEST(TokenPass, ChainsAStoreToALoadThroughCompute) {
   EXPECT_THAT(flags_of(stream), ElementsAre(push_prev, both(pop_next, push_prev),
                                             both(pop_next, push_next), pop_prev, none));
   EXPECT_EQ(stream[1].operation, no_op(Module::compute).operation);
+}
+
+TEST(TokenPass, LetsALoadWaitOnlyForTheStoreThatItReads) {
+  // The second reset waits for the first store anyway, and so can relay.
+  const auto stream = with_tokens(
+      {reset, store_row(0, 50, 4), reset, store_row(0, 60, 4), load_row(inp, 0, 53, 1)});
+  EXPECT_THAT(flags_of(stream),
+              ElementsAre(push_next, both(pop_prev, push_prev),
+                          both(both(pop_next, push_next), push_prev), both(pop_prev, push_prev),
+                          both(pop_next, push_next), both(pop_prev, pop_next), none));
 }
 
 // The lowering's tests rely on the audit, so it must be able to fail.

@@ -4,6 +4,7 @@
 #include "support/instructions.hpp"
 #include "support/random_layers.hpp"
 #include "support/random_programs.hpp"
+#include "support/token_programs.hpp"
 #include "vtakit/runtime/convolution.hpp"
 #include "vtakit/runtime/model_file.hpp"
 #include "vtakit/runtime/network.hpp"
@@ -44,6 +45,79 @@ TEST(Driver, RefusesWhatTheTargetsCoreLacks) {
               HasSubstr("has no ACC_8BIT"));
   EXPECT_EQ(on("pynq", with_immediate(AluOp::add, 2)), "");
   EXPECT_EQ(on("intelfocl", with_immediate(AluOp::mul, 2)), "");
+}
+
+TEST(Backend, CountsNoCyclesForWhatTheTargetsCoreLacks) {
+  const Config pynq = Config().with({"TARGET=pynq"});
+  const Program program = program_of({{with_immediate(AluOp::mul, 2)}, {Finish{}}}, {}, pynq);
+  EXPECT_THAT(refusal([&] { make_backend("model", pynq)->run(program); }),
+              HasSubstr("TARGET pynq has no MUL"));
+  EXPECT_THAT(fault_of([&] { validate(program); }).message,
+              AllOf(HasSubstr("illegal-instruction"), HasSubstr("TARGET pynq lacks")));
+}
+
+TEST(Driver, RefusesUopsThatTheChiselCoreWouldAlias) {
+  const auto loading_at = [](const std::string& target, int64_t entry) {
+    return refusal([&] {
+      make_backend(mock, Config().with({"TARGET=" + target}))
+          ->run(program_of({{load_row(MemoryType::uop, entry, 1, 2)}, {Finish{}}}));
+    });
+  };
+  EXPECT_THAT(loading_at("de10nano", 2047), HasSubstr("TARGET de10nano holds 2048 uops"));
+  EXPECT_EQ(loading_at("de10nano", 2046), "");
+  EXPECT_EQ(loading_at("pynq", 8190), "");
+}
+
+TEST(Driver, SuppliesTheTokensThatAProgramStartsWith) {
+  Program program = program_that_takes_tokens(2);
+  program.tokens = {{2, 2, 2, 3}};
+  const auto backend = make_backend(mock);
+  for (int run = 0; run < 2; ++run) {
+    EXPECT_THAT(backend->run(program).tokens, ElementsAre(0, 0, 0, 1));
+  }
+}
+
+// The mock aborts on an allocation over 32 MiB, and leaves a gap after each.
+TEST(Driver, CutsMemoryAndTransfersAt32MiB) {
+  constexpr int64_t cut = (1 << 25) / 64;
+  Random random(4);
+  Bytes memory((1 << 25) + (1 << 20));
+  for (auto byte = memory.end() - (1 << 20) - 8192; byte != memory.end() - (1 << 19); ++byte) {
+    *byte = static_cast<uint8_t>(random.between(1, 255));
+  }
+  std::vector<Instruction> stream{{load_row(MemoryType::uop, 0, 0, 1)}};
+  for (int64_t round = 0; round < 200; ++round) {
+    const auto near_the_cut = [&](MemoryType type, int64_t first) {
+      return Transfer{type,
+                      0,
+                      first - random.between(0, 12),
+                      random.between(1, 4),
+                      random.between(1, 5),
+                      random.between(0, 7)};
+    };
+    Load load{near_the_cut(MemoryType::acc, cut)};
+    for (int64_t* pad : {&load.pad_top, &load.pad_bottom, &load.pad_left, &load.pad_right}) {
+      *pad = random.between(0, 1);
+    }
+    const int64_t entries = load.buffer_entries();
+    stream.insert(stream.end(),
+                  {{load},
+                   {with_immediate(AluOp::add, 1, std::max<int64_t>(entries, 20)), push_next},
+                   {store_row(0, 4 * cut + 4096 + 64 * round, entries), pop_prev},
+                   {Store{near_the_cut(MemoryType::out, 4 * cut)}, push_prev},
+                   tokens_only(Module::compute, pop_next)});
+  }
+  stream.push_back({Finish{}});
+  const Program program = program_of(stream, std::move(memory));
+  EXPECT_TRUE(same(make_backend(mock)->run(program).memory, run_in_stream_order(program)));
+}
+
+TEST(Driver, RefusesAStreamOverOneAllocation) {
+  Program program = program_of({{Finish{}}});
+  program.instructions.insert(program.instructions.begin(), 1 << 21,
+                              encode(no_op(Module::compute), Config()));
+  EXPECT_THAT(refusal([&] { make_backend(mock)->run(program); }),
+              HasSubstr("limit of 2097152 instructions for a driver"));
 }
 
 TEST(Driver, ReportsALibraryThatFails) {

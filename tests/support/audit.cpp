@@ -81,6 +81,11 @@ class Auditor {
   }
 
  private:
+  bool is_chisel() const { return config_.target() == "tsim" || config_.target() == "de10nano"; }
+  bool is_on_a_board() const {
+    return config_.target() != "sim" && config_.target() != "intelfocl";
+  }
+
   Place& touch(Place& place, bool writes) {
     for (const Module other : executing_modules) {
       const int64_t known = clocks_[module_][other];
@@ -93,7 +98,7 @@ class Auditor {
   }
 
   Place& touch(MemoryType type, int64_t entry, bool writes) {
-    require(type != MemoryType::uop || entry < 2048, "a uop beyond 2047");
+    require(type != MemoryType::uop || entry < 2048 || !is_chisel(), "a uop beyond 2047");
     return touch(buffers_[std::min(type, MemoryType::acc)].at(entry), writes);
   }
 
@@ -137,8 +142,7 @@ class Auditor {
           const int64_t dst = index(uops_[u].dst, loop.dst);
           if (!reset) {
             const int64_t distance = step_ - touch(MemoryType::acc, dst, false).written_at_step;
-            require(distance >= 3 || !config_.targets_legacy_core(),
-                    "an accumulator is reread too soon");
+            require(distance >= 3 || !is_on_a_board(), "an accumulator is reread too soon");
             read_operands(dst, index(uops_[u].src, loop.src), index(uops_[u].wgt, wgt));
           }
           Place& result = touch(MemoryType::acc, dst, true);

@@ -1,6 +1,8 @@
 // VTA's C driver interface over the default config, refusing streams that real cores trip on.
-// Its memory starts far from address 0, and its pointers cannot be dereferenced.
+// Its memory starts far from address 0, its allocations do not touch, and its pointers cannot be
+// dereferenced. With VTAKIT_MOCK_PYNQ it lacks what the HLS core lacks.
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
@@ -15,6 +17,12 @@ Bytes memory(first_address);
 int live_allocations = 0;
 
 std::size_t address_of(const void* pointer) { return reinterpret_cast<std::size_t>(pointer); }
+
+/// From the bits, as the core would see them.
+bool uses_mul_or_acc_8bit(const InstructionWord& word) {
+  const uint64_t opcode = word[0] & 7;
+  return (opcode == 0 && (word[0] >> 7 & 7) == 5) || (opcode == 4 && (word[1] >> 44 & 7) == 4);
+}
 
 bool any_core_could_run(const ValidStream& stream) {
   for (const Instruction& each : stream.instructions) {
@@ -45,7 +53,9 @@ void* VTADeviceAlloc() { return make_backend("fast").release(); }
 void VTADeviceFree(void* device) { delete static_cast<Backend*>(device); }
 
 void* VTAMemAlloc(std::size_t bytes, int /*cached*/) {
-  const std::size_t address = memory.size();
+  // VTA_MAX_XFER
+  if (bytes > 1 << 25) std::abort();
+  const std::size_t address = memory.size() + 4096;
   memory.resize(address + round_up(static_cast<int64_t>(bytes), 4096));
   ++live_allocations;
   return reinterpret_cast<void*>(address);
@@ -69,6 +79,7 @@ void VTAInvalidateCache(void* /*pointer*/, uint32_t /*address*/, int /*bytes*/) 
 int VTADeviceRun(void* device, uint32_t address, uint32_t count, uint32_t /*wait_cycles*/) {
   Program program{.instructions = std::vector<InstructionWord>(count), .memory = memory};
   std::memcpy(program.instructions.data(), &memory[address], count * instruction_bytes);
+  if (VTAKIT_MOCK_PYNQ && std::ranges::any_of(program.instructions, uses_mul_or_acc_8bit)) return 1;
   if (std::getenv("VTAKIT_MOCK_TIMEOUT") != nullptr || !any_core_could_run(validate(program))) {
     return 1;
   }

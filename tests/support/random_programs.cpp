@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "lower/token_pass.hpp"
+#include "emit/token_pass.hpp"
 #include "support/fixtures.hpp"
 #include "vtakit/sim/executor.hpp"
 

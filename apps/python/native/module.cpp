@@ -35,6 +35,7 @@ void bind_config(nb::module_& module) {
                   })
       .def("to_json", &Config::to_json)
       .def("settings", &Config::settings)
+      .def("warning", &Config::warning)
       .def("multipliers", &Config::macs_per_step)
       .def("bus_bytes", &Config::bus_bytes)
       .def("clock_mhz", &Config::clock_mhz)

@@ -62,8 +62,8 @@ void bind_programs(nb::module_& module) {
       .def("regions",
            [](const Program& program) {
              Json regions = Json::array();
-             for (const auto& [name, address, bytes] : program.regions) {
-               regions.push_back({name, address, bytes});
+             for (const auto& [name, address, bytes, since] : program.regions) {
+               regions.push_back({name, address, bytes, since});
              }
              return text_of(regions);
            })

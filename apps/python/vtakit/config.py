@@ -1,6 +1,7 @@
 """Machines."""
 
 import json
+import warnings
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Self, TypeAlias
@@ -8,7 +9,7 @@ from typing import Self, TypeAlias
 from vtakit import _native
 from vtakit._arguments import StrPath, as_bytes, as_path, read_bytes
 from vtakit._files import Sources
-from vtakit.errors import InputError
+from vtakit.errors import InputError, InputWarning
 
 Setting: TypeAlias = int | float | str
 
@@ -30,7 +31,7 @@ class Config(Mapping[str, Setting]):
         # What was given is kept, since another TARGET changes the defaults of the rest.
         self._text = b"{}"
         self._settings = settings
-        self._checked()
+        self._checked()._warn()
 
     @classmethod
     def load(cls, file: StrPath) -> Self:
@@ -39,9 +40,10 @@ class Config(Mapping[str, Setting]):
         config._text, config._settings = read_bytes(file, _MAX_FILE_BYTES), {}
         config._sources = (as_path(file).absolute(),)
         try:
-            return config._checked()
+            config._checked()._warn()
         except InputError as error:
             raise InputError(f"{file}: {error}") from None
+        return config
 
     def replace(self, **settings: Setting) -> Self:
         """The same machine with other values for some keys."""
@@ -77,6 +79,10 @@ class Config(Mapping[str, Setting]):
     def _checked(self) -> Self:
         self.to_json()
         return self
+
+    def _warn(self) -> None:
+        if doubt := self._machine.warning():
+            warnings.warn(doubt, InputWarning, stacklevel=3)
 
     @cached_property
     def _machine(self) -> _native.Config:

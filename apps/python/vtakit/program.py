@@ -23,11 +23,17 @@ _MAX_TEXT_BYTES = 2**33
 
 @dataclass(frozen=True)
 class Region:
-    """A named part of a program's memory."""
+    """A named part of a program's memory, which it has from the instruction `since` on."""
 
     name: str
     address: int
     size: int
+    since: int = 0
+
+    def takes_over(self, other: "Region") -> bool:
+        """Whether it gets some of that one's bytes later in the program."""
+        end = min(self.address + self.size, other.address + other.size)
+        return self.since > other.since and max(self.address, other.address) < end
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,8 @@ class Execution:
         found = [each for each in self.regions if each.name == region]
         if len(found) != 1:
             raise InputError(f"the program has {len(found)} regions named {region!r}")
+        if later := [each.name for each in self.regions if each.takes_over(found[0])]:
+            raise InputError(f"the memory of {region!r} is reused for {later[0]!r}")
         return (
             np.frombuffer(self.memory, np.uint8, found[0].size, found[0].address).view(dtype).copy()
         )

@@ -194,7 +194,9 @@ class Assembler {
     const int64_t bytes = section_.sizes_region ? 0 : size(line, "bytes");
     if (!section_.sizes_region) section_.limit = address + bytes;
     extend_memory(line, address + bytes);
-    program_.regions.push_back({std::move(name), address, bytes});
+    const int64_t since =
+        has(line, "since") ? value(line, "since", 0, std::numeric_limits<int64_t>::max()) : 0;
+    program_.regions.push_back({std::move(name), address, bytes, since});
   }
 
   void region(LineScanner& line) {

@@ -55,8 +55,9 @@ class Listing {
     write_unlayered(index, std::ssize(stream_));
 
     line("\n.memory {:#x}", program_.memory.size());
-    for (const auto& [name, address, bytes] : program_.regions) {
-      line(".region {} at={:#x} bytes={:#x}", in_quotes(name), address, bytes);
+    for (const auto& [name, address, bytes, since] : program_.regions) {
+      line(".region {} at={:#x} bytes={:#x}{}", in_quotes(name), address, bytes,
+           since > 0 ? fmt::format(" since={}", since) : "");
     }
     if (!with_data) return;
     write_memory();
@@ -89,7 +90,7 @@ class Listing {
     if (fault) {
       notes.emplace_back(name_of(*fault));
     } else {
-      follow(instruction.operation, notes);
+      follow(index, notes);
     }
     if (const auto& [file, lines] = program_.source; !lines.empty()) {
       notes.push_back(fmt::format("{}:{}", printable(file), lines[index]));
@@ -123,7 +124,7 @@ class Listing {
 
   std::optional<FindingKind> fault_in(int64_t index) const {
     try {
-      check_legal({index, stream_[index]});
+      check_legal({index, stream_[index]}, program_.config);
       check_ranges({index, stream_[index]}, program_.config, known_.uops(),
                    std::ssize(program_.memory));
     } catch (const Fault& fault) {
@@ -132,12 +133,13 @@ class Listing {
     return std::nullopt;
   }
 
-  void follow(const Operation& operation, std::vector<std::string>& notes) {
+  void follow(int64_t index, std::vector<std::string>& notes) {
+    const Operation& operation = stream_[index].operation;
     known_.follow(operation);
     const auto* load = std::get_if<Load>(&operation);
     for (const Access& access : footprint(operation, program_.config, known_.uops())) {
       if (access.space != Space::dram) continue;
-      notes.push_back("at " + describe_address(program_, access.begin));
+      notes.push_back("at " + describe_address(program_, access.begin, index));
       if (load == nullptr || load->type != MemoryType::uop) continue;
       std::fill(is_uop_.begin() + access.begin / uop_bytes,
                 is_uop_.begin() + access.end / uop_bytes, true);

@@ -102,7 +102,7 @@ void HazardFinder::find_race(int64_t index, const std::vector<Access>& accesses,
        fmt::format("{}: instruction {} may {} {} before instruction {} has {} them{}{}\n  to order "
                    "them, {}",
                    name_of(FindingKind::race), second, second_writes ? "write" : "read",
-                   describe(shared), first, second_writes ? "read" : "written", quote(first),
+                   describe(shared, first), first, second_writes ? "read" : "written", quote(first),
                    quote(second), ordering_.remedy(first, second))});
 }
 
@@ -157,21 +157,21 @@ std::vector<Finding> HazardFinder::findings() {
     if (undefined.empty()) continue;
     all.push_back(finding_at(
         FindingKind::undefined_read, {index, stream_[index]},
-        fmt::format("reads {}, which {} has written", describe(undefined),
+        fmt::format("reads {}, which {} has written", describe(undefined, index),
                     undefined.front().space == Space::out ? "no GEMM or ALU step" : "nothing")));
   }
   if (!lost_track_) add_early_finishes(all);
   return all;
 }
 
-std::string HazardFinder::describe(const std::vector<Access>& ranges) const {
+std::string HazardFinder::describe(const std::vector<Access>& ranges, int64_t index) const {
   constexpr std::size_t most_shown = 4;
   const Space space = ranges.front().space;
   std::vector<std::string> parts;
   for (const Access& range : std::span(ranges).first(std::min(ranges.size(), most_shown))) {
     if (space == Space::dram) {
-      parts.push_back(
-          fmt::format("{} to {:#x}", describe_address(program_, range.begin), range.end - 1));
+      parts.push_back(fmt::format("{} to {:#x}", describe_address(program_, range.begin, index),
+                                  range.end - 1));
     } else {
       parts.push_back(range.end - range.begin == 1
                           ? fmt::to_string(range.begin)

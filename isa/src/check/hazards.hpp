@@ -42,7 +42,7 @@ class HazardFinder {
   void find_race(int64_t index, const std::vector<Access>& accesses, Module other);
   void find_undefined_read(int64_t index, const std::vector<Access>& accesses);
   void add_early_finishes(std::vector<Finding>& findings) const;
-  std::string describe(const std::vector<Access>& ranges) const;
+  std::string describe(const std::vector<Access>& ranges, int64_t index) const;
   std::string quote(int64_t index) const;
 
   const Program& program_;

@@ -1,6 +1,7 @@
 #include <stdexcept>
 
 #include "host/host_operators.hpp"
+#include "host/quantized_layers.hpp"
 
 namespace vtakit {
 
@@ -12,9 +13,13 @@ AnyTensor run_on_host(const Operator& operation, Operands inputs) {
   };
   return std::visit(Overloaded{
                         [&](const QuantizedConvolution&) { return needs_compiling(); },
-                        [&](const Add&) { return needs_compiling(); },
-                        [&](const Pool& op) {
-                          return floats ? AnyTensor(run_pool(op, *floats)) : needs_compiling();
+                        [&](const Add& op) -> AnyTensor { return add(op, input, *inputs[1]); },
+                        [&](const Rescale& op) -> AnyTensor {
+                          return rescale(op, std::get<Tensor<int32_t>>(input));
+                        },
+                        [&](const Pool& op) -> AnyTensor {
+                          if (floats) return run_pool(op, *floats);
+                          return average(op, std::get<Tensor<int8_t>>(input));
                         },
                         [&](const Reshape&) { return input; },
                         [&](const Concatenate& op) { return concatenate(op, inputs); },

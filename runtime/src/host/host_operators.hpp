@@ -21,7 +21,7 @@ T maximum_of(T a, T b) {
 
 using Operands = std::span<const AnyTensor* const>;
 
-/// For anything but a convolution, an Add or a Pool of int8. The caller gives the result its shape.
+/// For anything but a convolution or a maximum pool of int8. The caller gives the result its shape.
 AnyTensor run_on_host(const Operator& operation, Operands inputs);
 
 AnyTensor broadcast(const AnyTensor& input, const Shape& shape);

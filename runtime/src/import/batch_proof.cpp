@@ -67,6 +67,9 @@ class SampleTracker {
   Stride operator()(const Softmax& /*softmax*/) const {
     return through([&](std::size_t axis) { return axis + 1 != result_.size(); });
   }
+  Stride operator()(const Rescale& /*rescale*/) const {
+    return through([&](std::size_t axis) { return axis + 1 != result_.size(); });
+  }
   Stride operator()(const Pad& pad) const {
     return through([&](std::size_t axis) { return pad.before[axis] + pad.after[axis] == 0; });
   }

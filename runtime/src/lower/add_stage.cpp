@@ -4,31 +4,13 @@
 #include <cmath>
 #include <optional>
 
+#include "exact_sum.hpp"
 #include "lower/limb_rescale.hpp"
 
 namespace vtakit {
 namespace {
 
-constexpr int extra_bits = 20;
-
 int sign_of(const Add& add) { return add.subtracts ? -1 : 1; }
-
-/// TFLite brings both inputs to one scale, with 20 more bits of precision, and rescales their sum.
-struct ExactSum {
-  explicit ExactSum(const Add& add)
-      : common_scale(2.0 * std::max(add.a.scale, add.b.scale)),
-        to_output(Multiplier::from(common_scale / std::ldexp(double{add.sum.scale}, extra_bits))) {}
-
-  Multiplier to_common(const Quantization& from) const {
-    return Multiplier::from(from.scale / common_scale);
-  }
-  int64_t widened(const Quantization& from, int64_t stored) const {
-    return to_common(from).apply((stored - from.zero_point) << extra_bits);
-  }
-
-  double common_scale;
-  Multiplier to_output;
-};
 
 LaneProgram stepwise_stage(const Add& add) {
   const ExactSum exact(add);
@@ -38,7 +20,7 @@ LaneProgram stepwise_stage(const Add& add) {
     sum.least += sign * exact.widened(from, sign > 0 ? -128 : 127);
     sum.most += sign * exact.widened(from, sign > 0 ? 127 : -128);
     program.apply(AluOp::add, x, -from.zero_point);
-    return emit_widening_scale(program, x, extra_bits, exact.to_common(from));
+    return emit_widening_scale(program, x, ExactSum::extra_bits, exact.to_common(from));
   };
   const Register total = to_common_scale(first_input, add.a, 1);
   const Register addend = to_common_scale(second_input, add.b, sign_of(add));

@@ -48,7 +48,7 @@ std::span<const int64_t> Replay::tokens(TokenQueue queue) const {
 
 void Replay::begin_instruction() {
   const NumberedInstruction numbered{*next(), stream_[*next()]};
-  check_legal(numbered);
+  check_legal(numbered, program_.config);
   check_ranges(numbered, program_.config, buffers().uop, std::ssize(memory_));
   for (const TokenQueue queue : token_queues) popped_[queue] += pops(numbered.instruction, queue);
   const auto replaced = loaded_uops(numbered.instruction.operation, buffers().uop);

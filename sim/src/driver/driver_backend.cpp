@@ -1,11 +1,23 @@
 #include "backends.hpp"
 #include "driver/driver_library.hpp"
 #include "driver/portable_stream.hpp"
+#include "driver/relocation.hpp"
 #include "vtakit/isa/files.hpp"
 #include "vtakit/sim/stopwatch.hpp"
 
 namespace vtakit {
 namespace {
+
+/// Even an empty image has one.
+template <class Byte>
+std::vector<std::span<Byte>> pieces_of(std::span<Byte> image) {
+  std::vector<std::span<Byte>> pieces;
+  for (; std::ssize(image) > max_allocation_bytes; image = image.subspan(max_allocation_bytes)) {
+    pieces.push_back(image.first(max_allocation_bytes));
+  }
+  pieces.push_back(image);
+  return pieces;
+}
 
 class DriverBackend final : public Backend {
  public:
@@ -18,18 +30,26 @@ class DriverBackend final : public Backend {
  private:
   RunResult execute(const Program& program, const ValidStream& stream,
                     Tracer& /*tracer*/) override {
-    check_target_can_run(stream, config());
+    check_uops_fit(stream, config());
     // Only a trial can tell whether such uops would crash the other core.
     if (stream.computes_uops) make_fast_backend(config(), default_kernel_set())->run(program);
-    const auto memory = driver_.upload(program.memory);
-    const auto words = portable_stream(stream, config(), memory.address);
+    std::vector<DriverLibrary::Allocation> pieces;
+    std::vector<uint32_t> addresses;
+    for (const auto piece : pieces_of(std::span(program.memory))) {
+      addresses.push_back(pieces.emplace_back(driver_.upload(piece)).address);
+    }
+    const auto words = portable_stream(stream, config(), addresses);
+    check_limit(std::ssize(words), max_allocation_bytes / instruction_bytes,
+                "instructions for a driver");
     const auto instructions = driver_.upload(bytes_of(words));
 
     RunResult result{Bytes(program.memory.size())};
     const Stopwatch stopwatch;
     driver_.run(instructions, std::ssize(words));
     result.statistics.run_seconds = stopwatch.seconds();
-    driver_.download(memory, result.memory);
+    for (std::size_t i = 0; const auto piece : pieces_of(std::span(result.memory))) {
+      driver_.download(pieces[i++], piece);
+    }
     return result;
   }
 

@@ -2,76 +2,84 @@
 
 #include <fmt/format.h>
 
+#include "driver/relocation.hpp"
 #include "vtakit/isa/disassembly.hpp"
 
 namespace vtakit {
 namespace {
 
-std::string_view feature_beyond_legacy_cores(const Operation& operation) {
-  const auto* alu = std::get_if<Alu>(&operation);
-  if (alu != nullptr && alu->op == AluOp::mul) return name_of(alu->op);
-  const auto* load = std::get_if<Load>(&operation);
-  if (load != nullptr && load->type == MemoryType::acc_8bit) return name_of(load->type);
-  return "";
-}
-
-Instruction rewrite(const Instruction& original, const Config& config, int64_t base) {
-  const auto rebased = [&](auto transfer) {
-    if (transfer.buffer_entries() == 0) return Instruction{transfer};
-    if (transfer.y_size == 0) transfer.dram_base = 0;
-    transfer.dram_base += base / config.element_bytes(transfer.type);
-    return Instruction{transfer};
+/// The operations, at least one, that do the same on another core.
+std::vector<Operation> portable_form(const Operation& operation, const Config& config,
+                                     std::span<const uint32_t> pieces) {
+  using Operations = std::vector<Operation>;
+  const Operation nothing = no_op(Module::compute).operation;
+  const auto relocated = [&]<class Direction>(const Direction& transfer) {
+    Operations parts;
+    for (const Transfer& part : relocate(effective(transfer), config, pieces)) {
+      parts.emplace_back(Direction{part});
+    }
+    return parts;
   };
-  const auto unless_empty = [](const auto& loop) {
-    return loop.steps() > 0 ? Instruction{loop} : no_op(Module::compute);
+  const auto unless_empty = [&](const auto& loop) {
+    return Operations{loop.steps() > 0 ? loop : nothing};
   };
-  Instruction instruction =
-      std::visit(Overloaded{
-                     [&](const Load& load) { return rebased(effective(load)); },
-                     [&](const Store& store) { return rebased(effective(store)); },
-                     [&](const Gemm& gemm) { return unless_empty(gemm); },
-                     [&](Alu alu) {
-                       // With an immediate, FSIM still range-checks src, and the Chisel core reads
-                       // it.
-                       if (alu.use_imm) {
-                         alu.src = config.targets_legacy_core() ? alu.dst : Factors{};
-                       }
-                       return unless_empty(alu);
-                     },
-                     [](const auto& /*finish*/) { return no_op(Module::compute); },
-                 },
-                 original.operation);
-  for (const TokenQueue queue : token_queues) {
-    if (pops(original, queue)) set_pop(instruction, queue);
-    if (pushes(original, queue)) set_push(instruction, queue);
-  }
-  return instruction;
+  return std::visit(Overloaded{
+                        [&](const Load& load) { return relocated(load); },
+                        [&](const Store& store) { return relocated(store); },
+                        [&](const Gemm& gemm) { return unless_empty(gemm); },
+                        [&](Alu alu) {
+                          // With an immediate, FSIM still range-checks src.
+                          const bool reads_src = config.core().quirks.immediate_reads_src;
+                          if (alu.use_imm) alu.src = reads_src ? alu.dst : Factors{};
+                          return unless_empty(alu);
+                        },
+                        [&](const Finish& /*finish*/) { return Operations{nothing}; },
+                        [&](const Unassigned& /*refused already*/) { return Operations{nothing}; },
+                    },
+                    operation);
 }
 
 }  // namespace
 
-void check_target_can_run(const ValidStream& stream, const Config& config) {
-  if (!config.targets_legacy_core()) return;
+void check_uops_fit(const ValidStream& stream, const Config& config) {
   for (int64_t index = 0; const Instruction& instruction : stream.instructions) {
-    if (const auto feature = feature_beyond_legacy_cores(instruction.operation); !feature.empty()) {
-      throw InputError(fmt::format("the core of TARGET {} has no {}, which instruction {} uses: {}",
-                                   config.target(), feature, index, disassemble(instruction)));
+    const auto* load = std::get_if<Load>(&instruction.operation);
+    if (load != nullptr && load->type == MemoryType::uop &&
+        effective(*load).sram_base + effective(*load).buffer_entries() > config.usable_uops()) {
+      throw InputError(
+          fmt::format("the core of TARGET {} holds {} uops, and instruction {} loads more: {}",
+                      config.target(), config.usable_uops(), index, disassemble(instruction)));
     }
     ++index;
   }
 }
 
 std::vector<InstructionWord> portable_stream(const ValidStream& stream, const Config& config,
-                                             int64_t base) {
+                                             std::span<const uint32_t> pieces) {
   std::vector<InstructionWord> words;
   const auto emit = [&](const Instruction& next) { words.push_back(encode(next, config)); };
-  for (const Instruction& original : stream.instructions) emit(rewrite(original, config, base));
+  for (const TokenQueue queue : token_queues) {
+    Instruction supply = no_op(producer(queue));
+    set_push(supply, queue);
+    for (int64_t i = 0; i < stream.schedule.initial[queue]; ++i) emit(supply);
+  }
+  for (const Instruction& original : stream.instructions) {
+    const std::vector<Operation> parts = portable_form(original.operation, config, pieces);
+    for (const Operation& part : parts) {
+      Instruction instruction{part};
+      for (const TokenQueue queue : token_queues) {
+        if (&part == &parts.front() && pops(original, queue)) set_pop(instruction, queue);
+        if (&part == &parts.back() && pushes(original, queue)) set_push(instruction, queue);
+      }
+      emit(instruction);
+    }
+  }
 
   // Other cores would keep these tokens for the next program.
   for (const TokenQueue queue : token_queues) {
     Instruction drain = no_op(consumer(queue));
     set_pop(drain, queue);
-    for (int i = 0; i < stream.schedule.leftover[queue]; ++i) emit(drain);
+    for (int64_t i = 0; i < stream.schedule.leftover[queue]; ++i) emit(drain);
   }
   // And they report completion at FINISH, whatever load and store are doing.
   Instruction join = no_op(Module::compute);

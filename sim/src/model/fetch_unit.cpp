@@ -44,7 +44,7 @@ void FetchUnit::read_batch() {
 void FetchUnit::decode_next() {
   latest_ = {dealt_, decode(batch_[dealt_ % fetch_batch], config_)};
   try {
-    check_legal(latest_);
+    check_legal(latest_, config_);
   } catch (const Fault& fault) {
     run_.fail(fault.finding());
     return stop();

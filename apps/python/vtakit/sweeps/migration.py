@@ -2,8 +2,8 @@
 
 Its lines have the device's figures, but not the launches and the host's work. Those are the same
 for all configs that place the layers alike, so one config of each such group is measured again. If
-it gives the figures that its line has, the group's lines are completed from it. If not, that
-machine's programs have changed, and the group is left to be measured anew.
+the device does the steps that its line has, with the same verdict, the group's lines keep their
+figures and are completed from it. If not, it was other work, and the group is measured anew.
 """
 
 import dataclasses
@@ -28,10 +28,16 @@ def complete_old_lines(journal: Journal, job: Job, configs: Iterable[Config]) ->
     for group in groups.values():
         first = next(iter(group))
         fresh = measure_if_possible(job, first)
-        journal.add(first, fresh)
-        if _completed(group.pop(first), fresh) == fresh:
-            for config, old in group.items():
-                journal.add(config, _completed(old, fresh))
+        if _work_of(group[first]) != _work_of(fresh):
+            journal.add(first, fresh)
+            continue
+        for config, old in group.items():
+            journal.add(config, _completed(old, fresh))
+
+
+def _work_of(measurement: Measurement) -> tuple[object, ...]:
+    """What a better schedule leaves as it is."""
+    return measurement.gemm_steps, measurement.alu_steps, measurement.exact
 
 
 def _completed(old: Measurement, like: Measurement) -> Measurement:

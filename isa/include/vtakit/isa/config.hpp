@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "vtakit/isa/support.hpp"
+#include "vtakit/isa/machine.hpp"
 
 namespace vtakit {
 
@@ -43,6 +45,8 @@ class Config {
   std::string to_json() const;
   /// Those that make this config out of the default one.
   Settings settings() const;
+  /// What the user must be told of a file that may mean another machine than this one.
+  std::optional<std::string> warning() const;
 
   const Geometry& geometry() const { return geometry_; }
   int64_t batch() const { return int64_t{1} << geometry_.log_batch; }
@@ -58,8 +62,10 @@ class Config {
   int index_bits(MemoryType type) const;
 
   const std::string& target() const { return target_; }
-  /// Whether TARGET names the HLS or the Chisel core, which lack MUL and ACC_8BIT.
-  bool targets_legacy_core() const { return target_ != "sim" && target_ != "intelfocl"; }
+  /// The one that TARGET names.
+  const CoreDescription& core() const { return core_; }
+  /// The entries of UOP that its core really has.
+  int64_t usable_uops() const { return std::min(depth(MemoryType::uop), core_.quirks.max_uops); }
 
   int64_t bus_bytes() const { return int64_t{1} << (log_bus_width_ - 3); }
   double clock_mhz() const { return clock_mhz_; }
@@ -78,6 +84,8 @@ class Config {
   static void visit_timing_keys(Self& config, Visit&& visit);
 
   std::string target_ = "sim";
+  CoreDescription core_ = standard_core;
+  bool claims_old_layout_ = false;
   Geometry geometry_;
   int log_bus_width_ = 6;
   double clock_mhz_ = 100;

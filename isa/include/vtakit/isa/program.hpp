@@ -37,7 +37,10 @@ struct Region {
   std::string name;
   int64_t address = 0;
   int64_t bytes = 0;
+  /// The instruction at which it takes its bytes over from any earlier region.
+  int64_t since = 0;
 
+  bool holds(int64_t byte) const { return byte >= address && byte - address < bytes; }
   bool operator==(const Region&) const = default;
 };
 
@@ -71,7 +74,10 @@ std::vector<Instruction> decode_stream(const Program& program);
 const Layer* layer_of(const Program& program, int64_t index);
 /// As in `layer "stem", net.vta:12`, with as much of that as is known; perhaps nothing.
 std::string origin_of(const Program& program, int64_t index);
-/// As in `0x1040`, or `0x1040 (weights+0x40)` inside a region.
-std::string describe_address(const Program& program, int64_t address);
+/// As in `0x1040`, or `0x1040 (weights+0x40)` inside the region that has it at that instruction.
+std::string describe_address(const Program& program, int64_t address,
+                             int64_t index = max_instructions);
+/// The instruction at which another region takes that byte of `region` over, if any does.
+std::optional<int64_t> taken_over_at(const Program& program, const Region& region, int64_t address);
 
 }  // namespace vtakit

@@ -9,8 +9,11 @@
 
 namespace vtakit {
 
-/// Throws an illegal-instruction Fault for a code that is not assigned.
-void check_legal(const NumberedInstruction& numbered);
+/// As in `MUL`, if the config's core cannot run the operation; otherwise empty.
+std::string_view missing_feature(const Operation& operation, const Config& config);
+
+/// Throws an illegal-instruction Fault for a code that is not assigned, or that the core lacks.
+void check_legal(const NumberedInstruction& numbered, const Config& config);
 
 /// Throws a buffer-range or dram-range Fault, given the contents of the uop buffer.
 void check_ranges(const NumberedInstruction& numbered, const Config& config,

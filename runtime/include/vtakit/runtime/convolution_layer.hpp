@@ -30,10 +30,6 @@ struct Convolution {
 
   int64_t filters() const { return weights.shape.at(0); }
   int64_t channels_per_group() const { return weights.shape.at(3); }
-  /// The first input channel that `filter` reads.
-  int64_t first_channel(int64_t filter) const {
-    return filter / (filters() / groups) * channels_per_group();
-  }
   std::span<const int8_t> weights_of(int64_t filter) const {
     const int64_t size = std::ssize(weights.values) / filters();
     return std::span(weights.values).subspan(filter * size, size);
@@ -76,5 +72,6 @@ using OutputStage = std::variant<Rescale, Shift, RawSums>;
 
 /// Throws InputError for a layer that is inconsistent or over a limit.
 void validate(const Convolution& layer, const OutputStage& stage = RawSums{});
+void validate(const Rescale& stage, int64_t filters);
 
 }  // namespace vtakit

@@ -90,6 +90,12 @@ class Graph {
   /// `node` is the index of a convolution among the nodes.
   void force_tiling(std::size_t node, const ForcedTiling& tiling);
 
+  /// For passes. Takes all nodes out, and hands each in turn to `rework`, which may change it,
+  /// `add` others before it, and then `put_back` a node with its result. Values keep their ids.
+  void rebuild(const std::function<void(Node)>& rework);
+  /// `node.output` exists already, and must have the size and type that the operator gives.
+  void put_back(Node node);
+
   /// The reference is good until the next value is added.
   const Value& operator[](ValueId id) const;
   const std::vector<Value>& values() const { return values_; }
@@ -101,6 +107,7 @@ class Graph {
   const std::vector<FileTensor>& file_tensors() const { return file_tensors_; }
 
  private:
+  Value result_of(const Operator& operation, const std::vector<ValueId>& inputs) const;
   ValueId add_value(Value value, int64_t further_bytes = 0);
   void count_bytes(int64_t more);
 
@@ -111,6 +118,9 @@ class Graph {
   std::vector<FileTensor> file_tensors_;
   int64_t bytes_ = 0;
 };
+
+/// As the frameworks count them; 0 for all but convolutions.
+int64_t macs_of(const Node& node);
 
 /// As in `CONV_2D "stem"`, for messages.
 std::string describe(std::string_view op, std::string_view name);

@@ -5,42 +5,19 @@
 #include <vector>
 
 #include "vtakit/runtime/graph.hpp"
+#include "vtakit/runtime/layer_info.hpp"
+#include "vtakit/runtime/stages.hpp"
 #include "vtakit/sim/backend.hpp"
 
 namespace vtakit {
 
 struct NetworkStep;
 
-/// What the compute module spends on passes over ACC, apart from starting them.
-struct AluCycles {
-  /// The output stage of a convolution or a pool.
-  int64_t rescale = 0;
-  /// ADD, maxima, edges, and clearing the sums.
-  int64_t other = 0;
-};
-
-struct LayerInfo {
-  std::string name;
-  std::string op;
-  bool on_device = true;
-  /// As the frameworks count them.
-  int64_t macs = 0;
-  /// For a convolution.
-  std::optional<PlannedTiling> plan;
-  AluCycles alu_cycles;
-  /// Those of `macs` that the device skips, since their taps lie in the padding.
-  int64_t skipped_macs = 0;
-  /// Of its result.
-  int64_t elements = 0;
-  /// The index among `programs` of the one with its instructions, if it has any.
-  std::optional<int64_t> launch;
-};
-
 /// A network, lowered once and run as often as wanted.
 class CompiledNetwork {
  public:
   /// Throws InputError for a graph that is over a limit of the device.
-  explicit CompiledNetwork(Graph graph, const Config& config = {});
+  explicit CompiledNetwork(Graph graph, const Config& config = {}, const Printout& printout = {});
   CompiledNetwork(CompiledNetwork&& other) noexcept;
   CompiledNetwork& operator=(CompiledNetwork&& other) noexcept;
   ~CompiledNetwork();
@@ -53,6 +30,7 @@ class CompiledNetwork {
   void run(Backend& backend, const std::vector<AnyConstView>& inputs,
            const std::vector<AnyView>& outputs);
 
+  /// After the passes: with the same values, and perhaps more nodes (see `fit_to_core`).
   const Graph& graph() const { return graph_; }
   /// One for each node of the graph.
   const std::vector<LayerInfo>& layers() const { return layers_; }

@@ -114,7 +114,7 @@ struct Resize {
   std::vector<int64_t> columns;
 };
 
-// On the host, as are FloatConvolution and Clip.
+// On the host, as are FloatConvolution, Clip, and a Rescale of int32 sums with their channels last.
 
 /// Any function from int8 or uint8 to int8 or uint8.
 struct Lookup {
@@ -191,8 +191,9 @@ struct Map {
   std::function<float(float)> function;
 };
 
-using Operator = std::variant<QuantizedConvolution, Pool, Add, Reshape, Concatenate, Pad, Transpose,
-                              StridedSlice, Repeat, Resize, Lookup, Multiply, Softmax, Quantize,
-                              Dequantize, DynamicQuantize, Arithmetic, Map, FloatConvolution, Clip>;
+using Operator =
+    std::variant<QuantizedConvolution, Pool, Add, Reshape, Concatenate, Pad, Transpose,
+                 StridedSlice, Repeat, Resize, Lookup, Multiply, Softmax, Quantize, Dequantize,
+                 DynamicQuantize, Arithmetic, Map, FloatConvolution, Clip, Rescale>;
 
 }  // namespace vtakit

@@ -1,0 +1,111 @@
+#include "steps.hpp"
+
+#include <ranges>
+#include <utility>
+
+#include "host/host_operators.hpp"
+#include "vtakit/sim/stopwatch.hpp"
+
+namespace vtakit {
+namespace {
+
+CompiledFloatConvolution compile_float(const FloatLayers& layers, const Node& node) {
+  return concerning(describe(node.op, node.name), [&] {
+    return layers.second ? CompiledFloatConvolution(layers.first, *layers.second)
+                         : CompiledFloatConvolution(layers.first);
+  });
+}
+
+void mark_last_reads(std::vector<NetworkStep>& steps, const Graph& graph) {
+  std::vector<bool> read_later(graph.values().size());
+  for (const ValueId output : graph.outputs()) read_later[output] = true;
+  for (NetworkStep& step : std::views::reverse(steps)) {
+    for (const ValueId value :
+         std::visit([&](const auto& action) { return action.inputs(graph); }, step.action)) {
+      if (!read_later[value]) step.last_reads.push_back(value);
+      read_later[value] = true;
+    }
+  }
+}
+
+}  // namespace
+
+void HostStep::run(const Graph& graph, HostValues& values) const {
+  const Node& node = graph.nodes()[node_];
+  std::vector<const AnyTensor*> operands;
+  operands.reserve(node.inputs.size());
+  for (const ValueId input : node.inputs) operands.push_back(&values[input]);
+  values.set(node.output, run_on_host(node.operation, operands));
+}
+
+FloatStep::FloatStep(const FloatLayers& layers, const Graph& graph)
+    : convolution_(compile_float(layers, graph.nodes()[layers.node])),
+      inputs_(layers.inputs),
+      output_(layers.output),
+      how_{.order = layers.input_order,
+           .output_order = layers.output_order,
+           .accumulates = layers.inputs.size() > 1} {}
+
+void FloatStep::run(HostValues& values) {
+  const Shape shape = shape_in(*how_.output_order, convolution_.output());
+  AnyTensor result = how_.accumulates ? values[inputs_[1]] : zeros(ElementType::float32, shape);
+  const std::span image(std::get<Tensor<float>>(values[inputs_[0]]).values);
+  convolution_.run({image, shape_in(how_.order, convolution_.input())},
+                   {std::span(std::get<Tensor<float>>(result).values), shape}, how_);
+  values.set(output_, std::move(result));
+}
+
+LaunchStep::LaunchStep(CompiledLaunch launch, const Graph& graph) : launch_(std::move(launch)) {
+  for (const Feed& feed : std::exchange(launch_.feeds, {})) {
+    const std::optional<AnyTensor>& constant = graph[feed.value].constant;
+    constant ? write(feed, *constant) : launch_.feeds.push_back(feed);
+  }
+}
+
+std::vector<ValueId> LaunchStep::inputs(const Graph& /*graph*/) const {
+  std::vector<ValueId> values;
+  values.reserve(launch_.feeds.size());
+  for (const Feed& feed : launch_.feeds) values.push_back(feed.value);
+  return values;
+}
+
+void LaunchStep::write(const Feed& feed, const AnyTensor& tensor) {
+  std::optional<AnyTensor> rearranged;
+  if (feed.broadcast_to) rearranged = broadcast(tensor, *feed.broadcast_to);
+  if (feed.folding) rearranged = (*feed.folding)(std::get<Tensor<int8_t>>(tensor));
+  const auto& [layout, address] = launch_.tensors[feed.tensor];
+  layout.write(storage_of(rearranged ? *rearranged : tensor),
+               std::span(launch_.program.memory).subspan(address));
+}
+
+Statistics LaunchStep::run(Backend& backend, HostValues& values) {
+  const Stopwatch packing;
+  for (const Feed& feed : launch_.feeds) write(feed, values[feed.value]);
+  const double packing_seconds = packing.seconds();
+  RunResult result = backend.run(launch_.program);
+  const Stopwatch unpacking;
+  for (const auto& [value, tensor] : launch_.results) {
+    const auto& [layout, address] = launch_.tensors[tensor];
+    layout.read(std::span(result.memory).subspan(address), storage_of(values.make(value)));
+  }
+  result.statistics.packing_seconds = packing_seconds + unpacking.seconds();
+  return std::move(result.statistics);
+}
+
+std::vector<NetworkStep> take_steps(CompiledGraph& compiled) {
+  const Graph& graph = compiled.graph;
+  const Overloaded prepare{
+      [&](HostLayer layer) { return NetworkStep{HostStep(layer)}; },
+      [&](FloatLayers&& layers) {
+        return NetworkStep{FloatStep(std::exchange(layers, {}), graph)};
+      },
+      [&](CompiledLaunch&& launch) { return NetworkStep{LaunchStep(std::move(launch), graph)}; }};
+  std::vector<NetworkStep> steps;
+  for (auto& step : std::exchange(compiled.steps, {})) {
+    steps.push_back(std::visit(prepare, std::move(step)));
+  }
+  mark_last_reads(steps, graph);
+  return steps;
+}
+
+}  // namespace vtakit

@@ -1,0 +1,63 @@
+#pragma once
+
+// The things that the host does or starts during a run. Each takes its inputs from the host's
+// values, and leaves its results there.
+
+#include "compiler.hpp"
+#include "host_values.hpp"
+#include "vtakit/runtime/float_convolution.hpp"
+#include "vtakit/sim/backend.hpp"
+
+namespace vtakit {
+
+class HostStep {
+ public:
+  explicit HostStep(const HostLayer& layer) : node_(layer.node) {}
+
+  std::vector<ValueId> inputs(const Graph& graph) const { return graph.nodes()[node_].inputs; }
+  void run(const Graph& graph, HostValues& values) const;
+
+ private:
+  std::size_t node_;
+};
+
+class FloatStep {
+ public:
+  FloatStep(const FloatLayers& layers, const Graph& graph);
+
+  std::vector<ValueId> inputs(const Graph& /*graph*/) const { return inputs_; }
+  void run(HostValues& values);
+
+ private:
+  CompiledFloatConvolution convolution_;
+  std::vector<ValueId> inputs_;
+  ValueId output_;
+  FloatRun how_;
+};
+
+class LaunchStep {
+ public:
+  /// Writes the constant inputs into the program's memory, once.
+  LaunchStep(CompiledLaunch launch, const Graph& graph);
+
+  std::vector<ValueId> inputs(const Graph& graph) const;
+  Statistics run(Backend& backend, HostValues& values);
+
+  const CompiledLaunch& launch() const { return launch_; }
+
+ private:
+  void write(const Feed& feed, const AnyTensor& tensor);
+
+  CompiledLaunch launch_;
+};
+
+struct NetworkStep {
+  std::variant<HostStep, FloatStep, LaunchStep> action;
+  /// The values that no later step reads.
+  std::vector<ValueId> last_reads;
+};
+
+/// Uses up the steps of `compiled`.
+std::vector<NetworkStep> take_steps(CompiledGraph& compiled);
+
+}  // namespace vtakit
