@@ -42,6 +42,7 @@ include(Libraries)
 # The headers that clang-tidy needs before anything is compiled.
 add_custom_target(vtakit_generated)
 
+add_subdirectory(base)
 add_subdirectory(isa)
 add_subdirectory(sim)
 add_subdirectory(hw)

@@ -16,7 +16,6 @@ function(vtakit_sanitized_twin library)
     PRIVATE $<TARGET_PROPERTY:${library},COMPILE_OPTIONS> ${VTAKIT_SANITIZERS} -w -g1 -O1)
   add_dependencies(${twin} vtakit_generated)
   set_property(GLOBAL APPEND PROPERTY VTAKIT_SANITIZED_OBJECTS $<TARGET_OBJECTS:${twin}>)
-  set_property(GLOBAL APPEND PROPERTY VTAKIT_SANITIZED_NEEDS $<TARGET_PROPERTY:${library},LINK_LIBRARIES>)
 endfunction()
 
 add_custom_target(vtakit_sanitized_tests)

@@ -1,5 +1,4 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-vtakit_library(hw ${sources})
+vtakit_library(hw)
 target_include_directories(vtakit_hw PRIVATE harness)
 target_link_libraries(vtakit_hw PUBLIC vtakit::isa vtakit::sim PRIVATE spdlog::spdlog ${CMAKE_DL_LIBS})
 

@@ -8,7 +8,7 @@ add_compile_options(-O1)
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/mock_driver.cpp$")
 add_library(vtakit_test_support STATIC ${sources})
-target_include_directories(vtakit_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/runtime/src)
+target_include_directories(vtakit_test_support PUBLIC . $<TARGET_PROPERTY:vtakit_runtime,INCLUDE_DIRECTORIES>)
 target_include_directories(vtakit_test_support SYSTEM PRIVATE ${FlatBuffers_INCLUDE_DIR})
 target_compile_definitions(vtakit_test_support PRIVATE VTAKIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(vtakit_test_support

@@ -7,7 +7,7 @@
 #include "files/assembly_data.hpp"
 #include "invocation.hpp"
 #include "vtakit/isa/assembly.hpp"
-#include "vtakit/isa/program_files.hpp"
+#include "vtakit/isa/files.hpp"
 #include "vtakit/isa/program_folder.hpp"
 
 namespace vtakit::apps {

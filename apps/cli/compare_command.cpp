@@ -47,7 +47,7 @@ ExitStatus compare_command(Invocation& invocation, const CompareOptions& options
                                    describe("the input", first.name), to_string(first.shape),
                                    to_string(second.shape)));
     }
-    concerning(name, [&, &given = array, &subject = name] {
+    with_context(name, [&, &given = array, &subject = name] {
       if (given.kind != NpyArray::Kind::floating && first.type == second.type &&
           first.quantization != second.quantization) {
         throw InputError(

@@ -6,9 +6,9 @@
 #include <fmt/format.h>
 
 #include "invocation.hpp"
+#include "vtakit/base/stopwatch.hpp"
 #include "vtakit/runtime/convolution.hpp"
 #include "vtakit/runtime/reference.hpp"
-#include "vtakit/sim/stopwatch.hpp"
 
 namespace vtakit::apps {
 namespace {
@@ -42,7 +42,7 @@ Extent parse_extent(const std::string& text, const char* option) {
 Convolution parse_layer(const ConvOptions& options) {
   const Shape input =
       parse_numbers(options.input, 4, false, "--input", "NxHxWxC, as in 1x56x56x64");
-  concerning("--input", [&] { element_count(input); });
+  with_context("--input", [&] { element_count(input); });
   const Extent kernel = parse_extent(options.kernel, "--kernel");
   Convolution layer{.input = as_image(input),
                     .stride = parse_extent(options.stride, "--stride"),
@@ -50,7 +50,7 @@ Convolution parse_layer(const ConvOptions& options) {
                     .groups = options.groups};
   layer.weights.shape = {options.filters, kernel.height, kernel.width,
                          ceil_div(input[3], options.groups)};
-  concerning("the weights", [&] { element_count(layer.weights.shape); });
+  with_context("the weights", [&] { element_count(layer.weights.shape); });
   if (options.pad == "same" || options.pad == "SAME") {
     layer.padding = layer.window().same_padding(layer.input);
   } else if (options.pad != "valid" && options.pad != "VALID") {
@@ -58,7 +58,7 @@ Convolution parse_layer(const ConvOptions& options) {
     layer.padding = {pads[0], pads[1], pads[2], pads[3]};
   }
   const Shape output = layer.output().shape();
-  concerning("the output", [&] { element_count(output); });
+  with_context("the output", [&] { element_count(output); });
   return layer;
 }
 
@@ -127,7 +127,8 @@ ExitStatus run_and_verify(Invocation& invocation, Backend& backend, const Convol
 
 ExitStatus conv_command(Invocation& invocation, const ConvOptions& options) {
   Convolution layer = parse_layer(options);
-  const ForcedTiling tiling = concerning("--tiling", [&] { return parse_tiling(options.tiling); });
+  const ForcedTiling tiling =
+      with_context("--tiling", [&] { return parse_tiling(options.tiling); });
   Backend& backend = invocation.open_backend(invocation.config());
   check_fits(layer, backend.config());
   RandomData random(options.seed);

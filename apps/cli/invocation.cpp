@@ -6,8 +6,8 @@
 #include "common/backend_choice.hpp"
 #include "common/backend_files.hpp"
 #include "interrupt_guard.hpp"
+#include "vtakit/base/stopwatch.hpp"
 #include "vtakit/isa/program_folder.hpp"
-#include "vtakit/sim/stopwatch.hpp"
 
 namespace vtakit::apps {
 namespace {

@@ -58,7 +58,7 @@ void add_config_options(CLI::App& command, CommonOptions& options) {
 
 void add_device_options(CLI::App& command, CommonOptions& options) {
   const auto choose = [&options](const std::string& name) {
-    concerning("--backend", [&] { check_backend_name(name); });
+    with_context("--backend", [&] { check_backend_name(name); });
     options.backend = name;
   };
   command.add_option_function<std::string>(

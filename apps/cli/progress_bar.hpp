@@ -1,7 +1,7 @@
 #pragma once
 
-#include "vtakit/isa/support.hpp"
-#include "vtakit/sim/stopwatch.hpp"
+#include "vtakit/base/stopwatch.hpp"
+#include "vtakit/base/support.hpp"
 
 namespace vtakit::apps {
 

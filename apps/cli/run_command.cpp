@@ -8,8 +8,8 @@
 #include "files/model_inputs.hpp"
 #include "invocation.hpp"
 #include "sample_runner.hpp"
+#include "vtakit/base/stopwatch.hpp"
 #include "vtakit/runtime/fit_to_core.hpp"
-#include "vtakit/sim/stopwatch.hpp"
 
 namespace vtakit::apps {
 namespace {
@@ -111,7 +111,7 @@ ExitStatus run_command(Invocation& invocation, const RunOptions& options) {
   Backend& backend = invocation.open_backend(config);
 
   imported = fit_to_core(std::move(imported), backend.config());
-  concerning("--tiling", [&graph = imported, &options] {
+  with_context("--tiling", [&graph = imported, &options] {
     std::set<std::size_t> forced;
     for (const std::string& text : options.tilings) force_tiling(graph, text, forced);
   });

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "vtakit/isa/files.hpp"
+#include "vtakit/base/files.hpp"
 
 namespace vtakit::apps {
 

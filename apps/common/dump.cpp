@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "vtakit/isa/folder_record.hpp"
-#include "vtakit/isa/program_files.hpp"
+#include "vtakit/base/folder_record.hpp"
+#include "vtakit/isa/files.hpp"
 #include "vtakit/isa/program_folder.hpp"
 
 namespace vtakit::apps {
@@ -35,7 +35,7 @@ std::vector<fs::path> earlier_launches(const fs::path& dump) {
 
 Dump::Dump(fs::path folder, OutputFiles& files, std::string role)
     : folder_(std::move(folder)), files_(files), role_(std::move(role)) {
-  concerning(role_, [&] { files_.make_folder(folder_); });
+  with_context(role_, [&] { files_.make_folder(folder_); });
   for (const fs::path& launch : earlier_launches(folder_)) {
     files_.retire_folder(launch, dumped_launch(), role_);
   }

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "vtakit/isa/files.hpp"
+#include "vtakit/base/files.hpp"
 #include "vtakit/sim/backend.hpp"
 
 namespace vtakit::apps {

@@ -11,10 +11,10 @@ Recordings::Recordings(const std::optional<std::filesystem::path>& trace,
   if (trace) {
     std::ostream& out = files.open(*trace);
     trace_ = make_trace_for(*trace, out);
-    concerning("--trace " + printable(trace->string()), [&] { backend.add_tracer(*trace_); });
+    with_context("--trace " + printable(trace->string()), [&] { backend.add_tracer(*trace_); });
   }
   if (page) {
-    concerning("--report", [&] { backend.add_tracer(profiler_); });
+    with_context("--report", [&] { backend.add_tracer(profiler_); });
     page_ = &files.open(*page);
   }
 }

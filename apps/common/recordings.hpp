@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "page/page.hpp"
-#include "vtakit/isa/files.hpp"
+#include "vtakit/base/files.hpp"
 #include "vtakit/sim/backend.hpp"
 #include "vtakit/sim/trace/profile.hpp"
 

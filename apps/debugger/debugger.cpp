@@ -66,7 +66,7 @@ void Debugger::obey(std::string_view line) {
     throw InputError(fmt::format("unknown command \"{}\"; try help", printable(word)));
   }
   try {
-    concerning(std::string(command->name), [&] {
+    with_context(std::string(command->name), [&] {
       if (command->arguments.empty()) arguments.expect_end();
       (this->*command->action)(arguments);
     });

@@ -16,7 +16,7 @@ Device::Device(const DriverSettings& settings, const DeviceMemory& memory, Launc
       counters_(counters),
       buffers_(settings.config),
       backend_(backend_named(settings.backend, settings.config)) {
-  concerning("VTAKIT_TRACE", [&] { backend_->add_tracer(log); });
+  with_context("VTAKIT_TRACE", [&] { backend_->add_tracer(log); });
   if (backend_->visibility() < buffers_.needs()) stand_in_ = make_backend("fast", settings.config);
   (stand_in_ ? stand_in_ : backend_)->add_tracer(buffers_);
 }

@@ -5,7 +5,7 @@
 #include <functional>
 #include <sstream>
 
-#include "vtakit/isa/files.hpp"
+#include "vtakit/base/files.hpp"
 
 namespace vtakit::apps {
 

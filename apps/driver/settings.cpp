@@ -10,7 +10,7 @@ namespace {
 /// A variable that is empty counts as not set.
 void with_variable(const char* name, const std::function<void(const std::string&)>& use) {
   const char* value = std::getenv(name);
-  if (value != nullptr && *value != 0) concerning(name, [&] { use(value); });
+  if (value != nullptr && *value != 0) with_context(name, [&] { use(value); });
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "vtakit/isa/support.hpp"
+#include "vtakit/base/support.hpp"
 
 namespace vtakit::apps {
 

@@ -71,7 +71,7 @@ std::vector<Samples> samples_for(const Graph& graph, const std::vector<NamedArra
   if (arrays.empty()) throw InputError("the network needs an input and an output");
   std::vector<Samples> inputs;
   for (const NamedArray& each : arrays) {
-    concerning(each.name, [&] {
+    with_context(each.name, [&] {
       const int64_t count =
           inputs.emplace_back(each.array, graph[graph.inputs().at(inputs.size())]).count();
       if (count == inputs[0].count()) return;
@@ -80,8 +80,8 @@ std::vector<Samples> samples_for(const Graph& graph, const std::vector<NamedArra
     });
   }
   for (const ValueId id : graph.outputs()) {
-    concerning("the stacked outputs",
-               [&] { element_count(Samples(graph[id]).stacked_shape(inputs[0].count())); });
+    with_context("the stacked outputs",
+                 [&] { element_count(Samples(graph[id]).stacked_shape(inputs[0].count())); });
   }
   return inputs;
 }

@@ -5,7 +5,7 @@
 #include <tlm_utils/simple_initiator_socket.h>
 
 #include "bus.hpp"
-#include "vtakit/isa/files.hpp"
+#include "vtakit/base/support.hpp"
 #include "vtakit/isa/registers.hpp"
 #include "vtakit/sim/backend.hpp"
 

@@ -1,7 +1,7 @@
 #include "vtakit/hw/cosim.hpp"
 
 #include "lock_step.hpp"
-#include "vtakit/sim/stopwatch.hpp"
+#include "vtakit/base/stopwatch.hpp"
 
 namespace vtakit {
 namespace {

@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "testbench.hpp"
-#include "vtakit/sim/stopwatch.hpp"
+#include "vtakit/base/stopwatch.hpp"
 
 namespace vtakit {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <random>
 
-#include "vtakit/isa/support.hpp"
+#include "vtakit/base/support.hpp"
 
 namespace vtakit::rtl {
 

@@ -7,7 +7,7 @@
 #include <spdlog/spdlog.h>
 
 #include "rtl_library.hpp"
-#include "vtakit/isa/files.hpp"
+#include "vtakit/base/files.hpp"
 
 namespace vtakit::rtl {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "fields.hpp"
 #include "json_text.hpp"
-#include "vtakit/isa/files.hpp"
+#include "vtakit/base/files.hpp"
 
 namespace vtakit {
 namespace {
@@ -150,7 +150,7 @@ Config Config::parse(std::string_view json, const Settings& settings) {
   visit_timing_keys(config, read);
   read.refuse_other_keys();
 
-  concerning("impossible config", [&] {
+  with_context("impossible config", [&] {
     config.check_buffers();
     check_fields_fit(config);
   });

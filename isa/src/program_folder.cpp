@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "json_text.hpp"
-#include "vtakit/isa/program_files.hpp"
+#include "vtakit/isa/files.hpp"
 
 namespace vtakit {
 namespace {

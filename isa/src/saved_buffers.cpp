@@ -4,8 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "vtakit/isa/files.hpp"
-
 namespace vtakit {
 namespace {
 

@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 
 #include "common_layers.hpp"
-#include "host/host_operators.hpp"
+#include "host_operators.hpp"
 
 namespace vtakit {
 namespace {

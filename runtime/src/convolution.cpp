@@ -21,7 +21,9 @@ View<T> as_nhwc(const View<T>& view, const Shape& wanted, ImageOrder order, cons
 
 }  // namespace
 
-void check_fits(const Convolution& layer, const Config& config) { check_limits(layer, config); }
+void check_fits(const Convolution& layer, const Config& config) {
+  compiler::check_limits(layer, config);
+}
 
 template <class Stage>
 CompiledConvolution<Stage>::CompiledConvolution(const Convolution& layer, const Stage& stage,

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "steps.hpp"
-#include "vtakit/sim/stopwatch.hpp"
+#include "vtakit/base/stopwatch.hpp"
 
 namespace vtakit {
 namespace {
@@ -40,7 +40,7 @@ CompiledNetwork::CompiledNetwork(Graph graph, const Config& config, const Printo
   if (graph.inputs().empty() || graph.outputs().empty()) {
     throw InputError("the network needs an input and an output");
   }
-  CompiledGraph compiled = compile(std::move(graph), config, printout);
+  compiler::CompiledGraph compiled = compiler::compile(std::move(graph), config, printout);
   steps_ = take_steps(compiled);
   graph_ = std::move(compiled.graph);
   layers_ = std::move(compiled.layers);

@@ -3,14 +3,14 @@
 #include <ranges>
 #include <utility>
 
-#include "host/host_operators.hpp"
-#include "vtakit/sim/stopwatch.hpp"
+#include "host_operators.hpp"
+#include "vtakit/base/stopwatch.hpp"
 
 namespace vtakit {
 namespace {
 
-CompiledFloatConvolution compile_float(const FloatLayers& layers, const Node& node) {
-  return concerning(describe(node.op, node.name), [&] {
+CompiledFloatConvolution compile_float(const compiler::FloatLayers& layers, const Node& node) {
+  return with_context(describe(node.op, node.name), [&] {
     return layers.second ? CompiledFloatConvolution(layers.first, *layers.second)
                          : CompiledFloatConvolution(layers.first);
   });
@@ -38,7 +38,7 @@ void HostStep::run(const Graph& graph, HostValues& values) const {
   values.set(node.output, run_on_host(node.operation, operands));
 }
 
-FloatStep::FloatStep(const FloatLayers& layers, const Graph& graph)
+FloatStep::FloatStep(const compiler::FloatLayers& layers, const Graph& graph)
     : convolution_(compile_float(layers, graph.nodes()[layers.node])),
       inputs_(layers.inputs),
       output_(layers.output),
@@ -55,8 +55,9 @@ void FloatStep::run(HostValues& values) {
   values.set(output_, std::move(result));
 }
 
-LaunchStep::LaunchStep(CompiledLaunch launch, const Graph& graph) : launch_(std::move(launch)) {
-  for (const Feed& feed : std::exchange(launch_.feeds, {})) {
+LaunchStep::LaunchStep(compiler::CompiledLaunch launch, const Graph& graph)
+    : launch_(std::move(launch)) {
+  for (const compiler::Feed& feed : std::exchange(launch_.feeds, {})) {
     const std::optional<AnyTensor>& constant = graph[feed.value].constant;
     constant ? write(feed, *constant) : launch_.feeds.push_back(feed);
   }
@@ -65,11 +66,11 @@ LaunchStep::LaunchStep(CompiledLaunch launch, const Graph& graph) : launch_(std:
 std::vector<ValueId> LaunchStep::inputs(const Graph& /*graph*/) const {
   std::vector<ValueId> values;
   values.reserve(launch_.feeds.size());
-  for (const Feed& feed : launch_.feeds) values.push_back(feed.value);
+  for (const compiler::Feed& feed : launch_.feeds) values.push_back(feed.value);
   return values;
 }
 
-void LaunchStep::write(const Feed& feed, const AnyTensor& tensor) {
+void LaunchStep::write(const compiler::Feed& feed, const AnyTensor& tensor) {
   std::optional<AnyTensor> rearranged;
   if (feed.broadcast_to) rearranged = broadcast(tensor, *feed.broadcast_to);
   if (feed.folding) rearranged = (*feed.folding)(std::get<Tensor<int8_t>>(tensor));
@@ -80,7 +81,7 @@ void LaunchStep::write(const Feed& feed, const AnyTensor& tensor) {
 
 Statistics LaunchStep::run(Backend& backend, HostValues& values) {
   const Stopwatch packing;
-  for (const Feed& feed : launch_.feeds) write(feed, values[feed.value]);
+  for (const compiler::Feed& feed : launch_.feeds) write(feed, values[feed.value]);
   const double packing_seconds = packing.seconds();
   RunResult result = backend.run(launch_.program);
   const Stopwatch unpacking;
@@ -92,14 +93,15 @@ Statistics LaunchStep::run(Backend& backend, HostValues& values) {
   return std::move(result.statistics);
 }
 
-std::vector<NetworkStep> take_steps(CompiledGraph& compiled) {
+std::vector<NetworkStep> take_steps(compiler::CompiledGraph& compiled) {
   const Graph& graph = compiled.graph;
-  const Overloaded prepare{
-      [&](HostLayer layer) { return NetworkStep{HostStep(layer)}; },
-      [&](FloatLayers&& layers) {
-        return NetworkStep{FloatStep(std::exchange(layers, {}), graph)};
-      },
-      [&](CompiledLaunch&& launch) { return NetworkStep{LaunchStep(std::move(launch), graph)}; }};
+  const Overloaded prepare{[&](compiler::HostLayer layer) { return NetworkStep{HostStep(layer)}; },
+                           [&](compiler::FloatLayers&& layers) {
+                             return NetworkStep{FloatStep(std::exchange(layers, {}), graph)};
+                           },
+                           [&](compiler::CompiledLaunch&& launch) {
+                             return NetworkStep{LaunchStep(std::move(launch), graph)};
+                           }};
   std::vector<NetworkStep> steps;
   for (auto& step : std::exchange(compiled.steps, {})) {
     steps.push_back(std::visit(prepare, std::move(step)));

@@ -12,7 +12,7 @@ namespace vtakit {
 
 class HostStep {
  public:
-  explicit HostStep(const HostLayer& layer) : node_(layer.node) {}
+  explicit HostStep(const compiler::HostLayer& layer) : node_(layer.node) {}
 
   std::vector<ValueId> inputs(const Graph& graph) const { return graph.nodes()[node_].inputs; }
   void run(const Graph& graph, HostValues& values) const;
@@ -23,7 +23,7 @@ class HostStep {
 
 class FloatStep {
  public:
-  FloatStep(const FloatLayers& layers, const Graph& graph);
+  FloatStep(const compiler::FloatLayers& layers, const Graph& graph);
 
   std::vector<ValueId> inputs(const Graph& /*graph*/) const { return inputs_; }
   void run(HostValues& values);
@@ -38,17 +38,17 @@ class FloatStep {
 class LaunchStep {
  public:
   /// Writes the constant inputs into the program's memory, once.
-  LaunchStep(CompiledLaunch launch, const Graph& graph);
+  LaunchStep(compiler::CompiledLaunch launch, const Graph& graph);
 
   std::vector<ValueId> inputs(const Graph& graph) const;
   Statistics run(Backend& backend, HostValues& values);
 
-  const CompiledLaunch& launch() const { return launch_; }
+  const compiler::CompiledLaunch& launch() const { return launch_; }
 
  private:
-  void write(const Feed& feed, const AnyTensor& tensor);
+  void write(const compiler::Feed& feed, const AnyTensor& tensor);
 
-  CompiledLaunch launch_;
+  compiler::CompiledLaunch launch_;
 };
 
 struct NetworkStep {
@@ -58,6 +58,6 @@ struct NetworkStep {
 };
 
 /// Uses up the steps of `compiled`.
-std::vector<NetworkStep> take_steps(CompiledGraph& compiled);
+std::vector<NetworkStep> take_steps(compiler::CompiledGraph& compiled);
 
 }  // namespace vtakit

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "vtakit/isa/encoding.hpp"
-#include "vtakit/isa/files.hpp"
 
 namespace vtakit {
 

@@ -1,6 +1,6 @@
 #include "backends.hpp"
+#include "vtakit/base/stopwatch.hpp"
 #include "vtakit/sim/executor.hpp"
-#include "vtakit/sim/stopwatch.hpp"
 
 namespace vtakit {
 namespace {

@@ -36,7 +36,7 @@ KernelSet parse_kernel_set(std::string_view name) {
 KernelSet default_kernel_set() {
   const char* forced = std::getenv("VTAKIT_KERNELS");
   if (forced == nullptr || *forced == '\0') return supported_kernel_sets().back();
-  return concerning("VTAKIT_KERNELS", [&] { return parse_kernel_set(forced); });
+  return with_context("VTAKIT_KERNELS", [&] { return parse_kernel_set(forced); });
 }
 
 }  // namespace vtakit

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "vtakit/isa/files.hpp"
-
 namespace vtakit {
 
 Program restoring_program(const SavedBuffers& saved, const Config& config) {

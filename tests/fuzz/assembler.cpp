@@ -4,7 +4,6 @@
 #include <sstream>
 
 #include "vtakit/isa/assembly.hpp"
-#include "vtakit/isa/files.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

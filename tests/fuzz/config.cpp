@@ -4,8 +4,6 @@
 
 #include <cstdlib>
 
-#include "vtakit/isa/files.hpp"
-
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, std::size_t size) {
   using namespace vtakit;

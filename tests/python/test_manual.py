@@ -103,7 +103,7 @@ def test_cpp_compiles_and_runs(page):
         "example.cpp",
         "-o",
         "example",
-        *(f"-I{folder}" for folder in ROOT.glob("*/include")),
+        *(f"-I{folder}" for folder in (*ROOT.glob("*/include"), *ROOT.glob("runtime/*/include"))),
         f"-I{ROOT}/examples/platform",
         f"-L{BINARIES}",
         f"-Wl,-rpath,{BINARIES}",

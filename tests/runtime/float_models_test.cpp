@@ -6,9 +6,12 @@
 #include "support/float_layers.hpp"
 #include "support/onnx_model.hpp"
 #include "support/plain_operators.hpp"
+#include "vtakit/runtime/network.hpp"
 
 namespace vtakit::test {
 namespace {
+
+using namespace compiler;
 
 using FloatCases = WithData;
 

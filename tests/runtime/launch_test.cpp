@@ -8,6 +8,8 @@
 namespace vtakit::test {
 namespace {
 
+using namespace compiler;
+
 /// Builds a network in which every tensor has one quantisation.
 class Builder {
  public:

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "support/fixtures.hpp"
-#include "vtakit/isa/files.hpp"
 #include "vtakit/runtime/samples.hpp"
 
 namespace vtakit::test {

@@ -1,13 +1,15 @@
 #include <cmath>
 
-#include "lower/add_stage.hpp"
-#include "lower/limb_rescale.hpp"
+#include "output_stage/add_stage.hpp"
+#include "output_stage/limb_rescale.hpp"
 #include "support/plain_operators.hpp"
 #include "support/random_layers.hpp"
 #include "vtakit/runtime/convolution.hpp"
 
 namespace vtakit::test {
 namespace {
+
+using namespace compiler;
 
 int32_t alu(AluOp op, int64_t a, int64_t b) {
   switch (op) {

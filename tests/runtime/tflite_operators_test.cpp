@@ -2,7 +2,6 @@
 
 #include "support/graphs.hpp"
 #include "support/tflite_json.hpp"
-#include "vtakit/isa/files.hpp"
 #include "vtakit/runtime/model_file.hpp"
 
 namespace vtakit::test {

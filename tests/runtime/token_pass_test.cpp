@@ -7,6 +7,8 @@
 namespace vtakit::test {
 namespace {
 
+using namespace compiler;
+
 using enum MemoryType;
 
 std::vector<Instruction> with_tokens(const std::vector<Operation>& operations) {

@@ -11,7 +11,6 @@
 #include "support/instructions.hpp"
 #include "support/random_programs.hpp"
 #include "support/token_programs.hpp"
-#include "vtakit/isa/files.hpp"
 #include "vtakit/sim/backend.hpp"
 
 namespace vtakit::test {

@@ -9,7 +9,6 @@
 #include "sim/slow_memory.hpp"
 #include "support/instructions.hpp"
 #include "support/random_programs.hpp"
-#include "vtakit/isa/files.hpp"
 #include "vtakit/sim/backend.hpp"
 
 namespace vtakit::test {

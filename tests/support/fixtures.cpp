@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "vtakit/isa/files.hpp"
+#include "vtakit/base/files.hpp"
 #include "vtakit/runtime/npy.hpp"
 
 namespace vtakit::test {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/host_operators.hpp"
+#include "host_operators.hpp"
 #include "vtakit/runtime/reference.hpp"
 
 namespace vtakit::test {

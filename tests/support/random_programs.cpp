@@ -267,7 +267,7 @@ class Generator {
   int64_t data_bytes_ = 0;
   Bytes memory_;
   std::vector<Uop> uops_;
-  TokenPass tokens_;
+  compiler::TokenPass tokens_;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace vtakit::test {
 
 Bytes tflite_file(const nlohmann::json& model) {
   flatbuffers::Parser parser;
-  if (!parser.Parse(file_text(source_dir() / "runtime/src/import/tflite/schema.fbs").c_str()) ||
+  if (!parser.Parse(file_text(source_dir() / "runtime/import/src/tflite/schema.fbs").c_str()) ||
       !parser.Parse(model.dump().c_str())) {
     throw std::runtime_error(parser.error_);
   }

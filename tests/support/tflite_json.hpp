@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "vtakit/isa/support.hpp"
+#include "vtakit/base/support.hpp"
 
 namespace vtakit::test {
 

@@ -15,7 +15,7 @@
 #include <nanobind/stl/vector.h>
 #include <unistd.h>
 
-#include "vtakit/isa/files.hpp"
+#include "vtakit/base/files.hpp"
 #include "vtakit/runtime/window.hpp"
 
 namespace vtakit::apps {

@@ -5,7 +5,7 @@
 #include "common/figures_json.hpp"
 #include "files/model_inputs.hpp"
 #include "run.hpp"
-#include "vtakit/sim/stopwatch.hpp"
+#include "vtakit/base/stopwatch.hpp"
 
 namespace vtakit::apps {
 namespace {
@@ -62,7 +62,7 @@ class Network {
     std::vector<NamedArray> arrays;
     for (const ByteArray& file : files) {
       const std::string name = "input " + std::to_string(arrays.size());
-      arrays.push_back({name, concerning(name, [&] { return parse_npy(span_of(file)); })});
+      arrays.push_back({name, with_context(name, [&] { return parse_npy(span_of(file)); })});
     }
     const std::vector<Samples> inputs = samples_for(graph, arrays);
     std::vector<Samples> outputs;

@@ -3,7 +3,7 @@
 #include "bindings.hpp"
 #include "common/backend_choice.hpp"
 #include "common/backend_files.hpp"
-#include "vtakit/sim/stopwatch.hpp"
+#include "vtakit/base/stopwatch.hpp"
 #include "vtakit/sim/trace/trace_files.hpp"
 
 namespace vtakit::apps {
@@ -47,7 +47,7 @@ Run::Run(const RunSettings& settings, const Config& config) {
   if (settings.page) recordings_.emplace(std::nullopt, settings.page, *backend_, files_);
   if (settings.traces) {
     trace_ = make_perfetto_trace(trace_text_);
-    concerning("trace", [&] { backend_->add_tracer(*trace_); });
+    with_context("trace", [&] { backend_->add_tracer(*trace_); });
   }
 }
 

@@ -5,8 +5,8 @@
 
 #include "assembly/image.hpp"
 #include "assembly/instruction_parser.hpp"
+#include "vtakit/base/files.hpp"
 #include "vtakit/isa/assembly.hpp"
-#include "vtakit/isa/files.hpp"
 
 namespace vtakit {
 namespace assembly {

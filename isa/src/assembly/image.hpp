@@ -3,7 +3,7 @@
 #include <map>
 #include <span>
 
-#include "vtakit/isa/support.hpp"
+#include "vtakit/base/support.hpp"
 
 namespace vtakit::assembly {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "vtakit/isa/support.hpp"
+#include "vtakit/base/support.hpp"
 
 namespace vtakit::assembly {
 

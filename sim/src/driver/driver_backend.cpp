@@ -2,8 +2,8 @@
 #include "driver/driver_library.hpp"
 #include "driver/portable_stream.hpp"
 #include "driver/relocation.hpp"
-#include "vtakit/isa/files.hpp"
-#include "vtakit/sim/stopwatch.hpp"
+#include "vtakit/base/files.hpp"
+#include "vtakit/base/stopwatch.hpp"
 
 namespace vtakit {
 namespace {

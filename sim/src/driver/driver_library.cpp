@@ -72,7 +72,7 @@ void DriverLibrary::run(const Allocation& stream, int64_t instruction_count) con
   const int status = device_run_(device_.get(), stream.address,
                                  static_cast<uint32_t>(instruction_count), wait_cycles);
   if (status != 0) {
-    throw std::runtime_error(
+    throw DeviceError(
         fmt::format("{} did not finish the program: VTADeviceRun returned {}", name_, status));
   }
 }

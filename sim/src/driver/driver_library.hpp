@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 
-#include "vtakit/isa/support.hpp"
+#include "vtakit/base/support.hpp"
 
 namespace vtakit {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <systemc>
 
-#include "vtakit/isa/support.hpp"
+#include "vtakit/base/support.hpp"
 
 namespace vtakit::model {
 

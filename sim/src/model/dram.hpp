@@ -4,7 +4,7 @@
 #include <systemc>
 #include <tlm>
 
-#include "vtakit/isa/support.hpp"
+#include "vtakit/base/support.hpp"
 
 namespace vtakit::model {
 

@@ -8,7 +8,7 @@
 #include <tlm>
 #include <vector>
 
-#include "vtakit/isa/support.hpp"
+#include "vtakit/base/support.hpp"
 
 namespace vtakit::model {
 

@@ -3,8 +3,7 @@
 #include "model/dram.hpp"
 #include "model/private_kernel.hpp"
 #include "model/timing.hpp"
-#include "vtakit/isa/files.hpp"
-#include "vtakit/sim/stopwatch.hpp"
+#include "vtakit/base/stopwatch.hpp"
 
 namespace vtakit {
 namespace {

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-SCHEMA = Path(__file__).parents[3] / "runtime/src/import/tflite/schema.fbs"
+SCHEMA = Path(__file__).parents[3] / "runtime/import/src/tflite/schema.fbs"
 NPY_MAGIC = b"\x93NUMPY\x01\x00"
 
 

@@ -29,10 +29,10 @@ struct Divergence {
   std::string message;
 };
 
-class Mismatch : public std::runtime_error {
+class Mismatch : public DeviceError {
  public:
   explicit Mismatch(Divergence divergence)
-      : std::runtime_error(divergence.message), divergence_(std::move(divergence)) {}
+      : DeviceError(divergence.message), divergence_(std::move(divergence)) {}
 
   const Divergence& divergence() const { return divergence_; }
 

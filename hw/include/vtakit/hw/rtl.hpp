@@ -35,11 +35,10 @@ struct RtlOptions {
 };
 
 /// The RTL has broken a rule of AXI, failed an assertion, or hung.
-class RtlError : public std::runtime_error {
+class RtlError : public DeviceError {
  public:
   RtlError(const std::string& problem, int64_t cycle)
-      : std::runtime_error("the RTL " + problem + " at cycle " + std::to_string(cycle)),
-        cycle_(cycle) {}
+      : DeviceError("the RTL " + problem + " at cycle " + std::to_string(cycle)), cycle_(cycle) {}
 
   int64_t cycle() const { return cycle_; }
 

@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -34,10 +33,9 @@ struct Finding {
 };
 
 /// A finding that stops a run.
-class Fault : public std::runtime_error {
+class Fault : public Error {
  public:
-  explicit Fault(Finding finding)
-      : std::runtime_error(finding.message), finding_(std::move(finding)) {}
+  explicit Fault(Finding finding) : Error(finding.message), finding_(std::move(finding)) {}
 
   const Finding& finding() const { return finding_; }
 

@@ -5,7 +5,7 @@
 #include <limits>
 #include <string_view>
 
-#include "vtakit/isa/support.hpp"
+#include "vtakit/base/support.hpp"
 
 namespace vtakit {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "vtakit/isa/files.hpp"
+#include "vtakit/base/files.hpp"
 #include "vtakit/isa/program.hpp"
 
 namespace vtakit {

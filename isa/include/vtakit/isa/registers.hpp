@@ -2,7 +2,7 @@
 
 // The host's registers, as the RTL and the TLM component have them.
 
-#include "vtakit/isa/support.hpp"
+#include "vtakit/base/support.hpp"
 
 namespace vtakit {
 

@@ -1,0 +1,4 @@
+find_package(ZLIB REQUIRED GLOBAL)
+
+vtakit_part(base)
+target_link_libraries(vtakit_base PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)

@@ -1,0 +1,105 @@
+#include "emit/emit.hpp"
+
+#include <map>
+#include <utility>
+
+#include "emit/token_pass.hpp"
+
+namespace vtakit::compiler {
+namespace {
+
+class Emitter {
+ public:
+  explicit Emitter(const Program& program)
+      : config_(program.config), memory_(program.memory), uops_(config_.depth(MemoryType::uop)) {}
+
+  int64_t size() const { return std::ssize(tokens_.stream()); }
+
+  void operator()(const BoxLoad& load) {
+    transfer<Load>(load.type, load.entry, load.box.joined());
+    if (load.type != MemoryType::uop) return;
+    for (int64_t i = 0; i < load.box.run_length; ++i) {
+      uops_[load.entry + i] = uop_at(&memory_[(load.box.first_element + i) * uop_bytes], config_);
+    }
+  }
+  void operator()(const BoxStore& store) {
+    transfer<Store>(MemoryType::out, store.entry, store.box.joined());
+  }
+  void operator()(const Gemm& gemm) { append(gemm); }
+  void operator()(const Alu& alu) { append(alu); }
+
+  std::vector<InstructionWord> finish() && {
+    tokens_.finish();
+    std::vector<InstructionWord> words;
+    words.reserve(size());
+    for (const Instruction& each : tokens_.stream()) words.push_back(encode(each, config_));
+    return words;
+  }
+
+ private:
+  /// A transfer has two axes and a box three, so each turn of the outer one is an instruction. So
+  /// is each row, where their stride does not fit its field.
+  template <class Direction>
+  void transfer(MemoryType type, int64_t entry, const MemoryBox& box) {
+    const bool strided = box.middle.count > 1 && box.middle.stride <= max_transfer_size;
+    const int64_t rows = strided ? box.middle.count : 1;
+    for (int64_t outer = 0; outer < box.outer.count; ++outer) {
+      for (int64_t row = 0; row < box.middle.count; row += rows) {
+        append(Direction{{
+            .type = type,
+            .sram_base = entry,
+            .dram_base = box.first_element + outer * box.outer.stride + row * box.middle.stride,
+            .y_size = rows,
+            .x_size = box.run_length,
+            .x_stride = strided ? box.middle.stride : box.run_length,
+        }});
+        entry += rows * box.run_length;
+      }
+    }
+  }
+
+  void append(const Operation& operation) {
+    tokens_.append(operation, footprint(operation, config_, uops_));
+    // Room is kept for the two instructions that end a stream.
+    check_limit(size() + 2, max_instructions, "instructions");
+  }
+
+  const Config& config_;
+  const Bytes& memory_;
+  /// The uop buffer, from which footprints follow.
+  std::vector<Uop> uops_;
+  TokenPass tokens_;
+};
+
+/// A name that repeats gets a number, as in `conv.uops.2`.
+std::vector<Region> regions_of(const AllocatedLaunch& launch, const std::vector<Layer>& layers) {
+  std::vector<Region> regions;
+  std::map<std::string, int64_t> uses;
+  for (const AllocatedArray& array : launch.arrays) {
+    if (array.bytes == 0) continue;
+    const int64_t use = ++uses[array.name];
+    regions.push_back({use > 1 ? array.name + '.' + std::to_string(use) : array.name, array.address,
+                       array.bytes, layers[array.first_layer].begin});
+  }
+  return regions;
+}
+
+}  // namespace
+
+Program emit(AllocatedLaunch launch) {
+  Program program{.config = launch.config, .memory = std::move(launch.memory)};
+  Emitter emitter(program);
+  for (AllocatedLayer& layer : launch.layers) {
+    const int64_t begin = emitter.size();
+    for (const AllocatedTask& task : std::exchange(layer.tasks, {})) {
+      for (const Command& command : task.commands) std::visit(emitter, command);
+    }
+    program.layers.push_back({layer.name, layer.op, begin, emitter.size(), layer.macs});
+  }
+  program.instructions = std::move(emitter).finish();
+  program.layers.back().end = std::ssize(program.instructions);
+  program.regions = regions_of(launch, program.layers);
+  return program;
+}
+
+}  // namespace vtakit::compiler

@@ -1,0 +1,60 @@
+#include "output_stage/lane_program.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "arithmetic/fixed_point.hpp"
+
+namespace vtakit::compiler {
+namespace {
+
+int64_t identity_of(AluOp op) {
+  switch (op) {
+    case AluOp::min: return int32_max;
+    case AluOp::max: return int32_min;
+    case AluOp::mul: return 1;
+    default: return 0;
+  }
+}
+
+}  // namespace
+
+void LaneProgram::apply(AluOp op, Register target, Register operand) {
+  steps_.emplace_back(Apply{op, target, operand});
+}
+
+void LaneProgram::apply(AluOp op, Register target, const PerChannel& operand) {
+  const auto first = static_cast<int32_t>(operand.front());
+  const bool uniform = std::ranges::all_of(
+      operand, [&](int64_t value) { return static_cast<int32_t>(value) == first; });
+  if (uniform && first == identity_of(op)) return;
+  if (uniform && std::in_range<int16_t>(first)) {
+    steps_.emplace_back(Apply{op, target, static_cast<int16_t>(first)});
+  } else {
+    steps_.emplace_back(Apply{op, target, ConstantIndex{std::ssize(constants_)}});
+    constants_.push_back(uniform ? PerChannel{first} : operand);
+  }
+}
+
+// The ALU has no move.
+Register LaneProgram::copy(Register source) {
+  const std::size_t index = std::ranges::find(live_, false) - live_.begin();
+  live_.resize(std::max(live_.size(), index + 1));
+  live_[index] = true;
+  const auto target = static_cast<Register>(index);
+  steps_.emplace_back(Clear{target});
+  apply(AluOp::add, target, source);
+  return target;
+}
+
+int64_t LaneProgram::cycles_per_entry() const {
+  int64_t cycles = 0;
+  for (const Step& step : steps_) {
+    const auto* apply = std::get_if<Apply>(&step);
+    if (!std::holds_alternative<Emit>(step)) ++cycles;
+    if (apply != nullptr && std::holds_alternative<Register>(apply->operand)) ++cycles;
+  }
+  return cycles;
+}
+
+}  // namespace vtakit::compiler

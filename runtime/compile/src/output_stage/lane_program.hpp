@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+#include <variant>
+#include <vector>
+
+#include "vtakit/isa/instruction.hpp"
+
+namespace vtakit::compiler {
+
+/// A tile's worth of accumulators.
+enum class Register : uint8_t {};
+
+/// Where a sliding window leaves what it has gathered.
+inline constexpr Register sums{0};
+
+/// A number for each channel, or one for all. Only the low 32 bits count.
+using PerChannel = std::vector<int64_t>;
+
+template <class Channels, class Function>
+PerChannel each(const Channels& channels, Function function) {
+  PerChannel values;
+  values.reserve(channels.size());
+  for (const auto& channel : channels) values.push_back(std::invoke(function, channel));
+  return values;
+}
+
+/// What the ALU does to every value of a tile, written as if for one lane. Each step becomes one
+/// pass over the tile.
+class LaneProgram {
+ public:
+  struct ConstantIndex {
+    int64_t index;
+  };
+  struct Clear {
+    Register target;
+  };
+  struct Apply {
+    AluOp op;
+    Register target;
+    std::variant<Register, int16_t, ConstantIndex> operand;
+  };
+  /// Stores the low byte.
+  struct Emit {
+    Register source;
+    int64_t plane;
+  };
+  using Step = std::variant<Clear, Apply, Emit>;
+
+  /// The first `inputs` registers arrive with values.
+  explicit LaneProgram(int inputs) : live_(inputs, true) {}
+
+  void apply(AluOp op, Register target, Register operand);
+  /// These add no step if it would change nothing, and use an immediate where one will do.
+  void apply(AluOp op, Register target, const PerChannel& operand);
+  void apply(AluOp op, Register target, int64_t operand) { apply(op, target, PerChannel{operand}); }
+  void emit(Register source, int64_t plane = 0) { steps_.emplace_back(Emit{source, plane}); }
+
+  Register copy(Register source);
+  /// Lets a later `copy` use the register.
+  void release(Register dead) { live_[static_cast<std::size_t>(dead)] = false; }
+
+  const std::vector<Step>& steps() const { return steps_; }
+  /// In the order of their use; each is used once.
+  const std::vector<PerChannel>& constants() const { return constants_; }
+  int64_t registers() const { return std::ssize(live_); }
+  /// What the steps cost the compute module for one entry.
+  int64_t cycles_per_entry() const;
+
+ private:
+  std::vector<Step> steps_;
+  std::vector<PerChannel> constants_;
+  std::vector<bool> live_;
+};
+
+}  // namespace vtakit::compiler

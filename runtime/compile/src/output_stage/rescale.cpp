@@ -1,0 +1,52 @@
+#include "output_stage/rescale.hpp"
+
+#include <algorithm>
+
+#include "output_stage/fitted_rescale.hpp"
+#include "output_stage/limb_rescale.hpp"
+#include "output_stage/litert_rescale.hpp"
+
+namespace vtakit::compiler {
+namespace {
+
+LiveChannel narrow(const ScaledChannel& channel, int32_t zero_point, Clamp clamp) {
+  LiveChannel live{channel, zero_point};
+  // From a scale of 2^8 up, every value but 0 is clamped.
+  live.multiplier.exponent = std::min(live.multiplier.exponent, 10);
+  const auto output = [&](int64_t x) {
+    return std::clamp<int64_t>(live.unclamped(x), clamp.min, clamp.max);
+  };
+  const int64_t lowest = output(channel.least);
+  const int64_t highest = output(channel.most);
+  // A channel with one possible output computes it from 0, with a scale that hinders no other.
+  if (lowest == highest) {
+    return {{Multiplier::from(0.25, channel.multiplier.rounding), 0, 0}, lowest};
+  }
+
+  live.least =
+      first_where(channel.least, channel.most, [&](int64_t x) { return output(x) > lowest; }) - 1;
+  live.most =
+      first_where(channel.least, channel.most, [&](int64_t x) { return output(x) == highest; });
+  // Where no output is clamped, the flat ends may as well stay.
+  live.cut_below = live.unclamped(channel.least) < lowest;
+  live.cut_above = live.unclamped(channel.most) > highest;
+  if (!live.cut_below) live.least = channel.least;
+  if (!live.cut_above) live.most = channel.most;
+  live.wraps = channel.least - channel.bias < int32_min || channel.most - channel.bias > int32_max;
+  return live;
+}
+
+}  // namespace
+
+Register emit_rescale(LaneProgram& program, Register x, std::span<const ScaledChannel> channels,
+                      int32_t zero_point, Clamp clamp) {
+  std::vector<LiveChannel> live;
+  live.reserve(channels.size());
+  for (const ScaledChannel& channel : channels) live.push_back(narrow(channel, zero_point, clamp));
+  if (emit_fitted_rescale(program, x, live, clamp)) return x;
+  return live.front().multiplier.rounding == Rounding::litert
+             ? emit_litert_rescale(program, x, live, clamp)
+             : emit_limb_rescale(program, x, live, clamp);
+}
+
+}  // namespace vtakit::compiler

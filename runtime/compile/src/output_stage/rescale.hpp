@@ -1,0 +1,54 @@
+#pragma once
+
+#include <span>
+
+#include "arithmetic/fixed_point.hpp"
+#include "output_stage/lane_program.hpp"
+#include "vtakit/runtime/quantization.hpp"
+
+namespace vtakit::compiler {
+
+/// One channel's scale, and the least and the most that its value can be.
+struct ScaledChannel {
+  Multiplier multiplier;
+  int64_t least = int32_min;
+  int64_t most = int32_max;
+  /// The value is what the register holds plus this, wrapped to 32 bits.
+  int64_t bias = 0;
+};
+
+/// A channel narrowed to where its output still changes.
+struct LiveChannel : ScaledChannel {
+  int64_t offset = 0;
+  /// Whether values below `least`, and above `most`, do occur.
+  bool cut_below = true;
+  bool cut_above = true;
+  /// Whether the register wraps before the bias is added.
+  bool wraps = false;
+
+  int left_shift() const { return multiplier.left_shift(); }
+  int right_shift() const { return multiplier.right_shift(); }
+  int64_t unclamped(int64_t value) const { return offset + multiplier.apply(value); }
+};
+
+/// The first x in [least, most] for which `holds`, given that it does for `most` and stays so.
+template <class Predicate>
+int64_t first_where(int64_t least, int64_t most, Predicate holds) {
+  while (least < most) {
+    const int64_t middle = least + (most - least) / 2;
+    if (holds(middle)) {
+      most = middle;
+    } else {
+      least = middle + 1;
+    }
+  }
+  return least;
+}
+
+/// Exactly clamp(zero_point + multiplier.apply(value)), for any values and scales that round alike,
+/// in the fewest passes that were found. It uses up `x`, takes up to three registers, and returns
+/// the one whose low byte is the result.
+Register emit_rescale(LaneProgram& program, Register x, std::span<const ScaledChannel> channels,
+                      int32_t zero_point, Clamp clamp);
+
+}  // namespace vtakit::compiler

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+
+#include "place/place.hpp"
+
+namespace vtakit::compiler {
+
+/// Gathers consecutive layers into one launch, for as long as each can read the earlier ones'
+/// results the way they lie in device memory.
+class LaunchPlan {
+ public:
+  LaunchPlan(const Graph& graph, const Config& config) : graph_(&graph), config_(&config) {}
+
+  /// For a node that the device can take. Returns false, and changes nothing, if the host must
+  /// first lay one of its inputs out anew.
+  bool take(std::size_t index);
+  bool computes(ValueId value) const { return computed_.contains(value); }
+  bool computes_any(const std::vector<ValueId>& values) const;
+
+  const std::vector<std::size_t>& nodes() const { return nodes_; }
+  /// Reshapes and concatenations alone are not worth a launch.
+  bool has_layers() const { return !launch_.layers.empty(); }
+  /// `is_needed` tells which results the host must get back. The plan is of no use afterwards.
+  PlacedLaunch close(const std::function<bool(ValueId)>& is_needed);
+
+ private:
+  /// Each returns the tensor of the node's result.
+  std::optional<TensorId> add(std::size_t index, const Node& node,
+                              QuantizedConvolution convolution);
+  std::optional<TensorId> add(std::size_t index, const Node& node, const Pool& pool);
+  std::optional<TensorId> add(std::size_t index, const Node& node, const Add& sum);
+  std::optional<TensorId> add(std::size_t index, const Node& node, const Concatenate& concatenate);
+  std::optional<TensorId> add(std::size_t index, const Node& node, const Reshape& reshape);
+  static std::optional<TensorId> add(std::size_t index, const Node& node, const Pad& pad);
+
+  std::optional<ImageShape> image_of(ValueId value) const;
+  bool can_read(ValueId value, const ImageShape& image) const {
+    return image_of(value).value_or(image) == image;
+  }
+  TensorId read(ValueId value, const ImageShape& image,
+                const std::optional<Shape>& broadcast_to = {});
+  TensorId add_tensor(ValueId value, const ImageShape& image);
+
+  const Graph* graph_;
+  const Config* config_;
+  PlacedLaunch launch_;
+  std::vector<std::size_t> nodes_;
+  std::map<ValueId, TensorId> computed_;
+  std::map<std::tuple<ValueId, ImageShape, std::optional<Shape>>, TensorId> fed_;
+};
+
+}  // namespace vtakit::compiler

@@ -1,0 +1,65 @@
+#include "place/limits.hpp"
+
+#include <fmt/format.h>
+
+#include "tile/tensor_layout.hpp"
+
+namespace vtakit::compiler {
+namespace {
+
+int64_t elements_of(const ImageShape& image, const Config& config) {
+  return TensorLayout(image, config).plane_elements();
+}
+
+void add_within(int64_t& total, int64_t more, int64_t limit, const char* what) {
+  if (more > limit - total) throw InputError(fmt::format("over the limit of {} {}", limit, what));
+  total += more;
+}
+
+}  // namespace
+
+ResourceUse ResourceUse::of(const Convolution& layer, const Config& config) {
+  const int64_t terms =
+      layer.window().size.area() * ceil_div(layer.channels_per_group(), config.block());
+  ImageShape places = layer.transposed ? layer.input : layer.output();
+  places.channels = layer.filters();
+  return {terms * ceil_div(layer.filters(), config.block()) * config.element_bytes(MemoryType::wgt),
+          terms * elements_of(places, config)};
+}
+
+ResourceUse ResourceUse::of(const Operator& operation, const Config& config) {
+  if (const auto* convolution = std::get_if<QuantizedConvolution>(&operation)) {
+    return of(convolution->layer, config);
+  }
+  if (const auto* layer = std::get_if<FloatConvolution>(&operation)) {
+    return {.float_macs = layer->shape().macs()};
+  }
+  const auto* pool = std::get_if<Pool>(&operation);
+  if (pool == nullptr) return {};
+  return {.steps =
+              pool->window.size.area() * elements_of(pool->window.output(pool->input), config)};
+}
+
+void ResourceUse::add(const ResourceUse& more) {
+  add_within(bytes, more.bytes, max_memory_bytes, "bytes of device memory");
+  add_within(steps, more.steps, max_steps, "GEMM and ALU steps");
+  add_within(instructions, more.instructions, max_instructions, "instructions");
+  add_within(float_macs, more.float_macs, max_float_macs, "float multiplications");
+}
+
+void check_limits(const Graph& graph, const Config& config) {
+  ResourceUse total;
+  for (const Node& node : graph.nodes()) {
+    with_context(describe(node.op, node.name),
+                 [&] { total.add(ResourceUse::of(node.operation, config)); });
+  }
+}
+
+void check_limits(const Convolution& layer, const Config& config) {
+  ResourceUse tensors;
+  tensors.add(
+      {(elements_of(layer.input, config) + elements_of(layer.output(), config)) * config.lanes()});
+  tensors.add(ResourceUse::of(layer, config));
+}
+
+}  // namespace vtakit::compiler

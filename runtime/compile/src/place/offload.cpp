@@ -1,0 +1,124 @@
+#include "place/offload.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "place/image_axis.hpp"
+
+namespace vtakit::compiler {
+namespace {
+
+struct Condition {
+  /// Continues "on the device, if".
+  std::string_view text;
+  bool (*holds)(const Candidate&);
+};
+
+using Conditions = std::vector<Condition>;
+
+template <class Op>
+const Op& operator_of(const Candidate& candidate) {
+  return std::get<Op>(candidate.node.operation);
+}
+
+const Value& first_input_of(const Candidate& candidate) {
+  return candidate.graph[candidate.node.inputs.front()];
+}
+
+constexpr Condition is_int8{"its input is int8", [](const Candidate& c) {
+                              return first_input_of(c).type == ElementType::int8;
+                            }};
+
+Conditions conditions_of(const QuantizedConvolution& /*convolution*/) { return {}; }
+
+// It stands alone only where `fit_to_core` or the user has put it.
+Conditions conditions_of(const Rescale& /*rescale*/) {
+  return {{"it is part of a convolution, on a core with MUL",
+           [](const Candidate& /*candidate*/) { return false; }}};
+}
+
+Conditions conditions_of(const Pool& /*pool*/) {
+  return {is_int8, {"it is a maximum or the core has MUL", [](const Candidate& c) {
+                      return operator_of<Pool>(c).kind == Pool::Kind::max ||
+                             c.config.core().features.mul;
+                    }}};
+}
+
+Conditions conditions_of(const Add& /*add*/) {
+  return {{"the core has MUL and ACC_8BIT", [](const Candidate& c) {
+             return c.config.core().features.mul && c.config.core().features.acc_8bit;
+           }}};
+}
+
+Conditions conditions_of(const Reshape& /*reshape*/) {
+  return {{"its input comes from the device",
+           [](const Candidate& c) { return c.follows_device_layer; }}};
+}
+
+// One that is still read after `fold_padding` has a reader that cannot.
+Conditions conditions_of(const Pad& /*pad*/) {
+  return {is_int8,
+          {"all that read it are convolutions or pools that can add such rows and columns",
+           [](const Candidate& /*candidate*/) { return false; }}};
+}
+
+std::optional<ImageAxis> joined_axis(const Candidate& candidate) {
+  const auto& concatenate = operator_of<Concatenate>(candidate);
+  if (concatenate.new_axis) return std::nullopt;
+  return image_axis(concatenate.axis, std::ssize(first_input_of(candidate).shape));
+}
+
+bool parts_begin_blocks(const Candidate& candidate) {
+  const ImageAxis axis = *joined_axis(candidate);
+  const int64_t lanes = ImageShape{candidate.config.batch(), 1, 1, candidate.config.block()}.*axis;
+  const std::vector<ValueId>& parts = candidate.node.inputs;
+  return std::all_of(parts.begin(), parts.end() - 1, [&](ValueId part) {
+    return as_image(candidate.graph[part].shape).*axis % lanes == 0;
+  });
+}
+
+Conditions conditions_of(const Concatenate& /*concatenate*/) {
+  return {is_int8,
+          {"it joins along the first axis or one of the last three",
+           [](const Candidate& c) { return joined_axis(c).has_value(); }},
+          {"each part begins a block", parts_begin_blocks}};
+}
+
+/// Nothing for an operator that only the host has.
+std::optional<Conditions> conditions_for(const Operator& operation) {
+  return std::visit(
+      [](const auto& each) -> std::optional<Conditions> {
+        if constexpr (requires { conditions_of(each); }) return conditions_of(each);
+        return std::nullopt;
+      },
+      operation);
+}
+
+}  // namespace
+
+std::optional<std::string> why_on_host(const Candidate& candidate) {
+  const std::optional<Conditions> conditions = conditions_for(candidate.node.operation);
+  if (!conditions) {
+    return first_input_of(candidate).type == ElementType::float32
+               ? "the device has no floating point"
+               : "the device has no such operator";
+  }
+  for (const auto& [text, holds] : *conditions) {
+    if (!holds(candidate)) return fmt::format("the device takes it only if {}", text);
+  }
+  return std::nullopt;
+}
+
+std::string where_it_runs(const Operator& operation) {
+  const std::optional<Conditions> conditions = conditions_for(operation);
+  if (!conditions) return "host";
+  std::string text = "device";
+  for (const Condition& condition : *conditions) {
+    text += &condition == &conditions->front() ? ", if " : ", and ";
+    text += condition.text;
+  }
+  return text;
+}
+
+}  // namespace vtakit::compiler

@@ -1,0 +1,106 @@
+#include "place/place.hpp"
+
+#include <stdexcept>
+
+#include "place/launch_plan.hpp"
+#include "place/offload.hpp"
+
+namespace vtakit::compiler {
+namespace {
+
+/// For each node, whether it is a Pad, or a Reshape of one, that `fold_padding` left unread.
+std::vector<bool> unread_pads(const Graph& graph) {
+  std::vector<bool> is_padded(graph.values().size());
+  for (const Node& node : graph.nodes()) {
+    const ValueId input = node.inputs.front();
+    is_padded[node.output] =
+        (std::holds_alternative<Pad>(node.operation) && graph[input].type == ElementType::int8) ||
+        (std::holds_alternative<Reshape>(node.operation) && is_padded[input]);
+  }
+  std::vector<bool> is_read(graph.values().size());
+  for (const ValueId output : graph.outputs()) is_read[output] = true;
+  std::vector<bool> unread(graph.nodes().size());
+  for (std::size_t index = unread.size(); index-- > 0;) {
+    const Node& node = graph.nodes()[index];
+    unread[index] = is_padded[node.output] && !is_read[node.output];
+    if (unread[index]) continue;
+    for (const ValueId input : node.inputs) is_read[input] = true;
+  }
+  return unread;
+}
+
+class Placer {
+ public:
+  Placer(const Graph& graph, const Config& config)
+      : graph_(graph),
+        config_(config),
+        is_unread_(unread_pads(graph)),
+        float_(fuse_float_layers(graph)),
+        last_reader_(graph.values().size()),
+        open_(graph, config) {
+    result_.host_reasons.resize(graph.nodes().size());
+    for (std::size_t index = 0; index < graph.nodes().size(); ++index) {
+      if (is_unread_[index] || float_.is_taken_over[index]) continue;
+      for (const ValueId input : inputs_of(index)) last_reader_[input] = index;
+    }
+    for (const ValueId output : graph.outputs()) last_reader_[output] = graph.nodes().size();
+  }
+
+  Placement run() && {
+    for (std::size_t index = 0; index < graph_.nodes().size(); ++index) {
+      if (!is_unread_[index]) place_node(index);
+    }
+    close_launch(graph_.nodes().size());
+    return std::move(result_);
+  }
+
+ private:
+  const std::vector<ValueId>& inputs_of(std::size_t index) const {
+    const auto fused = float_.groups.find(index);
+    return fused != float_.groups.end() ? fused->second.inputs : graph_.nodes()[index].inputs;
+  }
+
+  void place_node(std::size_t index) {
+    const Node& node = graph_.nodes()[index];
+    std::optional<std::string>& reason = result_.host_reasons[index];
+    reason = why_on_host({graph_, node, config_, open_.computes(node.inputs.front())});
+    if (float_.is_taken_over[index] || (!reason && open_.take(index))) return;
+    // A host layer that needs nothing from the open launch runs before it, and leaves it open.
+    if (open_.computes_any(inputs_of(index))) close_launch(index);
+    if (auto fused = float_.groups.extract(index)) {
+      result_.steps.emplace_back(std::move(fused.mapped()));
+    } else if (reason) {
+      result_.steps.emplace_back(HostLayer{index});
+    } else if (!open_.take(index)) {
+      throw InternalError("an empty launch refused a layer");
+    }
+  }
+
+  void close_launch(std::size_t next_node) {
+    if (open_.has_layers()) {
+      result_.steps.emplace_back(
+          open_.close([&](ValueId value) { return last_reader_[value] >= next_node; }));
+    } else {
+      for (const std::size_t index : open_.nodes()) {
+        result_.host_reasons[index] = "no layer beside it runs on the device";
+        result_.steps.emplace_back(HostLayer{index});
+      }
+    }
+    open_ = LaunchPlan(graph_, config_);
+  }
+
+  const Graph& graph_;
+  const Config& config_;
+  std::vector<bool> is_unread_;
+  FloatFusion float_;
+  /// For each value, the last node that reads it; past the end for an output.
+  std::vector<std::size_t> last_reader_;
+  LaunchPlan open_;
+  Placement result_;
+};
+
+}  // namespace
+
+Placement place(const Graph& graph, const Config& config) { return Placer(graph, config).run(); }
+
+}  // namespace vtakit::compiler

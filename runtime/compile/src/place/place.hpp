@@ -1,0 +1,77 @@
+#pragma once
+
+// A graph's layers shared out between the host and as few launches as their order allows.
+
+#include <optional>
+#include <variant>
+
+#include "place/float_fusion.hpp"
+#include "place/tap_folding.hpp"
+#include "vtakit/isa/config.hpp"
+
+namespace vtakit::compiler {
+
+/// An index into `PlacedLaunch::tensors`.
+using TensorId = std::size_t;
+
+/// A tensor in device memory.
+struct DeviceTensor {
+  struct Part {
+    TensorId whole;
+    ImageShape corner;
+  };
+
+  /// What it holds, perhaps rearranged.
+  ValueId value;
+  ImageShape image;
+  /// One for each byte of a value.
+  int64_t planes = 1;
+  /// For a part of a concatenation. The whole comes later in the list.
+  std::optional<Part> part_of;
+};
+
+/// What the host writes before a launch.
+struct Feed {
+  ValueId value;
+  TensorId tensor;
+  std::optional<Shape> broadcast_to;
+  std::optional<TapFolding> folding;
+};
+
+/// What the host reads after a launch.
+struct Result {
+  ValueId value;
+  TensorId tensor;
+};
+
+struct DeviceLayer {
+  /// An index into the graph's nodes. A concatenation has a layer for each part that it copies.
+  std::size_t node;
+  /// As the device sees it: with folded taps, or with a kernel over what was flattened.
+  std::variant<QuantizedConvolution, Pool, Add> operation;
+  std::vector<TensorId> inputs;
+  TensorId output;
+};
+
+/// Consecutive device layers. What passes between them stays in device memory.
+struct PlacedLaunch {
+  std::vector<DeviceTensor> tensors;
+  std::vector<Feed> feeds;
+  std::vector<DeviceLayer> layers;
+  std::vector<Result> results;
+};
+
+struct HostLayer {
+  std::size_t node;
+};
+
+struct Placement {
+  /// In the order in which they run.
+  std::vector<std::variant<HostLayer, FloatLayers, PlacedLaunch>> steps;
+  /// For each node, why the host runs it. One with neither a reason nor a layer costs nothing.
+  std::vector<std::optional<std::string>> host_reasons;
+};
+
+Placement place(const Graph& graph, const Config& config);
+
+}  // namespace vtakit::compiler

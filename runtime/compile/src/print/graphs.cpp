@@ -1,0 +1,124 @@
+#include <fmt/format.h>
+#include <fmt/ostream.h>
+
+#include "print/print.hpp"
+
+namespace vtakit::compiler {
+namespace {
+
+std::string text_of(Extent extent) { return fmt::format("{}x{}", extent.height, extent.width); }
+
+/// Leaves out what is 1, and a padding of 0.
+std::string text_of(const Window& window) {
+  std::string text = "window " + text_of(window.size);
+  if (window.stride != Extent{}) text += ", stride " + text_of(window.stride);
+  if (window.dilation != Extent{}) text += ", dilation " + text_of(window.dilation);
+  if (const auto [top, bottom, left, right] = window.padding; window.padding != Padding{}) {
+    text += fmt::format(", padding top {} bottom {} left {} right {}", top, bottom, left, right);
+  }
+  return text;
+}
+
+std::string text_of(const ConvolutionShape& layer) {
+  return fmt::format("{} filters, {}{}{}", layer.filters, text_of(layer.window),
+                     layer.groups > 1 ? fmt::format(", {} groups", layer.groups) : "",
+                     layer.transposed ? ", transposed" : "");
+}
+
+std::string text_of(const QuantizedConvolution& convolution) {
+  const Overloaded stage_text{
+      [](const Rescale& /*rescale*/) { return std::string("rescale"); },
+      [](const Shift& shift) { return fmt::format("shift by {}", shift.bits); },
+      [](const RawSums& /*sums*/) { return std::string("raw sums"); }};
+  return fmt::format("{}, input zero point {}, {}", text_of(convolution.layer.shape()),
+                     convolution.layer.input_zero_point, std::visit(stage_text, convolution.stage));
+}
+
+std::string text_of(const Pool& pool) {
+  constexpr EnumArray<Pool::Kind, const char*, 3> kinds{{"maximum", "average", "mean"}};
+  return fmt::format("{}, {}", kinds[pool.kind], text_of(pool.window));
+}
+
+std::string text_of(const Add& add) { return add.subtracts ? "difference" : "sum"; }
+
+/// Empty but for the operators that slide a window.
+std::string window_of(const Operator& operation) {
+  if (const auto* layer = std::get_if<QuantizedConvolution>(&operation)) return text_of(*layer);
+  if (const auto* layer = std::get_if<FloatConvolution>(&operation)) return text_of(layer->shape());
+  const auto* pool = std::get_if<Pool>(&operation);
+  return pool != nullptr ? text_of(*pool) : "";
+}
+
+std::string declared(const Graph& graph, ValueId id) {
+  return fmt::format("%{} {} {}", id, name_of(graph[id].type), to_string(graph[id].shape));
+}
+
+std::string listed(char sign, const std::vector<std::size_t>& ids) {
+  return fmt::format("{}{}", sign, fmt::join(ids, std::string(", ") + sign));
+}
+
+std::string heading_of(const Graph& graph, std::size_t index) {
+  const Node& node = graph.nodes()[index];
+  return fmt::format("layer {}, {}", index, describe(node.op, node.name));
+}
+
+void print_launch(std::ostream& out, const PlacedLaunch& launch, const Graph& graph) {
+  const auto tensor = [&](TensorId id) {
+    const auto& [value, image, planes, part_of] = launch.tensors[id];
+    return fmt::format("t{} {}{}", id, to_string(image.shape()),
+                       part_of ? fmt::format(" (a part of t{})", part_of->whole) : "");
+  };
+  for (const auto& [value, id, broadcast_to, folding] : launch.feeds) {
+    fmt::print(out, "  the host writes %{} as {}{}{}\n", value, tensor(id),
+               broadcast_to ? ", broadcast" : "",
+               folding ? ", with the taps of each window as channels" : "");
+  }
+  for (const auto& [node, operation, inputs, output] : launch.layers) {
+    fmt::print(out, "  {}\n    {} from {}: {}\n", heading_of(graph, node), tensor(output),
+               listed('t', inputs),
+               std::visit([](const auto& each) { return text_of(each); }, operation));
+  }
+  for (const auto& [value, id] : launch.results) {
+    fmt::print(out, "  the host reads t{} as %{}\n", id, value);
+  }
+}
+
+}  // namespace
+
+void print(std::ostream& out, const Graph& graph) {
+  const auto print_value = [&](const char* what, ValueId id) {
+    fmt::print(out, "{} {} \"{}\"\n", what, declared(graph, id), printable(graph[id].name));
+  };
+  for (const ValueId input : graph.inputs()) print_value("input", input);
+  for (ValueId id = 0; id < graph.values().size(); ++id) {
+    if (graph[id].constant) print_value("constant", id);
+  }
+  for (std::size_t index = 0; const Node& node : graph.nodes()) {
+    const std::string window = window_of(node.operation);
+    fmt::print(out, "{}\n  {} from {}{}{}\n", heading_of(graph, index++),
+               declared(graph, node.output), listed('%', node.inputs), window.empty() ? "" : ": ",
+               window);
+  }
+  for (const ValueId output : graph.outputs()) print_value("output", output);
+}
+
+void print(std::ostream& out, const Placement& placement, const Graph& graph) {
+  int64_t launches = 0;
+  const auto print_host = [&](std::size_t node) {
+    fmt::print(out, "host: {}\n  {}\n", heading_of(graph, node),
+               placement.host_reasons[node].value());
+  };
+  const Overloaded print_step{[&](const HostLayer& layer) { print_host(layer.node); },
+                              [&](const FloatLayers& layers) {
+                                print_host(layers.node);
+                                fmt::print(out, "  in one pass from {} to %{}\n",
+                                           listed('%', layers.inputs), layers.output);
+                              },
+                              [&](const PlacedLaunch& launch) {
+                                fmt::print(out, "launch {}\n", launches++);
+                                print_launch(out, launch, graph);
+                              }};
+  for (const auto& step : placement.steps) std::visit(print_step, step);
+}
+
+}  // namespace vtakit::compiler

@@ -1,0 +1,300 @@
+#include "tile/cost_model.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace vtakit::compiler {
+namespace {
+
+// The planner knows no back end, so these restate the core's timing. A test holds them to the
+// model.
+constexpr double gemm_overhead = 6;
+constexpr double alu_overhead = 5;
+constexpr double transfer_overhead = 5;
+constexpr double pending_bursts = 16;
+/// The beats that a busy load module has on their way, behind which compute's own loads wait.
+constexpr double pending_beats = 300;
+/// Between tilings that take equally long, the one with fewer and longer bursts is better.
+constexpr double bus_cycle_weight = 0.01;
+constexpr double run_weight = 0.04;
+
+double real(int64_t count) { return static_cast<double>(count); }
+
+/// One tile's chunks, and what follows them.
+struct TileTimes {
+  double chunks;
+  double gather;
+  /// Of the chunk with the fewest taps inside the image.
+  double shortest_gather;
+  double finish;
+
+  double cycles(double load, int64_t slots) const {
+    if (slots == 1) return chunks * gather + (chunks - 1) * load + std::max(finish, load);
+    // With two slots, a short chunk may end before the next has loaded.
+    const double starved =
+        slots == 2 ? std::max(std::min(load, gather) - shortest_gather, 0.0) / 2 : 0;
+    // While a tile is being finished, loads can run ahead only until the slots are full.
+    const double held_up =
+        chunks > real(slots) ? std::max(finish + gather - real(slots) * load, 0.0) : 0;
+    return chunks * starved + std::max(chunks * gather + finish, chunks * load + held_up);
+  }
+};
+
+}  // namespace
+
+CostModel::Axis::Axis(const WindowAxis& moves) : window(moves) {
+  Slice whole{0, window.outputs};
+  for (int64_t tap = 0; tap < window.taps; ++tap) {
+    const Slice inside = window.outputs_inside(tap);
+    valid_taps_before.push_back(valid_taps() + real(inside.count));
+    cut_taps += inside.count < window.outputs ? 1 : 0;
+    whole = whole.within(inside);
+  }
+  whole_outputs = whole.count;
+}
+
+double CostModel::Axis::lightest_share(int64_t taps) const {
+  const int64_t count = ceil_div(window.taps, taps);
+  const double lightest =
+      std::min(valid_taps_before[taps], valid_taps() - valid_taps_before[(count - 1) * taps]);
+  return valid_taps() > 0 ? lightest * real(count) / valid_taps() : 1;
+}
+
+CostModel::CostModel(const Workload& work, const LaneProgram& output_stage, const Config& config)
+    : work_(work),
+      config_(config),
+      budget_(output_stage, config),
+      rows_(work.axes.rows),
+      columns_(work.axes.columns),
+      output_blocks_(ceil_div(work.grouping.filters, config.block())),
+      input_blocks_(work.grouping.input_blocks_of({0, output_blocks_}, config.block()).count),
+      stage_cycles_(output_stage.cycles_per_entry()),
+      stage_passes_(std::ssize(output_stage.steps())),
+      stage_constants_(std::ssize(output_stage.constants())),
+      stage_stores_(std::ranges::count_if(output_stage.steps(),
+                                          [](const LaneProgram::Step& step) {
+                                            return std::holds_alternative<LaneProgram::Emit>(step);
+                                          })),
+      bus_bytes_(real(config.bus_bytes())),
+      latency_(real(config.dram_latency()) + transfer_overhead) {
+  std::vector<int64_t> readers(input_blocks_);
+  for (int64_t block = 0; block < output_blocks_; ++block) {
+    const Slice inputs = work.grouping.input_blocks_of({block, 1}, config.block());
+    widest_ = std::max(widest_, inputs.count);
+    pairs_ += inputs.count;
+    for (int64_t input = inputs.first; input < inputs.end(); ++input) ++readers[input];
+  }
+  fan_out_ = std::ranges::max(readers);
+}
+
+CostModel::FilterGroups CostModel::filter_groups(int64_t output_blocks) const {
+  FilterGroups groups{ceil_div(output_blocks_, output_blocks), 0};
+  for (const Slice& slice : cut({0, output_blocks_}, output_blocks)) {
+    groups.reach =
+        std::max(groups.reach, work_.grouping.input_blocks_of(slice, config_.block()).count);
+  }
+  return groups;
+}
+
+int64_t CostModel::input_entries(const Tiling& t) const {
+  return rows_.window.input_count(t.pixels.height, t.taps.height) *
+         columns_.window.input_count(t.pixels.width, t.taps.width) * t.input_blocks;
+}
+
+int64_t CostModel::weight_entries(const Tiling& t) const {
+  return t.taps.area() * std::min(t.output_blocks * std::min(t.input_blocks, widest_),
+                                  t.input_blocks * std::min(t.output_blocks, fan_out_));
+}
+
+int64_t CostModel::places(const Tiling& t) const {
+  return work_.images * ceil_div(rows_.window.outputs, t.pixels.height) *
+         ceil_div(columns_.window.outputs, t.pixels.width);
+}
+
+int64_t CostModel::chunks(const Tiling& t, const FilterGroups& groups) const {
+  return ceil_div(groups.reach, t.input_blocks) * ceil_div(rows_.window.taps, t.taps.height) *
+         ceil_div(columns_.window.taps, t.taps.width);
+}
+
+int64_t CostModel::slots_for_resident_inputs(const Tiling& t, const FilterGroups& groups) const {
+  if (work_.grouping.groups > 1 || groups.count == 1) return 0;
+  return chunks(t, groups) * (t.outer == LoopOrder::filters ? places(t) : 1);
+}
+
+int64_t CostModel::slots_for_resident_weights(const Tiling& t, const FilterGroups& groups) const {
+  return chunks(t, groups) * work_.passes * (t.outer == LoopOrder::filters ? 1 : groups.count);
+}
+
+double CostModel::transfer_cycles(MemoryType type, const MemoryBox& box) const {
+  const double beats = real(box.run_length * config_.element_bytes(type)) / bus_bytes_;
+  const double further_row = std::max({beats, 1.0, (latency_ + beats) / pending_bursts});
+  return real(box.outer.count) * (latency_ + beats + real(box.middle.count - 1) * further_row);
+}
+
+MemoryBox CostModel::input_box(const Tiling& t) const {
+  const auto axis = [](const WindowAxis& window, int64_t outputs, int64_t taps, int64_t stride) {
+    return MemoryBox::Axis{window.input_count(outputs, taps),
+                           window.input_step(outputs, taps) * stride};
+  };
+  return MemoryBox{.outer = axis(rows_.window, t.pixels.height, t.taps.height,
+                                 columns_.window.inputs * input_blocks_),
+                   .middle = axis(columns_.window, t.pixels.width, t.taps.width, input_blocks_),
+                   .run_length = t.input_blocks}
+      .joined();
+}
+
+/// Of the whole layer.
+double CostModel::gather_cycles(const Tiling& t, const FilterGroups& groups) const {
+  // A tap that some outputs have outside the image takes an instruction of its own at that edge.
+  const auto patches = [](const Axis& axis, int64_t outputs, int64_t taps) {
+    const int64_t tiles = ceil_div(axis.window.outputs, outputs);
+    return real(std::min(tiles * ceil_div(axis.window.taps, taps) + axis.cut_taps,
+                         tiles * axis.window.taps));
+  };
+  const double instructions = patches(rows_, t.pixels.height, t.taps.height) *
+                              patches(columns_, t.pixels.width, t.taps.width) *
+                              real(groups.count * ceil_div(groups.reach, t.input_blocks));
+  return real(work_.images * work_.passes) *
+         (rows_.valid_taps() * columns_.valid_taps() * real(pairs_) + instructions * gemm_overhead);
+}
+
+/// Uops hold addresses, so a chunk needs a list for each shape of tile and each choice of slots.
+double CostModel::uop_load_cycles(const Tiling& t, const FilterGroups& groups, double wait) const {
+  const auto shapes = [](const Axis& axis, int64_t outputs) {
+    const int64_t uneven = axis.window.outputs % outputs != 0 ? 2 : 1;
+    return real(std::min(ceil_div(axis.window.outputs, outputs), axis.cut_taps > 0 ? 3 : uneven));
+  };
+  const int64_t per_tile = chunks(t, groups);
+  const auto period = [&](int64_t slots) {
+    return per_tile <= slots && slots % per_tile == 0 ? slots : std::lcm(slots, per_tile);
+  };
+  const int64_t addresses =
+      std::lcm(std::lcm(period(t.inp_slots), t.wgt_slots), per_tile * t.out_slots);
+  const int64_t distinct =
+      std::min(addresses, std::lcm(t.inp_slots, t.wgt_slots) * t.out_slots *
+                              (per_tile / ceil_div(groups.reach, t.input_blocks)));
+  const double all = real(places(t)) * real(groups.count * per_tile);
+  const double length = real(weight_entries(t) * work_.passes);
+  const double kept =
+      std::min(all, real(distinct * (output_blocks_ % t.output_blocks != 0 ? 2 : 1)) *
+                        shapes(rows_, t.pixels.height) * shapes(columns_, t.pixels.width));
+  const auto loading = [&](double room) {
+    const double uops = length * (kept * length <= room ? kept : all);
+    return uops * 4 / bus_bytes_ + (uops > room ? uops / room * (latency_ + wait) : 0);
+  };
+  // A layer's first uops load while compute waits for its inputs. More hold it up, and are worth it
+  // only where they spare reloads.
+  const double capacity = real(config_.usable_uops());
+  const double early = std::min(capacity, real(early_uops));
+  return std::min(loading(early), loading(capacity) + std::max(kept * length - early, 0.0));
+}
+
+/// Clearing, the edges and the output stage, with the loads that compute does for them.
+void CostModel::add_finishing(const Tiling& t, Parts& parts) const {
+  const double groups = real(parts.groups.count);
+  const double tiles = real(places(t)) * groups;
+  const double pixels = real(work_.images * rows_.window.outputs * columns_.window.outputs);
+  const double blocks = real(output_blocks_) / groups;
+  const double entry_beats = real(config_.element_bytes(MemoryType::acc)) / bus_bytes_;
+  const double constant_entries = real(stage_constants_) * (budget_.per_channel ? blocks : 1);
+  parts.finishing = pixels * real(output_blocks_ * (1 + stage_cycles_)) +
+                    tiles * (real(stage_passes_) * alu_overhead + constant_entries);
+
+  if (stage_constants_ > 0) {
+    const int64_t turns = ceil_div(stage_constants_, budget_.resident_constants);
+    double loads = t.outer == LoopOrder::filters ? groups : tiles;
+    if (groups == 1 || !budget_.per_channel) loads = 1;
+    if (turns > 1) loads = tiles;
+    parts.own_loads += loads * real(turns);
+    parts.finishing += loads * constant_entries * entry_beats;
+  }
+  if (work_.corrects_edges) {
+    const auto zones = [](const Axis& axis, int64_t outputs) {
+      return real(ceil_div(axis.window.outputs, outputs) +
+                  std::min(axis.cut_taps, axis.window.outputs - 1));
+    };
+    const double whole = real(work_.images * rows_.whole_outputs * columns_.whole_outputs);
+    parts.own_loads += tiles;
+    parts.finishing += (pixels - whole) * real(output_blocks_) +
+                       real(work_.images) * groups * zones(rows_, t.pixels.height) *
+                           zones(columns_, t.pixels.width) * (blocks * entry_beats + alu_overhead);
+  }
+  parts.finishing += parts.own_loads * latency_;
+}
+
+CostModel::Parts CostModel::parts(const Tiling& t, const FilterGroups& groups) const {
+  // Tiles and chunks at the far ends are smaller than the rest.
+  const double pixel_fill = real(work_.images * rows_.window.outputs * columns_.window.outputs) /
+                            (real(places(t)) * real(t.pixels.area()));
+  const double filter_fill = real(output_blocks_) / real(groups.count * t.output_blocks);
+  const double chunk_fill = real(groups.reach * rows_.window.taps * columns_.window.taps) /
+                            (real(chunks(t, groups)) * real(t.input_blocks * t.taps.area()));
+  const MemoryBox input = input_box(t);
+  const MemoryBox output =
+      MemoryBox{.outer = {t.pixels.height, columns_.window.outputs * output_blocks_},
+                .middle = {t.pixels.width, output_blocks_},
+                .run_length = t.output_blocks}
+          .joined();
+
+  Parts parts{.groups = groups, .first_inputs = transfer_cycles(MemoryType::inp, input)};
+  if (work_.weighted) {
+    parts.first_weights = transfer_cycles(MemoryType::wgt, {.run_length = weight_entries(t)});
+  }
+  parts.inputs = parts.first_inputs * pixel_fill;
+  parts.weights = parts.first_weights * real(work_.passes) * filter_fill * chunk_fill;
+  parts.store = transfer_cycles(MemoryType::out, output) * pixel_fill * filter_fill;
+  parts.input_runs = real(input.outer.count * input.middle.count);
+  parts.store_runs = real(output.outer.count * output.middle.count);
+  parts.gathering = gather_cycles(t, groups);
+  add_finishing(t, parts);
+  return parts;
+}
+
+double CostModel::cycles(const Tiling& t, const Parts& parts) const {
+  const double all_places = real(places(t));
+  const double groups = real(parts.groups.count);
+  const double tiles = all_places * groups;
+  const double per_tile = real(chunks(t, parts.groups));
+
+  const int64_t inputs_need = slots_for_resident_inputs(t, parts.groups);
+  const bool inputs_stay = inputs_need > 0 && t.inp_slots >= inputs_need;
+  const bool weights_stay =
+      !work_.weighted || t.wgt_slots >= slots_for_resident_weights(t, parts.groups);
+  const double input_loads = per_tile * (inputs_stay ? all_places : tiles);
+  const double loading =
+      input_loads * parts.inputs + per_tile * (weights_stay ? groups : tiles) * parts.weights;
+
+  const double busy = std::min(loading / parts.least_cycles(), 1.0);
+  const double wait = busy * std::min(pending_beats, loading / (tiles * per_tile));
+  const double gather =
+      (parts.gathering + uop_load_cycles(t, parts.groups, wait)) / (tiles * per_tile);
+  const double exposed_stores =
+      real(stage_stores_ - (t.out_slots > 1 || budget_.stored != sums ? 1 : 0));
+  const double finish =
+      (parts.finishing + parts.own_loads * wait) / tiles + exposed_stores * parts.store;
+
+  const TileTimes times{
+      per_tile, gather,
+      gather * rows_.lightest_share(t.taps.height) * columns_.lightest_share(t.taps.width), finish};
+  const auto tile = [&](bool first_place, bool first_group) {
+    const bool loads_inputs = first_group || !inputs_stay;
+    const bool loads_weights = work_.weighted && (first_place || !weights_stay);
+    const int64_t slots =
+        std::min(loads_inputs ? t.inp_slots : max_slots, loads_weights ? t.wgt_slots : max_slots);
+    return std::max(parts.store, times.cycles((loads_inputs ? parts.inputs : 0) +
+                                                  (loads_weights ? parts.weights : 0),
+                                              slots));
+  };
+  // The first tile has nothing to hide its first loads behind, nor the last its store.
+  const double load = parts.inputs + parts.weights;
+  const double first_tile = std::max(
+      tile(true, true) + parts.first_inputs + parts.first_weights - std::max(load - gather, 0.0),
+      per_tile * load + gather + finish);
+  const double other_tiles = (groups - 1) * tile(true, false) +
+                             (all_places - 1) * tile(false, true) +
+                             (all_places - 1) * (groups - 1) * tile(false, false);
+  return first_tile + other_tiles + parts.store + bus_cycle_weight * loading +
+         run_weight * (input_loads * parts.input_runs + tiles * parts.store_runs);
+}
+
+}  // namespace vtakit::compiler

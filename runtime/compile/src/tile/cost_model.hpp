@@ -1,0 +1,108 @@
+#pragma once
+
+#include "tile/epilogue.hpp"
+#include "tile/workload.hpp"
+#include "vtakit/runtime/tiling.hpp"
+
+namespace vtakit::compiler {
+
+/// About as many uops as can load before a layer's first inputs are there.
+inline constexpr int64_t early_uops = 2048;
+
+/// What a tiling of one layer needs of the buffers, and about how long it takes.
+class CostModel {
+ public:
+  CostModel(const Workload& work, const LaneProgram& output_stage, const Config& config);
+
+  /// What follows from the size of a tile's group of filters.
+  struct FilterGroups {
+    int64_t count;
+    /// The most input blocks that one reads.
+    int64_t reach;
+  };
+  FilterGroups filter_groups(int64_t output_blocks) const;
+
+  int64_t output_blocks() const { return output_blocks_; }
+  const AccumulatorBudget& budget() const { return budget_; }
+
+  /// Of one chunk. Without weights, the second is still the length of its list of uops.
+  int64_t input_entries(const Tiling& t) const;
+  int64_t weight_entries(const Tiling& t) const;
+
+  /// The slots with which nothing is loaded twice; 0 for inputs that no two tiles share.
+  int64_t slots_for_resident_inputs(const Tiling& t, const FilterGroups& groups) const;
+  int64_t slots_for_resident_weights(const Tiling& t, const FilterGroups& groups) const;
+
+  /// What does not depend on the slots of INP and WGT.
+  struct Parts {
+    FilterGroups groups;
+    /// Cycles to move a whole chunk or tile, and an average one.
+    double first_inputs;
+    double first_weights;
+    double inputs;
+    double weights;
+    double store;
+    /// The runs of memory that make up a chunk's inputs, and a tile.
+    double input_runs;
+    double store_runs;
+    /// Of the whole layer.
+    double gathering;
+    double finishing;
+    double own_loads;
+
+    /// No choice of slots takes fewer.
+    double least_cycles() const {
+      return first_inputs + first_weights + gathering + finishing + store;
+    }
+  };
+
+  Parts parts(const Tiling& t, const FilterGroups& groups) const;
+  double cycles(const Tiling& t, const Parts& parts) const;
+
+ private:
+  /// One axis of the window.
+  struct Axis {
+    explicit Axis(const WindowAxis& moves);
+
+    /// Pairs of an output and a tap that lie inside the image.
+    double valid_taps() const { return valid_taps_before.back(); }
+    /// Their share in the lighter of the two outermost chunks, over the mean share.
+    double lightest_share(int64_t taps) const;
+
+    const WindowAxis& window;
+    std::vector<double> valid_taps_before{0};
+    /// Taps that some output has outside.
+    int64_t cut_taps = 0;
+    /// Outputs that have all taps inside.
+    int64_t whole_outputs = 0;
+  };
+
+  int64_t places(const Tiling& t) const;
+  int64_t chunks(const Tiling& t, const FilterGroups& groups) const;
+  double transfer_cycles(MemoryType type, const MemoryBox& box) const;
+  MemoryBox input_box(const Tiling& t) const;
+  double gather_cycles(const Tiling& t, const FilterGroups& groups) const;
+  double uop_load_cycles(const Tiling& t, const FilterGroups& groups, double wait) const;
+  void add_finishing(const Tiling& t, Parts& parts) const;
+
+  const Workload& work_;
+  const Config& config_;
+  AccumulatorBudget budget_;
+  Axis rows_;
+  Axis columns_;
+  int64_t output_blocks_;
+  int64_t input_blocks_;
+  /// The most input blocks that one output block reads, and their sum over all.
+  int64_t widest_ = 0;
+  int64_t pairs_ = 0;
+  /// The most output blocks that read one input block.
+  int64_t fan_out_ = 0;
+  int64_t stage_cycles_;
+  int64_t stage_passes_;
+  int64_t stage_constants_;
+  int64_t stage_stores_;
+  double bus_bytes_;
+  double latency_;
+};
+
+}  // namespace vtakit::compiler

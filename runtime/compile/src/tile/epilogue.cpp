@@ -1,0 +1,116 @@
+#include "tile/epilogue.hpp"
+
+#include <algorithm>
+
+namespace vtakit::compiler {
+
+AccumulatorBudget::AccumulatorBudget(const LaneProgram& program, const Config& config)
+    : depth(config.depth(MemoryType::acc)),
+      registers(program.registers()),
+      stored(std::get<LaneProgram::Emit>(program.steps().back()).source),
+      resident_constants(std::min({std::ssize(program.constants()), depth / 2, depth - registers})),
+      per_channel(std::ranges::any_of(
+          program.constants(), [](const PerChannel& constant) { return constant.size() > 1; })) {}
+
+PerRole<Slots> AccumulatorBudget::slots(const Tiling& tiling) const {
+  PerRole<Slots> slots{};
+  if (resident_constants > 0) slots[Role::constants] = {1, constant_entries(tiling.output_blocks)};
+  for (int64_t number = 0; number < registers; ++number) {
+    const auto reg = static_cast<Register>(number);
+    slots[local_of(reg).role] = {reg == stored ? tiling.out_slots : 1,
+                                 tiling.output_blocks * tiling.pixels.area()};
+  }
+  return slots;
+}
+
+Epilogue::Epilogue(TaskBuilder& builder, const LaneProgram& program, int64_t all_blocks)
+    : builder_(builder),
+      program_(program),
+      budget_(program, builder.config()),
+      table_blocks_(budget_.per_channel ? all_blocks : 1),
+      table_(add_constant_table()) {}
+
+/// [constant][channel block], each element holding its channels once for each batch row.
+ArrayId Epilogue::add_constant_table() const {
+  const Config& config = builder_.config();
+  std::vector<int32_t> table;
+  for (const PerChannel& constant : program_.constants()) {
+    for (int64_t block = 0; block < table_blocks_; ++block) {
+      for (int64_t lane = 0; lane < config.lanes(); ++lane) {
+        const int64_t channel = block * config.block() + lane % config.block();
+        table.push_back(
+            static_cast<int32_t>(constant[std::min(channel, std::ssize(constant) - 1)]));
+      }
+    }
+  }
+  return builder_.add_constants("constants", MemoryType::acc, bytes_of(table));
+}
+
+void Epilogue::begin_task(const Tile& tile) {
+  tile_ = tile;
+  builder_.begin_task(tile);
+  // Early, while compute may be waiting for the tile's inputs anyway.
+  if (!program_.constants().empty()) load_constants(0);
+}
+
+void Epilogue::load_constants(int64_t turn) {
+  const int64_t first = turn * budget_.resident_constants;
+  const int64_t count =
+      std::min(budget_.resident_constants, std::ssize(program_.constants()) - first);
+  const Slice blocks = budget_.per_channel ? tile_.blocks : Slice{0, 1};
+  const MemoryBox box{.first_element = first * table_blocks_ + blocks.first,
+                      .middle = {count, table_blocks_},
+                      .run_length = blocks.count};
+  turn_ = turn;
+  constants_ = builder_.load(Role::constants, {table_, box});
+}
+
+// Pixels are innermost, so that a channel's constant stays the same entry and costs no cycle.
+LoopNest Epilogue::loops_over_tile() const {
+  return {
+      .iter_out = tile_.blocks.count, .iter_in = tile_.pixels(), .dst = {1, tile_.blocks.count}};
+}
+
+void Epilogue::clear(Register reg) { builder_.clear(loops_over_tile(), local_of(reg)); }
+
+void Epilogue::apply(const LaneProgram::Apply& step) {
+  Alu alu{loops_over_tile(), step.op};
+  Uop uop;
+  std::optional<Local> source;
+  std::visit(Overloaded{
+                 [&](Register reg) {
+                   source = local_of(reg);
+                   alu.src = alu.dst;
+                 },
+                 [&](int16_t immediate) {
+                   alu.use_imm = true;
+                   alu.imm = immediate;
+                 },
+                 [&](LaneProgram::ConstantIndex constant) {
+                   const auto [turn, place] = std::div(constant.index, budget_.resident_constants);
+                   if (turn != turn_) load_constants(turn);
+                   source = constants_;
+                   uop.src =
+                       static_cast<int32_t>(place * (budget_.per_channel ? tile_.blocks.count : 1));
+                   alu.src.outer = budget_.per_channel ? 1 : 0;
+                 },
+             },
+             step.operand);
+  builder_.alu(alu, {&uop, 1}, local_of(step.target), source);
+}
+
+void Epilogue::end_task(const TensorLayout& output) {
+  builder_.begin_epilogue();
+  for (const LaneProgram::Step& step : program_.steps()) {
+    std::visit(Overloaded{
+                   [&](const LaneProgram::Clear& each) { clear(each.target); },
+                   [&](const LaneProgram::Apply& each) { apply(each); },
+                   [&](const LaneProgram::Emit& each) {
+                     builder_.store(local_of(each.source), output.part_of(tile_, each.plane));
+                   },
+               },
+               step);
+  }
+}
+
+}  // namespace vtakit::compiler

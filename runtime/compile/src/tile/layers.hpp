@@ -1,0 +1,19 @@
+#pragma once
+
+// Each of these adds the tasks of one valid layer, whose tensors have the shapes that it says.
+
+#include "tile/task_builder.hpp"
+#include "vtakit/runtime/operators.hpp"
+
+namespace vtakit::compiler {
+
+PlannedTiling tile_convolution(TaskBuilder& builder, const QuantizedConvolution& convolution,
+                               TensorLayout input, TensorLayout output);
+
+void tile_pool(TaskBuilder& builder, const Pool& pool, const TensorLayout& input,
+               const TensorLayout& output);
+
+void tile_add(TaskBuilder& builder, const Add& add, TensorLayout a, TensorLayout b,
+              TensorLayout output);
+
+}  // namespace vtakit::compiler

@@ -1,0 +1,56 @@
+#include "tile/task.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <functional>
+#include <stdexcept>
+
+namespace vtakit::compiler {
+
+std::string short_name(std::string_view name) {
+  // Converters join the names of all that they fused with semicolons.
+  constexpr std::size_t longest = 100;
+  std::string word(name.substr(0, std::min(name.find(';'), longest)));
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_./:-").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  std::ranges::replace_if(word, std::not_fn(is_plain), '_');
+  // It must not look like an address.
+  return word.empty() || std::isdigit(word.front()) != 0 || word.front() == '-' ? '_' + word : word;
+}
+
+MemoryType buffer_of(Role role) {
+  switch (role) {
+    case Role::inputs: return MemoryType::inp;
+    case Role::weights: return MemoryType::wgt;
+    case Role::constants:
+    case Role::register0:
+    case Role::register1:
+    case Role::register2: return MemoryType::acc;
+  }
+  throw InternalError("a local has no role");
+}
+
+std::string_view name_of(Role role) {
+  constexpr PerRole<std::string_view> names{{"inputs", "weights", "constants", "r0", "r1", "r2"}};
+  return names[role];
+}
+
+std::vector<ArrayPart> TileTask::reads() const {
+  std::vector<ArrayPart> parts;
+  for (const Step& step : steps) {
+    if (const auto* load = std::get_if<LoadStep>(&step)) parts.push_back(load->from);
+  }
+  return parts;
+}
+
+std::vector<ArrayPart> TileTask::writes() const {
+  std::vector<ArrayPart> parts;
+  for (const Step& step : steps) {
+    if (const auto* store = std::get_if<StoreStep>(&step)) parts.push_back(store->to);
+  }
+  return parts;
+}
+
+}  // namespace vtakit::compiler

@@ -1,0 +1,141 @@
+#pragma once
+
+// A launch as a list of tile tasks, before anything has an address.
+//
+// A *task* computes one tile of one layer's output. Its *steps* load parts of *arrays* (the tensors
+// and constants in device memory) into *locals* (values in the buffers), compute on locals, and
+// store one. A small convolution:
+//
+//   r0 = 0
+//   weights0 = load conv.weights[0], 18 elements
+//   inputs0 = load image[0], 8x8x1 elements
+//   r0 += inputs0 * weights0
+//   r0 = r0 SHR 8
+//   store r0 to conv[0], 6x6x2 elements
+//
+// Every task loads all that it reads. It is for allocation to see that a local is there already.
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "tile/tensor_layout.hpp"
+#include "vtakit/isa/instruction.hpp"
+#include "vtakit/runtime/layer_info.hpp"
+
+namespace vtakit::compiler {
+
+/// A tensor, or a table of one layer's constants.
+struct Array {
+  std::string name;
+  /// The unit of `elements`, and of all addresses in it.
+  MemoryType type = MemoryType::inp;
+  int64_t elements = 0;
+  /// Empty for a tensor.
+  Bytes constants;
+};
+
+/// A layer's or a tensor's name as one word, which the debugger can take as a region's.
+std::string short_name(std::string_view name);
+
+/// What a local is for. Those of one role take turns in the same slots of a buffer.
+enum class Role : uint8_t { inputs, weights, constants, register0, register1, register2 };
+inline constexpr std::array all_roles{Role::inputs,    Role::weights,   Role::constants,
+                                      Role::register0, Role::register1, Role::register2};
+template <class T>
+using PerRole = EnumArray<Role, T, all_roles.size()>;
+
+MemoryType buffer_of(Role role);
+std::string_view name_of(Role role);
+/// No step changes such a local, so it can serve whoever loads the same part again.
+constexpr bool is_read_only(Role role) { return role < Role::register0; }
+
+inline constexpr int64_t max_slots = 64;
+
+/// The room that a role asks for. Two slots make a double buffer.
+struct Slots {
+  int64_t count = 0;
+  int64_t entries_each = 0;
+};
+
+struct Local {
+  Role role = Role::register0;
+  /// Counts the task's locals of that role, in the order in which its steps first name them.
+  int32_t number = 0;
+};
+
+/// An index into `TiledLaunch::uop_lists`.
+enum class UopListId : int32_t {};
+
+struct LoadStep {
+  MemoryType type;
+  Local to;
+  ArrayPart from;
+};
+
+/// A GEMM or an ALU operation. Each field of a uop counts from the first entry of its local.
+struct ComputeStep {
+  /// Without a range of uops.
+  std::variant<Gemm, Alu> loops;
+  UopListId uops;
+  Local dst;
+  std::optional<Local> src;
+  std::optional<Local> wgt;
+};
+
+struct StoreStep {
+  Local from;
+  ArrayPart to;
+};
+
+using Step = std::variant<LoadStep, ComputeStep, StoreStep>;
+
+struct TileTask {
+  std::vector<ArrayPart> reads() const;
+  std::vector<ArrayPart> writes() const;
+
+  Tile tile;
+  std::vector<Step> steps;
+  /// The first step of the output stage.
+  std::size_t epilogue = 0;
+};
+
+/// Tasks that divide the buffers in the same way.
+struct TaskGroup {
+  PerRole<Slots> slots;
+  std::vector<TileTask> tasks;
+};
+
+struct TiledLayer {
+  /// An index into the graph's nodes.
+  std::size_t node = 0;
+  std::string name;
+  std::string op;
+  int64_t macs = 0;
+  std::optional<PlannedTiling> plan;
+  AluCycles alu_cycles;
+  int64_t skipped_macs = 0;
+
+  std::vector<ArrayId> constants;
+  std::vector<TaskGroup> groups;
+};
+
+struct TiledLaunch {
+  const Array& operator[](ArrayId id) const { return arrays[static_cast<std::size_t>(id)]; }
+  Array& operator[](ArrayId id) { return arrays[static_cast<std::size_t>(id)]; }
+  const std::vector<Uop>& operator[](UopListId id) const {
+    return uop_lists[static_cast<std::size_t>(id)];
+  }
+
+  std::vector<Array> arrays;
+  /// One for each tensor of the placed launch. The parts of a concatenation lie in its array.
+  std::vector<TensorLayout> tensors;
+  /// What the host writes before the launch, and reads after it.
+  std::vector<ArrayId> inputs;
+  std::vector<ArrayId> outputs;
+  std::vector<std::vector<Uop>> uop_lists;
+  std::vector<TiledLayer> layers;
+};
+
+}  // namespace vtakit::compiler

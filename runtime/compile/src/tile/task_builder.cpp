@@ -1,0 +1,81 @@
+#include "tile/task_builder.hpp"
+
+#include "vtakit/isa/program.hpp"
+
+namespace vtakit::compiler {
+
+ArrayId TaskBuilder::add_constants(std::string_view what, MemoryType type,
+                                   std::span<const uint8_t> contents) {
+  TiledLayer& layer = launch_.layers.back();
+  const auto id = static_cast<ArrayId>(launch_.arrays.size());
+  launch_.arrays.push_back({short_name(layer.name) + '.' + std::string(what), type});
+  layer.constants.push_back(id);
+  std::ranges::copy(contents,
+                    extend(id, std::ssize(contents) / config_.element_bytes(type)).bytes.begin());
+  return id;
+}
+
+TaskBuilder::NewElements TaskBuilder::extend(ArrayId table, int64_t elements) {
+  Array& array = launch_[table];
+  const int64_t element_bytes = config_.element_bytes(array.type);
+  const int64_t first = round_up(array.elements, ceil_div(config_.bus_bytes(), element_bytes));
+  constant_bytes_ += (first + elements - array.elements) * element_bytes;
+  check_limit(constant_bytes_, max_memory_bytes, "bytes of device memory");
+  array.elements = first + elements;
+  array.constants.resize(array.elements * element_bytes);
+  return {{table, {.first_element = first, .run_length = elements}},
+          std::span(array.constants).subspan(first * element_bytes)};
+}
+
+void TaskBuilder::begin_group(const PerRole<Slots>& slots) {
+  launch_.layers.back().groups.push_back({slots});
+}
+
+void TaskBuilder::begin_task(const Tile& tile) {
+  launch_.layers.back().groups.back().tasks.push_back({tile});
+  task_locals_ = {};
+}
+
+void TaskBuilder::begin_epilogue() { task().epilogue = task().steps.size(); }
+
+Local TaskBuilder::load(Role role, const ArrayPart& part) {
+  const Local local{role, task_locals_[role]++};
+  load(local, buffer_of(role), part);
+  return local;
+}
+
+void TaskBuilder::load(Local to, MemoryType type, const ArrayPart& part) {
+  task().steps.emplace_back(LoadStep{type, to, part});
+}
+
+void TaskBuilder::clear(const LoopNest& loops, Local dst) {
+  add_instruction(ComputeStep{Gemm{loops, {}, /*reset=*/true}, intern(std::array{Uop{}}), dst});
+}
+
+void TaskBuilder::gemm(const LoopNest& loops, std::span<const Uop> uops, Local dst, Local src,
+                       Local wgt) {
+  if (!uops.empty()) add_instruction(ComputeStep{Gemm{loops}, intern(uops), dst, src, wgt});
+}
+
+void TaskBuilder::alu(const Alu& loops, std::span<const Uop> uops, Local dst,
+                      std::optional<Local> src) {
+  if (!uops.empty()) add_instruction(ComputeStep{loops, intern(uops), dst, src});
+}
+
+void TaskBuilder::store(Local from, const ArrayPart& part) {
+  add_instruction(StoreStep{from, part});
+}
+
+UopListId TaskBuilder::intern(std::span<const Uop> uops) {
+  if (const auto known = known_lists_.find(uops); known != known_lists_.end()) return known->second;
+  const auto id = static_cast<UopListId>(launch_.uop_lists.size());
+  known_lists_.emplace(launch_.uop_lists.emplace_back(uops.begin(), uops.end()), id);
+  return id;
+}
+
+void TaskBuilder::add_instruction(const Step& step) {
+  check_limit(++least_instructions_, max_instructions, "instructions");
+  task().steps.push_back(step);
+}
+
+}  // namespace vtakit::compiler

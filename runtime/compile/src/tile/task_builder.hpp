@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "tile/task.hpp"
+#include "vtakit/isa/config.hpp"
+
+namespace vtakit::compiler {
+
+/// What a layer writes its tasks with. Each call adds to the launch's last layer, group or task.
+class TaskBuilder {
+ public:
+  TaskBuilder(TiledLaunch& launch, const Config& config) : launch_(launch), config_(config) {}
+
+  const Config& config() const { return config_; }
+
+  /// A table of the layer's, named after it and `what`.
+  ArrayId add_constants(std::string_view what, MemoryType type,
+                        std::span<const uint8_t> contents = {});
+  struct NewElements {
+    ArrayPart part;
+    /// Zeros, which can be filled until the table grows again.
+    std::span<uint8_t> bytes;
+  };
+  NewElements extend(ArrayId table, int64_t elements);
+
+  void begin_group(const PerRole<Slots>& slots);
+  void begin_task(const Tile& tile);
+  void begin_epilogue();
+
+  /// Into a new local of a read-only role.
+  Local load(Role role, const ArrayPart& part);
+  void load(Local to, MemoryType type, const ArrayPart& part);
+  void clear(const LoopNest& loops, Local dst);
+  /// The uops must commute, since a long list of them is split.
+  void gemm(const LoopNest& loops, std::span<const Uop> uops, Local dst, Local src, Local wgt);
+  /// `src` is left out with an immediate.
+  void alu(const Alu& loops, std::span<const Uop> uops, Local dst, std::optional<Local> src = {});
+  void store(Local from, const ArrayPart& part);
+
+ private:
+  TileTask& task() { return launch_.layers.back().groups.back().tasks.back(); }
+  UopListId intern(std::span<const Uop> uops);
+  void add_instruction(const Step& step);
+
+  struct Lexicographic {
+    using is_transparent = void;
+    bool operator()(std::span<const Uop> a, std::span<const Uop> b) const {
+      return std::ranges::lexicographical_compare(a, b);
+    }
+  };
+
+  TiledLaunch& launch_;
+  const Config& config_;
+  std::map<std::vector<Uop>, UopListId, Lexicographic> known_lists_;
+  PerRole<int32_t> task_locals_{};
+  /// So far, for refusing a launch before it fills the host's memory.
+  int64_t constant_bytes_ = 0;
+  int64_t least_instructions_ = 0;
+};
+
+}  // namespace vtakit::compiler

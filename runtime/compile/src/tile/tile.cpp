@@ -1,0 +1,100 @@
+#include "tile/tile.hpp"
+
+#include <utility>
+
+#include "tile/layers.hpp"
+#include "tile/performed_macs.hpp"
+
+namespace vtakit::compiler {
+namespace {
+
+/// An array for each tensor, but the parts of a concatenation lie inside the whole.
+void lay_out_tensors(TiledLaunch& tiled, const std::vector<DeviceTensor>& tensors,
+                     const Graph& graph, const Config& config) {
+  for (const DeviceTensor& tensor : tensors) {
+    const TensorLayout& layout =
+        tiled.tensors.emplace_back(tensor.image, config, static_cast<ArrayId>(tiled.arrays.size()));
+    if (tensor.part_of) continue;
+    tiled.arrays.push_back({short_name(graph[tensor.value].name), MemoryType::inp,
+                            tensor.planes * layout.plane_elements()});
+  }
+  for (TensorId id = tensors.size(); id-- > 0;) {
+    if (const auto& part = tensors[id].part_of) {
+      tiled.tensors[id] = tiled.tensors[part->whole].crop(part->corner, tensors[id].image);
+    }
+  }
+}
+
+void tile_layer(TaskBuilder& builder, TiledLaunch& tiled, const DeviceLayer& layer) {
+  const TensorLayout& input = tiled.tensors[layer.inputs.front()];
+  const TensorLayout& output = tiled.tensors[layer.output];
+  TiledLayer& result = tiled.layers.back();
+  std::visit(Overloaded{
+                 [&](const QuantizedConvolution& convolution) {
+                   result.plan = tile_convolution(builder, convolution, input, output);
+                   result.skipped_macs = result.macs - performed_macs(convolution.layer.shape());
+                 },
+                 [&](const Pool& pool) { tile_pool(builder, pool, input, output); },
+                 [&](const Add& add) {
+                   tile_add(builder, add, input.broadcast(output.shape()),
+                            tiled.tensors[layer.inputs.back()].broadcast(output.shape()), output);
+                 },
+             },
+             layer.operation);
+}
+
+/// What a step costs beside the multiplications. A src that moves takes a cycle of its own to read.
+int64_t pass_cycles(const ComputeStep& step, const TiledLaunch& launch) {
+  const int64_t uops = std::ssize(launch[step.uops]);
+  return std::visit(
+      Overloaded{
+          [&](const Gemm& gemm) { return gemm.reset ? gemm.iter_out * gemm.iter_in * uops : 0; },
+          [&](const Alu& alu) {
+            return alu.iter_out * alu.iter_in * uops * (!alu.use_imm && alu.src.inner != 0 ? 2 : 1);
+          }},
+      step.loops);
+}
+
+AluCycles alu_cycles_of(const TiledLayer& layer, const TiledLaunch& launch, bool has_rescale) {
+  AluCycles cycles;
+  for (const TaskGroup& group : layer.groups) {
+    for (const TileTask& task : group.tasks) {
+      for (std::size_t i = 0; i < task.steps.size(); ++i) {
+        const auto* step = std::get_if<ComputeStep>(&task.steps[i]);
+        if (step == nullptr) continue;
+        (has_rescale && i >= task.epilogue ? cycles.rescale : cycles.other) +=
+            pass_cycles(*step, launch);
+      }
+    }
+  }
+  return cycles;
+}
+
+}  // namespace
+
+TiledLaunch tile(PlacedLaunch launch, const Graph& graph, const Config& config) {
+  TiledLaunch tiled;
+  lay_out_tensors(tiled, launch.tensors, graph, config);
+  for (const Feed& feed : launch.feeds) tiled.inputs.push_back(tiled.tensors[feed.tensor].array());
+  for (const Result& result : launch.results) {
+    tiled.outputs.push_back(tiled.tensors[result.tensor].array());
+  }
+
+  TaskBuilder builder(tiled, config);
+  for (DeviceLayer& layer : launch.layers) {
+    const Node& node = graph.nodes()[layer.node];
+    if (tiled.layers.empty() || tiled.layers.back().node != layer.node) {
+      tiled.layers.push_back({layer.node, node.name, node.op, macs_of(node)});
+    }
+    // Its weights are of no use once they are packed.
+    with_context(describe(node.op, node.name),
+                 [&] { tile_layer(builder, tiled, std::exchange(layer, {})); });
+  }
+  for (TiledLayer& layer : tiled.layers) {
+    layer.alu_cycles = alu_cycles_of(
+        layer, tiled, !std::holds_alternative<Add>(graph.nodes()[layer.node].operation));
+  }
+  return tiled;
+}
+
+}  // namespace vtakit::compiler

@@ -1,0 +1,4 @@
+vtakit_part(graph)
+target_link_libraries(vtakit_graph PUBLIC vtakit_base)
+# The other parts of the runtime share its geometry and its arithmetic.
+target_include_directories(vtakit_graph INTERFACE src)

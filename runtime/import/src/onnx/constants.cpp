@@ -1,0 +1,183 @@
+#include "onnx/constants.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <fstream>
+
+#include <fmt/format.h>
+
+#include "vtakit/base/files.hpp"
+#include "vtakit/runtime/model_file.hpp"
+
+namespace vtakit::onnx {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <class T>
+T stored_as(double number) {
+  using Limits = std::numeric_limits<T>;
+  if constexpr (Limits::is_integer) {
+    number = std::fmin(std::fmax(number, Limits::min()), Limits::max());
+  }
+  return static_cast<T>(number);
+}
+
+template <class T, class Numbers>
+AnyTensor filled(const Shape& shape, const Numbers& number) {
+  Tensor<T> tensor{shape, std::vector<T>(count_or_zero(shape))};
+  for (int64_t i = 0; T & value : tensor.values) value = stored_as<T>(number(i++));
+  return tensor;
+}
+
+/// Calls `action` with a value of the type that the file has.
+template <class Action>
+auto with_file_type(DataType type, Action action) {
+  switch (type) {
+    case DataType::float32: return action(float{});
+    case DataType::float64: return action(double{});
+    case DataType::int8: return action(int8_t{});
+    case DataType::int32: return action(int32_t{});
+    case DataType::int64: return action(int64_t{});
+    default: return action(uint8_t{});
+  }
+}
+
+Flow decode(Draft& draft, DataType type, const Shape& shape, const std::string& raw) {
+  return with_file_type(type, [&](auto element) {
+    return constant_from(draft, type, shape, [&](int64_t i) {
+      std::memcpy(&element, &raw[i * sizeof element], sizeof element);
+      return static_cast<double>(element);
+    });
+  });
+}
+
+void check_size(int64_t found, int64_t needed, std::string_view unit) {
+  if (found != needed) {
+    throw InputError(fmt::format("it has {} {}, but its shape needs {}", found, unit, needed));
+  }
+}
+
+int64_t byte_count(const std::string& key, const std::string& text) {
+  int64_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc() || end != text.data() + text.size() || count < 0) {
+    throw InputError(describe("its external " + key, text) + " is no number of bytes");
+  }
+  return count;
+}
+
+}  // namespace
+
+int64_t count_or_zero(const Shape& shape) {
+  Shape nonzero = shape;
+  std::ranges::replace(nonzero, 0, 1);
+  const int64_t count = element_count(nonzero);
+  return nonzero == shape ? count : 0;
+}
+
+double stored_number(Draft& draft, DataType type, double number) {
+  if (type == DataType::float64) return draft.add_double(number);
+  return is_byte(type) ? std::trunc(number) + stored_zero(type) : number;
+}
+
+Flow constant_from(Draft& draft, DataType type, const Shape& shape,
+                   const std::function<double(int64_t)>& number) {
+  const auto stored = [&](int64_t i) { return stored_number(draft, type, number(i)); };
+  switch (stored_type(type)) {
+    case ElementType::float32: return constant_flow(draft, type, filled<float>(shape, number));
+    case ElementType::int32: return constant_flow(draft, type, filled<int32_t>(shape, stored));
+    default: return constant_flow(draft, type, filled<int8_t>(shape, stored));
+  }
+}
+
+std::vector<double> numbers_of(Draft& draft, const Flow& flow) {
+  if (!flow.source) return {};
+  const auto widened = [&](const auto& tensor) {
+    std::vector<double> numbers(tensor.values.begin(), tensor.values.end());
+    for (double& number : numbers) {
+      number = flow.type == DataType::float64 ? draft.double_at(static_cast<int32_t>(number))
+                                              : number - stored_zero(flow.type);
+    }
+    return numbers;
+  };
+  return std::visit(widened, tensor_of(draft, flow));
+}
+
+Flow ConstantReader::read(const TensorRecord& record) {
+  const auto& [type, shape, raw, listed, external] = record;
+  stored_type(type);  // The size of any other type is not known.
+  const int64_t count = count_or_zero(shape);
+  const int64_t bytes =
+      count * with_file_type(type, [](auto element) -> int64_t { return sizeof element; });
+  if (external) return decode(draft_, type, shape, read_external(*external, bytes));
+  if (!raw.empty()) {
+    check_size(std::ssize(raw), bytes, "bytes");
+    return decode(draft_, type, shape, raw);
+  }
+  check_size(std::ssize(listed), count, "values");
+  return constant_from(draft_, type, shape, [&](int64_t i) { return record.listed[i]; });
+}
+
+fs::path ConstantReader::locate(const std::string& location) const {
+  if (!folder_) throw InputError("the model was given without its folder");
+  const fs::path relative = location;
+  const auto outside = [] { return InputError("it must lie within the model's folder"); };
+  if (relative.has_root_path() || location.find('\0') != std::string::npos ||
+      std::ranges::count(relative, fs::path("..")) > 0) {
+    throw outside();
+  }
+  const auto resolved = [](const fs::path& path) {
+    std::error_code error;
+    fs::path result = fs::canonical(path, error);
+    if (error) throw InputError(error.message());
+    return result;
+  };
+  const fs::path folder = resolved(folder_->empty() ? "." : *folder_);
+  fs::path file = resolved(folder / relative);
+  if (std::ranges::mismatch(folder, file).in1 != folder.end()) throw outside();
+  return file;
+}
+
+std::string ConstantReader::read_external(const std::map<std::string, std::string>& entries,
+                                          int64_t bytes) {
+  std::string location;
+  int64_t offset = 0;
+  for (const auto& [key, text] : entries) {
+    if (key == "location") {
+      location = text;
+    } else if (key == "offset") {
+      offset = byte_count(key, text);
+    } else if (key == "length") {
+      check_size(byte_count(key, text), bytes, "bytes");
+    } else if (key != "checksum" && key != "basepath") {
+      throw InputError(describe("the external data's key", key) + " is not supported");
+    }
+  }
+  external_bytes_ += bytes;
+  if (external_bytes_ > max_model_bytes) {
+    throw InputError("the external data is over the limit of 2 GiB");
+  }
+  return with_context(describe("external data", location), [&] {
+    const fs::path file = locate(location);
+    note_input(file);
+    std::error_code error;
+    // This fails for all but regular files.
+    const auto size = static_cast<int64_t>(fs::file_size(file, error));
+    if (error) throw InputError("it is not a regular file");
+    if (bytes > size - offset) {
+      throw InputError(
+          fmt::format("it has {} bytes, too few for {} from offset {}", size, bytes, offset));
+    }
+    if (files_.insert(file).second) draft_.earn(size);
+    draft_.spend(bytes);
+    std::string raw(bytes, '\0');
+    std::ifstream stream(file, std::ios::binary);
+    if (!stream.seekg(offset).read(raw.data(), bytes)) throw InputError("it cannot be read");
+    return raw;
+  });
+}
+
+}  // namespace vtakit::onnx

@@ -1,0 +1,208 @@
+// Nearest-neighbour resizing. Ties depend on the last bit, so coordinates are computed in float32,
+// in ONNX Runtime's order.
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "importer.hpp"
+#include "onnx/translations.hpp"
+
+namespace vtakit::onnx {
+namespace {
+
+enum class Coordinates : uint8_t {
+  half_pixel,
+  half_pixel_symmetric,
+  pytorch_half_pixel,
+  align_corners,
+  asymmetric,
+  tf_half_pixel_for_nn,
+  tf_crop_and_resize,
+};
+
+/// The last is that of opset 10 and before: up when shrinking, and otherwise down.
+enum class Nearest : uint8_t { round_prefer_floor, round_prefer_ceil, floor, ceil, by_scale };
+
+struct Mode {
+  Coordinates coordinates = Coordinates::asymmetric;
+  Nearest nearest = Nearest::by_scale;
+};
+
+/// What becomes of one axis.
+struct Stretch {
+  int64_t from = 1;
+  int64_t to = 1;
+  float scale = 1;
+  /// The part that tf_crop_and_resize takes.
+  float start = 0;
+  float end = 1;
+
+  bool changes() const { return scale != 1 || start != 0 || end != 1; }
+  void set_size(float size) {
+    if (std::isnan(size) || size < 1 || size > max_resized_length) {
+      throw InputError(
+          fmt::format("a new size is {}, but must be from 1 to {}", size, max_resized_length));
+    }
+    to = static_cast<int64_t>(size);
+  }
+  void set_scale(double factor) {
+    scale = static_cast<float>(factor);
+    if (scale != 1) set_size(std::floor(scale * static_cast<float>(from)));
+  }
+};
+
+float coordinate(Coordinates kind, const Stretch& axis, float x) {
+  const auto from = static_cast<float>(axis.from);
+  const auto to = static_cast<float>(axis.to);
+  const float centred = (x + 0.5F) / axis.scale - 0.5F;
+  switch (kind) {
+    case Coordinates::half_pixel: return centred;
+    case Coordinates::half_pixel_symmetric: {
+      const float offset = from / 2 * (1 - to / (axis.scale * from));
+      return static_cast<float>(offset + (x + 0.5) / axis.scale - 0.5);
+    }
+    case Coordinates::pytorch_half_pixel: return axis.to > 1 ? centred : 0;
+    case Coordinates::align_corners: return axis.to > 1 ? x * (from - 1) / (to - 1) : 0;
+    case Coordinates::asymmetric: return x / axis.scale;
+    case Coordinates::tf_half_pixel_for_nn: return (x + 0.5F) / axis.scale;
+    default:
+      if (axis.to == 1) return (axis.start + axis.end) / 2 * (from - 1);
+      return axis.start * (from - 1) + x * (axis.end - axis.start) * (from - 1) / (to - 1);
+  }
+}
+
+float rounded(Nearest kind, const Stretch& axis, float x) {
+  switch (kind) {
+    case Nearest::round_prefer_floor: return x - std::floor(x) == 0.5F ? x - 0.5F : std::round(x);
+    case Nearest::round_prefer_ceil: return std::round(x);
+    case Nearest::floor: return std::floor(x);
+    case Nearest::ceil: return std::ceil(x);
+    default: return axis.scale < 1 ? std::ceil(x) : std::floor(x);
+  }
+}
+
+Integers sources_of(Draft& draft, const Mode& mode, const Stretch& axis) {
+  draft.spend(8 * axis.to);
+  Integers sources = same_axes(axis.to);
+  if (!axis.changes()) return sources;
+  const auto last = static_cast<double>(axis.from - 1);
+  for (int64_t& source : sources) {
+    const float x = coordinate(mode.coordinates, axis, static_cast<float>(source));
+    if (mode.coordinates == Coordinates::tf_crop_and_resize && (x < 0 || x > last)) {
+      throw InputError("a region that reaches outside the image is not supported");
+    }
+    source = static_cast<int64_t>(std::fmin(std::fmax(rounded(mode.nearest, axis, x), 0), last));
+  }
+  return sources;
+}
+
+std::vector<Stretch> unchanged(const Flow& x) {
+  as_nchw(x);
+  std::vector<Stretch> axes;
+  for (const int64_t size : x.shape) axes.push_back({size, size});
+  return axes;
+}
+
+Flow resized(Call& call, const Flow& x, const Mode& mode, std::vector<Stretch> axes) {
+  if (std::ranges::all_of(axes, [](const Stretch& axis) { return axis.to == axis.from; }) &&
+      mode.coordinates != Coordinates::tf_crop_and_resize) {
+    return x;
+  }
+  if (x.rank() == 3) axes.insert(axes.begin() + 2, Stretch{});
+  const Flow image = as_nchw(x);
+  for (const Axes& order : {call.best_axes({&image, 1}), nchw_to_nhwc, same_axes(4)}) {
+    if (axes[order[0]].changes() || axes[order[3]].changes()) continue;
+    const Resize operation{sources_of(call.draft(), mode, axes[order[1]]),
+                           sources_of(call.draft(), mode, axes[order[2]])};
+    return with_rank_of(x, moved(call, operation, {image}, order));
+  }
+  throw InputError("only the height and the width can be resized");
+}
+
+void check_count(std::string_view what, std::size_t found, std::size_t wanted) {
+  if (found != wanted) {
+    throw InputError(fmt::format("it has {} {}, but must have {}", found, what, wanted));
+  }
+}
+
+void read_sizes(Call& call, const std::vector<Stretch*>& axes) {
+  const std::size_t policy =
+      call.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
+  const Integers sizes = call.integers(3);
+  check_count("sizes", sizes.size(), axes.size());
+  std::vector<float> scales;
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    if (sizes[i] != axes[i]->from) axes[i]->set_size(static_cast<float>(sizes[i]));
+    axes[i]->scale = static_cast<float>(sizes[i]) / static_cast<float>(axes[i]->from);
+    scales.push_back(axes[i]->scale);
+  }
+  if (policy == 0) return;
+  const float common = policy == 1 ? std::ranges::min(scales) : std::ranges::max(scales);
+  for (Stretch* axis : axes) {
+    axis->scale = common;
+    axis->set_size(std::round(common * static_cast<float>(axis->from)));
+  }
+}
+
+}  // namespace
+
+Flow upsample(Call& call) {
+  call.choice("mode", {"nearest"});
+  const Flow& x = call.input(0);
+  std::vector<Stretch> axes = unchanged(x);
+  const auto* listed = call.find<std::vector<float>>("scales");
+  const std::vector<double> scales = listed != nullptr
+                                         ? std::vector<double>(listed->begin(), listed->end())
+                                         : call.numbers(1, {DataType::float32});
+  check_count("scales", scales.size(), axes.size());
+  for (std::size_t i = 0; i < axes.size(); ++i) axes[i].set_scale(scales[i]);
+  return resized(call, x, {}, axes);
+}
+
+Flow resize(Call& call) {
+  if (call.opset() < 11) return upsample(call);
+  call.choice("mode", {"nearest"});
+  call.one_of("antialias", {0});
+  // These are for other modes, and for regions outside the image.
+  for (const char* name : {"cubic_coeff_a", "exclude_outside", "extrapolation_value"}) {
+    call.allow(name);
+  }
+  const Mode mode{
+      static_cast<Coordinates>(
+          call.choice("coordinate_transformation_mode",
+                      {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
+                       "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"})),
+      static_cast<Nearest>(call.choice(
+          "nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}))};
+
+  const Flow& x = call.input(0);
+  std::vector<Stretch> axes = unchanged(x);
+  const auto numbers = call.attribute<Integers>("axes", same_axes(x.rank()));
+  chosen_axes(numbers, x.rank());
+  std::vector<Stretch*> chosen;
+  chosen.reserve(numbers.size());
+  for (const int64_t number : numbers) chosen.push_back(&axes[absolute_axis(number, x.rank())]);
+
+  if (call.has(1) && mode.coordinates == Coordinates::tf_crop_and_resize) {
+    const std::vector<double> region = call.numbers(1, {DataType::float32, DataType::float64});
+    check_count("bounds of a region", region.size(), 2 * chosen.size());
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      chosen[i]->start = static_cast<float>(region[i]);
+      chosen[i]->end = static_cast<float>(region[chosen.size() + i]);
+    }
+  }
+  if (call.has(2) == call.has(3)) throw InputError("it must have either scales or sizes");
+  if (call.has(2)) {
+    call.allow("keep_aspect_ratio_policy");  // It is for sizes.
+    const std::vector<double> scales = call.numbers(2, {DataType::float32});
+    check_count("scales", scales.size(), chosen.size());
+    for (std::size_t i = 0; i < chosen.size(); ++i) chosen[i]->set_scale(scales[i]);
+  } else {
+    read_sizes(call, chosen);
+  }
+  return resized(call, x, mode, axes);
+}
+
+}  // namespace vtakit::onnx

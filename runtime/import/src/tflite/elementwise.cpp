@@ -1,0 +1,193 @@
+// TFLite's operators that work element by element. Each activation becomes a table of what TFLite's
+// own arithmetic gives for every byte.
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "arithmetic/fixed_point.hpp"
+#include "tflite/operators.hpp"
+
+namespace vtakit::tflite {
+namespace {
+
+/// A ratio of scales may overflow float32, and an activation's slope may be negative.
+int64_t scale_by(double ratio, int64_t value) {
+  if (!std::isfinite(ratio)) throw InputError("the ratio of its scales is not a finite number");
+  Multiplier multiplier = Multiplier::from(std::abs(ratio));
+  if (ratio < 0) multiplier.mantissa = -multiplier.mantissa;
+  return multiplier.apply(value);
+}
+
+/// `function` takes and gives stored values less their zero points.
+Translation centred_table(OperatorReader& op, const std::function<int64_t(int64_t)>& function) {
+  const int32_t from = op.quantization(0).zero_point;
+  const int32_t to = op.result_quantization().zero_point;
+  return {Lookup::of_stored([&](int32_t stored) { return to + function(stored - from); })};
+}
+
+/// Unlike QUANTIZE, the tables multiply by the scale's inverse. The converter leaves some of these
+/// functions in float, between a DEQUANTIZE and a QUANTIZE.
+Translation real_table(OperatorReader& op, float (*function)(float)) {
+  if (op.is_float()) return {Map{function}};
+  const float scale = op.quantization(0).scale;
+  const float inverse = 1 / op.result_quantization().scale;
+  return centred_table(op, [&](int64_t value) {
+    const float steps = std::round(function(scale * static_cast<float>(value)) * inverse);
+    return static_cast<int64_t>(std::fmin(std::fmax(steps, -512.0F), 512.0F));
+  });
+}
+
+/// HARD_SWISH works in 16 bits.
+struct ShortMultiplier {
+  explicit ShortMultiplier(float scale) {
+    if (!std::isfinite(scale)) throw InputError("the ratio of its scales is not a finite number");
+    const auto whole = Multiplier::from(scale);
+    mantissa = std::min<int64_t>((whole.mantissa + (1 << 15)) >> 16, INT16_MAX);
+    exponent = whole.exponent;
+  }
+  int64_t product(int64_t value) const { return (value * mantissa + (1 << 14)) >> 15; }
+
+  int64_t mantissa;
+  int exponent;
+};
+
+int64_t saturate16(int64_t value) { return std::clamp<int64_t>(value, INT16_MIN, INT16_MAX); }
+
+/// If not, it is on float32, or on shapes, which are int32.
+bool is_quantized(OperatorReader& op) { return size_of(op.type(0)) == 1; }
+
+Translation arithmetic(Arithmetic kind, const Clip& clip) {
+  return Translation{kind, {0, 1}}.clipped(clip);
+}
+
+}  // namespace
+
+Translation add(OperatorReader& op) {
+  const Clip clip = op.fused_clip<AddOptions>();
+  if (!is_quantized(op)) return arithmetic(Arithmetic::add, clip);
+  return {Add{op.quantization(0), op.quantization(1), op.result_quantization(), op.clamp_of(clip)},
+          {0, 1}};
+}
+
+Translation sub(OperatorReader& op) {
+  const Clip clip = op.fused_clip<SubOptions>();
+  if (!is_quantized(op)) return arithmetic(Arithmetic::subtract, clip);
+  return {Add{op.quantization(0), op.quantization(1), op.result_quantization(), op.clamp_of(clip),
+              /*subtracts=*/true},
+          {0, 1}};
+}
+
+Translation divide(OperatorReader& op) {
+  return arithmetic(Arithmetic::divide, op.fused_clip<DivOptions>());
+}
+
+Translation extreme(OperatorReader& op, Arithmetic kind) {
+  for (const std::size_t position : {0, 1}) op.check_scale_is_kept(position);
+  return {kind, {0, 1}};
+}
+
+Translation mul(OperatorReader& op) {
+  const Clip clip = op.fused_clip<MulOptions>();
+  if (!is_quantized(op)) return arithmetic(Arithmetic::multiply, clip);
+  Multiply multiply{op.quantization(0), op.quantization(1), op.result_quantization(),
+                    op.clamp_of(clip)};
+  multiply.product.rounding = op.rounding();
+  return {multiply, {0, 1}};
+}
+
+Translation softmax(OperatorReader& op) {
+  const float beta = op.required<SoftmaxOptions>().beta();
+  if (op.is_float()) return {Softmax{beta}};
+  const vtakit::Quantization output = op.result_quantization();
+  if (output.zero_point != -128 || std::abs(output.scale * 256 - 1) > 0.001F) {
+    throw InputError("its output must have the scale 1/256 and the zero point -128");
+  }
+  return {Softmax{double{beta} * op.quantization(0).scale}};
+}
+
+Translation quantize(OperatorReader& op) {
+  const vtakit::Quantization to = op.result_quantization();
+  if (op.is_float()) return {Quantize{to, op.result().type}};
+  const vtakit::Quantization from = op.quantization(0, /*any_bytes=*/true);
+  const auto requantize = [&](int32_t stored) {
+    return to.zero_point + scale_by(double{from.scale} / to.scale, stored - from.zero_point);
+  };
+  return {Lookup::of_stored(requantize, op.type(0), op.result().type)};
+}
+
+Translation dequantize(OperatorReader& op) {
+  // Constants of float16 are widened as they are read.
+  if (op.is_float()) return {.operands = {}, .constant = op.constant(0)};
+  return {Dequantize{op.quantization(0, /*any_bytes=*/true)}};
+}
+
+Translation clip(OperatorReader& op, float least, float most) {
+  if (op.is_float()) return {Clip{least, most}};
+  const vtakit::Quantization output = op.result_quantization();
+  const float ratio = op.quantization(0).scale / output.scale;
+  return centred_table(op, [&](int64_t value) {
+    return std::clamp<int64_t>(scale_by(ratio, value), output.quantize(least) - output.zero_point,
+                               output.quantize(most) - output.zero_point);
+  });
+}
+
+Translation leaky_relu(OperatorReader& op) {
+  const float alpha = op.required<LeakyReluOptions>().alpha();
+  if (op.is_float()) return {Map{[alpha](float x) { return x < 0 ? alpha * x : x; }}};
+  const float from = op.quantization(0).scale;
+  const float to = op.result_quantization().scale;
+  return centred_table(op, [&](int64_t value) {
+    return scale_by(value >= 0 ? from / to : from * alpha / to, value);
+  });
+}
+
+// x * gate, where the gate rises from 0 at x = -3 to 1 at x = 3.
+Translation hard_swish(OperatorReader& op) {
+  if (op.is_float()) return {Map{[](float x) { return x * std::clamp(x + 3, 0.0F, 6.0F) / 6; }}};
+  const float fine_scale = op.quantization(0).scale / 128;
+  const ShortMultiplier to_output(fine_scale / op.result_quantization().scale);
+  const ShortMultiplier to_gate(fine_scale / (3.0F / 32768));
+  if (to_output.exponent > 0) {
+    throw InputError("its input's scale is 128 times its output's, or more");
+  }
+  return centred_table(op, [&](int64_t value) {
+    const int64_t fine = 128 * value;
+    const int64_t gate =
+        to_gate.exponent > 0
+            ? saturate16(2 *
+                         to_gate.product(saturate16(fine << std::min(to_gate.exponent - 1, 16))))
+            : rounding_shift(to_gate.product(fine), -to_gate.exponent);
+    return rounding_shift(((gate + 32768) >> 1) * to_output.product(fine) / 32768,
+                          -to_output.exponent);
+  });
+}
+
+Translation logistic(OperatorReader& op) {
+  return real_table(op, [](float x) { return 1 / (1 + std::exp(-x)); });
+}
+
+Translation tanh(OperatorReader& op) {
+  return real_table(op, [](float x) { return std::tanh(x); });
+}
+
+Translation neg(OperatorReader& /*op*/) { return {Map{std::negate()}}; }
+
+Translation elu(OperatorReader& op) {
+  return real_table(op, [](float x) { return x < 0 ? std::expm1(x) : x; });
+}
+
+Translation gelu(OperatorReader& op) {
+  using std::numbers::inv_sqrtpi_v;
+  using std::numbers::sqrt2_v;
+  if (const auto* options = op.options<GeluOptions>();
+      options == nullptr || !options->approximate()) {
+    return real_table(op, [](float x) { return x / 2 * std::erfc(x * (-sqrt2_v<float> / 2)); });
+  }
+  return real_table(op, [](float x) {
+    return x / 2 *
+           (1 + std::tanh(sqrt2_v<float> * inv_sqrtpi_v<float> * (x + 0.044715F * x * x * x)));
+  });
+}
+
+}  // namespace vtakit::tflite

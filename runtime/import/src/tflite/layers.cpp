@@ -1,0 +1,204 @@
+// TFLite's operators that slide a window.
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "importer.hpp"
+#include "tflite/operators.hpp"
+
+namespace vtakit::tflite {
+namespace {
+
+template <class Options>
+Window window_of(const Options& options, const ImageShape& input, Extent size,
+                 Extent dilation = {}) {
+  Window window{size, {options.stride_h(), options.stride_w()}, dilation};
+  if (options.padding() == PaddingMode::SAME) {
+    window.padding = window.same_padding(input);
+  } else if (options.padding() != PaddingMode::VALID) {
+    throw InputError("its padding is neither SAME nor VALID");
+  }
+  return window;
+}
+
+/// Where the operands of a convolution are among its inputs.
+struct Positions {
+  std::size_t image = 0;
+  std::size_t weights = 1;
+  std::size_t bias = 2;
+};
+
+/// A float or a quantised layer, as its image is. `arrange` gets one with only its weights, as the
+/// file has them, and its bias.
+template <class Options>
+Translation layer_of(OperatorReader& op, Positions at, std::size_t rank, int filter_axis,
+                     const auto& arrange) {
+  if (op.is_float(at.image)) {
+    FloatConvolution layer;
+    layer.weights = op.float_weights(at.weights, rank);
+    layer.bias = op.float_bias(at.bias);
+    layer.clip = op.fused_clip<Options>();
+    arrange(layer);
+    return {std::move(layer), {at.image}};
+  }
+  const vtakit::Quantization input = op.quantization(at.image);
+  Weights weights = op.weights(at.weights, rank, filter_axis);
+  Convolution layer;
+  layer.weights = std::move(weights.tensor);
+  layer.bias = op.bias(at.bias);
+  layer.input_zero_point = input.zero_point;
+  arrange(layer);
+
+  const vtakit::Quantization output = op.result_quantization();
+  Rescale rescale{.zero_point = output.zero_point, .clamp = op.fused_clamp<Options>()};
+  constexpr bool is_dense = std::is_same_v<Options, FullyConnectedOptions>;
+  if (is_dense) rescale.rounding = op.rounding();
+  // In a dense layer with one scale, and only there, the integer kernels round the product to
+  // float.
+  const bool rounds =
+      is_dense && rescale.rounding == Rounding::tflite && weights.scales.size() == 1;
+  for (const float scale : weights.scales) {
+    rescale.scales.push_back((rounds ? input.scale * scale : double{input.scale} * scale) /
+                             output.scale);
+  }
+  return {QuantizedConvolution{std::move(layer), rescale}, {at.image}};
+}
+
+template <class Options>
+void slide_over_image(OperatorReader& op, auto& layer) {
+  const auto& options = op.required<Options>();
+  layer.input = op.image(0);
+  const Window window = window_of(options, layer.input, layer.window().size,
+                                  {options.dilation_h(), options.dilation_w()});
+  layer.stride = window.stride;
+  layer.dilation = window.dilation;
+  layer.padding = window.padding;
+  layer.groups = std::max<int64_t>(layer.input.channels / layer.weights.shape[3], 1);
+}
+
+/// Gives `pool` its scales, if it is quantised.
+Translation pooling(OperatorReader& op, Pool pool, const Clip& clip) {
+  if (op.is_float()) return Translation{pool}.clipped(clip);
+  pool.from = op.quantization(0);
+  pool.to = op.result_quantization();
+  pool.clamp = op.clamp_of(clip);
+  return {pool};
+}
+
+Translation pool(OperatorReader& op, Pool::Kind kind) {
+  const auto& options = op.required<Pool2DOptions>();
+  const ImageShape image = op.image(0);
+  const Window window = window_of(options, image, {options.filter_h(), options.filter_w()});
+  return pooling(op, {kind, image, window}, op.fused_clip<Pool2DOptions>());
+}
+
+/// The axes that go become the height and width of an image.
+Translation reduction(OperatorReader& op, Pool::Kind kind) {
+  const Shape input = op.shape(0);
+  std::set<int64_t> axes;
+  for (const int64_t axis : op.integers(1)) axes.insert(absolute_axis(axis, input.size()));
+  const int64_t first = *axes.begin();
+  const int64_t last = *axes.rbegin();
+  if (last - first + 1 != std::ssize(axes)) {
+    throw InputError(fmt::format("the axes {} are not neighbours", fmt::join(axes, ", ")));
+  }
+  const auto count = [&](int64_t begin, int64_t end) {
+    return element_count({input.begin() + begin, input.begin() + end});
+  };
+  const ImageShape image{count(0, first), count(first, last), input[last],
+                         count(last + 1, std::ssize(input))};
+  // Where the input is an image already, it stays that one.
+  const bool along_one_side = input.size() == 4 && axes.size() == 1 && (first == 1 || first == 2);
+  Pool pool = Pool::global_mean(image, {}, {});
+  pool.kind = kind;
+  if (along_one_side) {
+    pool.input = as_image(input);
+    pool.window.size = first == 1 ? Extent{input[1], 1} : Extent{1, input[2]};
+  }
+
+  const auto* options = op.options<ReducerOptions>();
+  Shape shape = input;
+  shape.erase(shape.begin() + first, shape.begin() + last + 1);
+  if (options != nullptr && options->keep_dims()) {
+    shape.insert(shape.begin() + first, axes.size(), 1);
+  }
+  Translation reduced = pooling(op, pool, {});
+  reduced.shape = shape;
+  return reduced;
+}
+
+}  // namespace
+
+Translation conv_2d(OperatorReader& op) {
+  return layer_of<Conv2DOptions>(op, {}, 4, 0,
+                                 [&](auto& layer) { slide_over_image<Conv2DOptions>(op, layer); });
+}
+
+// A convolution with a group for each channel, whose file has the filters along the last axis.
+Translation depthwise_conv_2d(OperatorReader& op) {
+  return layer_of<DepthwiseConv2DOptions>(op, {}, 4, 3, [&](auto& layer) {
+    if (layer.weights.shape[0] != 1) throw InputError("the first axis of its weights must be 1");
+    layer.weights = View(layer.weights).transposed({3, 1, 2, 0}).to_tensor();
+    slide_over_image<DepthwiseConv2DOptions>(op, layer);
+  });
+}
+
+Translation transpose_conv(OperatorReader& op) {
+  constexpr Positions at{.image = 2, .bias = 3};
+  const Shape output = op.integers(0);
+  element_count(output);
+  const ImageShape size = as_image(output);
+  return layer_of<TransposeConvOptions>(op, at, 4, 0, [&](auto& layer) {
+    // The padding at the top and left is the forward convolution's; the output's size decides the
+    // rest.
+    const Extent kernel = layer.window().size;
+    const Window forward = window_of(op.required<TransposeConvOptions>(), size, kernel);
+    layer.input = op.image(at.image);
+    const ImageShape whole = Window{kernel, forward.stride}.transposed_output(layer.input, {0, 0});
+    const int64_t bottom = whole.height - forward.padding.top - size.height;
+    const int64_t right = whole.width - forward.padding.left - size.width;
+    layer.stride = forward.stride;
+    layer.padding = {forward.padding.top, std::max<int64_t>(bottom, 0), forward.padding.left,
+                     std::max<int64_t>(right, 0)};
+    layer.transposed = true;
+    layer.output_padding = {std::max<int64_t>(-bottom, 0), std::max<int64_t>(-right, 0)};
+    if (layer.output().shape() != output) {
+      throw InputError(fmt::format("its output cannot be {}", to_string(output)));
+    }
+  });
+}
+
+// A pointwise convolution, with each row of the input as an image of one pixel.
+Translation fully_connected(OperatorReader& op) {
+  const auto* options = op.options<FullyConnectedOptions>();
+  if (options != nullptr && options->weights_format() != 0) {
+    throw InputError("shuffled weights are not supported");
+  }
+  Shape shape;
+  Translation dense = layer_of<FullyConnectedOptions>(op, {}, 2, 0, [&](auto& layer) {
+    const int64_t filters = layer.weights.shape[0];
+    const int64_t depth = layer.weights.shape[1];
+    layer.input = {ceil_div(element_count(op.shape(0)), depth), 1, 1, depth};
+    layer.weights.shape = {filters, 1, 1, depth};
+    shape = {layer.input.batch, filters};
+    if (options != nullptr && options->keep_dims() && !op.shape(0).empty()) {
+      shape = op.shape(0);
+      shape.back() = filters;
+    }
+  });
+  dense.shape = shape;
+  return dense;
+}
+
+Translation max_pool_2d(OperatorReader& op) { return pool(op, Pool::Kind::max); }
+Translation average_pool_2d(OperatorReader& op) { return pool(op, Pool::Kind::average); }
+Translation mean(OperatorReader& op) { return reduction(op, Pool::Kind::mean); }
+
+Translation reduce_max(OperatorReader& op) {
+  op.check_scale_is_kept(0);
+  return reduction(op, Pool::Kind::max);
+}
+
+}  // namespace vtakit::tflite

@@ -1,0 +1,128 @@
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "importer.hpp"
+#include "tflite/operators.hpp"
+
+namespace vtakit {
+namespace {
+
+using tflite::BuiltinOperator;
+
+static_assert(max_model_bytes < FLATBUFFERS_MAX_BUFFER_SIZE);
+constexpr uint32_t schema_version = 3;
+
+const tflite::Model& verified_model(std::span<const uint8_t> file) {
+  flatbuffers::Verifier verifier(file.data(), file.size());
+  if (!tflite::VerifyModelBuffer(verifier)) throw InputError("the model is truncated or damaged");
+  const tflite::Model& model = *tflite::GetModel(file.data());
+  if (model.version() != schema_version) {
+    throw InputError(fmt::format("TFLite schema version {} is not supported", model.version()));
+  }
+  return model;
+}
+
+BuiltinOperator builtin_of(const tflite::OperatorCode& code) {
+  return std::max(code.code(), static_cast<BuiltinOperator>(code.small_code()));
+}
+
+std::string name_of(const tflite::OperatorCode& code) {
+  const BuiltinOperator builtin = builtin_of(code);
+  if (builtin == BuiltinOperator::CUSTOM) {
+    return describe("CUSTOM", tflite::short_text(code.custom_name()));
+  }
+  const std::string name = tflite::EnumNameBuiltinOperator(builtin);
+  return name.empty() ? fmt::format("operator {}", static_cast<int>(builtin)) : name;
+}
+
+/// Null for a model without signatures, which runs its first subgraph.
+const tflite::Signature* chosen_signature(const tflite::Model& model,
+                                          const std::optional<std::string>& wanted) {
+  const auto* signatures = model.signatures();
+  if (flatbuffers::VectorLength(signatures) == 0) {
+    if (wanted) throw InputError("the model has no signatures");
+    return nullptr;
+  }
+  if (!wanted && signatures->size() == 1) return signatures->Get(0);
+  const std::string key = wanted.value_or("serving_default");
+  std::set<std::string> keys;
+  for (const tflite::Signature* signature : *signatures) {
+    if (flatbuffers::GetStringView(signature->key()) == key) return signature;
+    keys.insert(printable(tflite::short_text(signature->key())));
+  }
+  throw InputError(fmt::format("the model has no {}; name one of its signatures: {}",
+                               describe("signature", key), fmt::join(keys, ", ")));
+}
+
+const tflite::OperatorCode& code_of(const tflite::Model& model, const tflite::Operator& op) {
+  return tflite::item(model.operator_codes(), op.opcode_index(), "operator code");
+}
+
+/// Throws InputError, and names them all, if any are not supported.
+std::vector<const tflite::Operator*> operators_of(const tflite::Model& model,
+                                                  const tflite::SubGraph& subgraph) {
+  if (subgraph.operators() == nullptr) return {};
+  std::set<std::string> unsupported;
+  for (const tflite::Operator* op : *subgraph.operators()) {
+    const tflite::OperatorCode& code = code_of(model, *op);
+    if (!tflite::is_supported(builtin_of(code))) unsupported.insert(name_of(code));
+  }
+  if (!unsupported.empty()) {
+    throw InputError(
+        fmt::format("operators that are not supported: {}", fmt::join(unsupported, ", ")));
+  }
+  return {subgraph.operators()->begin(), subgraph.operators()->end()};
+}
+
+/// The ports stay in the subgraph's order, as the interpreter's own are.
+void name_ports(const tflite::Signature& signature, tflite::TensorReader& tensors, Graph& graph) {
+  for (const auto* ports : {signature.inputs(), signature.outputs()}) {
+    if (ports == nullptr) continue;
+    for (const tflite::NamedTensor* port : *ports) {
+      if (const auto id = tensors.find(static_cast<int32_t>(port->tensor()))) {
+        graph.set_signature_name(*id, tflite::short_text(port->name()));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+bool is_tflite(std::span<const uint8_t> file) {
+  constexpr std::size_t identifier_end = 8;
+  return file.size() >= identifier_end && tflite::ModelBufferHasIdentifier(file.data());
+}
+
+ModelReader read_tflite(std::span<const uint8_t> file, const ImportOptions& options) {
+  const tflite::Model& model = verified_model(file);
+  const tflite::Signature* signature = chosen_signature(model, options.signature);
+  const tflite::SubGraph& subgraph =
+      tflite::item(model.subgraphs(), signature != nullptr ? signature->subgraph() : 0, "subgraph");
+  const std::vector<const tflite::Operator*> operators = operators_of(model, subgraph);
+  const std::vector<int32_t> inputs = tflite::to_vector(subgraph.inputs());
+
+  ModelReader reader;
+  Import unused;
+  for (const int32_t index : inputs) {
+    reader.inputs.push_back(tflite::TensorReader(file, subgraph, unused).declared_input(index));
+  }
+  reader.import = [=, &model, &subgraph, &options](const std::vector<Shape>& shapes) {
+    Import import;
+    Graph& graph = import.graph;
+    tflite::TensorReader tensors(file, subgraph, import);
+    for (std::size_t i = 0; i < inputs.size(); ++i) tensors.add_input(inputs[i], shapes[i]);
+    for (const tflite::Operator* op : operators) {
+      tflite::translate(builtin_of(code_of(model, *op)), *op, tensors, graph, options.arithmetic);
+    }
+    for (const int32_t index : tflite::to_vector(subgraph.outputs())) {
+      graph.add_output(tensors.value(index));
+    }
+    if (signature != nullptr) name_ports(*signature, tensors, graph);
+    return import;
+  };
+  return reader;
+}
+
+}  // namespace vtakit

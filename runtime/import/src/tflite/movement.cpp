@@ -1,0 +1,235 @@
+// TFLite's operators that only move elements.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "importer.hpp"
+#include "tflite/operators.hpp"
+#include "vtakit/base/range_check.hpp"
+
+namespace vtakit::tflite {
+namespace {
+
+std::vector<int64_t> integers_of(OperatorReader& op, std::size_t position, std::size_t count) {
+  std::vector<int64_t> list = op.integers(position);
+  if (list.size() != count) {
+    throw InputError(
+        fmt::format("its input {} has {} numbers, but must have {}", position, list.size(), count));
+  }
+  return list;
+}
+
+Translation join_all(OperatorReader& op, Concatenate how) {
+  Translation joined{how, std::vector<std::size_t>(op.operands())};
+  std::iota(joined.operands.begin(), joined.operands.end(), 0);
+  for (const std::size_t position : joined.operands) op.check_scale_is_kept(position);
+  return joined;
+}
+
+std::vector<int64_t> nearest_sources(int64_t from, int64_t to,
+                                     const ResizeNearestNeighborOptions* options) {
+  check_range("the new size", to, 1, max_resized_length);
+  const bool align_corners = options != nullptr && options->align_corners();
+  const float centre = options != nullptr && options->half_pixel_centers() ? 0.5F : 0;
+  const int64_t ends = align_corners && to > 1 ? 1 : 0;
+  const float scale = static_cast<float>(from - ends) / static_cast<float>(to - ends);
+  std::vector<int64_t> sources(to);
+  for (int64_t i = 0; i < to; ++i) {
+    const float place = (static_cast<float>(i) + centre) * scale;
+    sources[i] =
+        std::min(static_cast<int64_t>(align_corners ? std::round(place) : place), from - 1);
+  }
+  return sources;
+}
+
+/// The blocks of SPACE_TO_BATCH_ND and its inverse, and their pads or crops. One spatial axis is
+/// taken as the rows of an image.
+struct Blocks {
+  explicit Blocks(OperatorReader& op) : input(op.shape(0)) {
+    if (input.size() != 3 && input.size() != 4) {
+      throw InputError(fmt::format("its input is {}, but must have 3 or 4 axes", to_string(input)));
+    }
+    std::vector<int64_t> sizes = integers_of(op, 1, input.size() - 2);
+    std::vector<int64_t> amounts = integers_of(op, 2, 2 * sizes.size());
+    element_count(sizes);
+    sizes.resize(2, 1);
+    amounts.resize(4);
+    size = {sizes[0], sizes[1]};
+    margin = {amounts[0], amounts[1], amounts[2], amounts[3]};
+    image = {input[0], input[1], input.size() == 4 ? input[2] : 1, input.back()};
+  }
+
+  /// What is given for each axis of the image, for each of the input's.
+  template <class T>
+  std::vector<T> on_axes(std::vector<T> four) const {
+    if (input.size() == 3) four.erase(four.begin() + 2);
+    return four;
+  }
+
+  Shape input;
+  ImageShape image;
+  Extent size;
+  Padding margin;
+};
+
+double real_zero(const OperatorReader& op) {
+  return op.result().quantization.value_or(vtakit::Quantization{}).zero_point;
+}
+
+}  // namespace
+
+Translation reshape(OperatorReader& op) {
+  const Shape input = op.shape(0);
+  // A scalar's shape would be a constant without elements.
+  if (op.result().shape.empty() && element_count(input) == 1) return {Reshape{}};
+  if (op.operands() > 1) return {Reshape{complete_shape(op.integers(1), input)}};
+  const auto sizes = to_vector(op.required<ReshapeOptions>().new_shape());
+  return {Reshape{complete_shape({sizes.begin(), sizes.end()}, input)}};
+}
+
+Translation squeeze(OperatorReader& op) {
+  const Shape input = op.shape(0);
+  const auto* options = op.options<SqueezeOptions>();
+  std::set<int64_t> axes;
+  for (const int64_t axis : to_vector(options != nullptr ? options->axes() : nullptr)) {
+    axes.insert(absolute_axis(axis, input.size()));
+  }
+  Shape kept;
+  for (int64_t axis = 0; axis < std::ssize(input); ++axis) {
+    if (axes.empty() ? input[axis] != 1 : !axes.contains(axis)) kept.push_back(input[axis]);
+  }
+  return {Reshape{kept}};
+}
+
+Translation expand_dims(OperatorReader& op) {
+  Shape sizes = op.shape(0);
+  sizes.insert(sizes.begin() + absolute_axis(integers_of(op, 1, 1)[0], sizes.size() + 1), 1);
+  return {Reshape{sizes}};
+}
+
+Translation transpose(OperatorReader& op) {
+  Axes axes = op.integers(1);
+  for (int64_t& axis : axes) axis = absolute_axis(axis, axes.size());
+  return {Transpose{axes}};
+}
+
+Translation concatenation(OperatorReader& op) {
+  const auto& options = op.required<ConcatenationOptions>();
+  if (options.activation() != Activation::NONE) {
+    throw InputError("a fused activation is not supported");
+  }
+  return join_all(op, {absolute_axis(options.axis(), op.shape(0).size())});
+}
+
+Translation pack(OperatorReader& op) {
+  const auto* options = op.options<PackOptions>();
+  const int64_t axis = options != nullptr ? options->axis() : 0;
+  return join_all(op, {absolute_axis(axis, op.shape(0).size() + 1), /*new_axis=*/true});
+}
+
+Translation pad(OperatorReader& op) {
+  const std::size_t rank = op.shape(0).size();
+  const std::vector<int64_t> amounts = integers_of(op, 1, 2 * rank);
+  Pad padding{.value = op.operands() > 2 ? op.scalar(2) : real_zero(op)};
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    padding.before.push_back(amounts[2 * axis]);
+    padding.after.push_back(amounts[2 * axis + 1]);
+  }
+  return {padding};
+}
+
+Translation slice(OperatorReader& op) {
+  const Shape input = op.shape(0);
+  const std::vector<int64_t> first = integers_of(op, 1, input.size());
+  const std::vector<int64_t> count = integers_of(op, 2, input.size());
+  StridedSlice part;
+  for (std::size_t axis = 0; axis < input.size(); ++axis) {
+    part.ranges.push_back(
+        {first[axis], count[axis] == -1 ? input[axis] - first[axis] : count[axis]});
+  }
+  return {part};
+}
+
+Translation strided_slice(OperatorReader& op) {
+  const auto& options = op.required<StridedSliceOptions>();
+  if (options.ellipsis_mask() != 0 || options.new_axis_mask() != 0 || options.offset()) {
+    throw InputError("ellipsis_mask, new_axis_mask and offset are not supported");
+  }
+  const Shape input = op.shape(0);
+  const std::vector<int64_t> begins = op.integers(1);
+  if (begins.size() > input.size()) throw InputError("it slices more axes than its input has");
+  const std::vector<int64_t> ends = integers_of(op, 2, begins.size());
+  const std::vector<int64_t> steps = integers_of(op, 3, begins.size());
+
+  StridedSlice part;
+  Shape kept;
+  for (std::size_t axis = 0; axis < input.size(); ++axis) {
+    const auto is_set = [&](int32_t mask) { return (mask >> axis & 1) != 0; };
+    const int64_t length = input[axis];
+    if (axis >= begins.size()) {
+      part.ranges.push_back({0, length});
+      kept.push_back(length);
+      continue;
+    }
+    const int64_t far = steps[axis] > 0 ? INT32_MAX : INT32_MIN;
+    const int64_t begin = is_set(options.begin_mask()) ? -far : begins[axis];
+    if (is_set(options.shrink_axis_mask())) {
+      part.ranges.push_back({slice_range(begin, INT32_MAX, 1, length).first, 1});
+    } else {
+      const int64_t end = is_set(options.end_mask()) ? far : ends[axis];
+      kept.push_back(part.ranges.emplace_back(slice_range(begin, end, steps[axis], length)).count);
+    }
+  }
+  return {.operation = part, .shape = kept};
+}
+
+Translation tile(OperatorReader& op) { return {Repeat{op.integers(1)}}; }
+
+Translation resize_nearest_neighbor(OperatorReader& op) {
+  const ImageShape image = op.image(0);
+  const std::vector<int64_t> size = integers_of(op, 1, 2);
+  const auto* options = op.options<ResizeNearestNeighborOptions>();
+  return {Resize{nearest_sources(image.height, size[0], options),
+                 nearest_sources(image.width, size[1], options)}};
+}
+
+// The converter puts these two around a dilated convolution whose batch is not fixed.
+
+Translation space_to_batch_nd(OperatorReader& op) {
+  const Blocks blocks(op);
+  const auto& [batch, height, width, channels] = blocks.image;
+  const auto& [top, bottom, left, right] = blocks.margin;
+  const int64_t rows = ceil_div(top + height + bottom, blocks.size.height);
+  const int64_t columns = ceil_div(left + width + right, blocks.size.width);
+  Translation spread{Pad{blocks.on_axes<int64_t>({0, top, left, 0}),
+                         blocks.on_axes<int64_t>({0, bottom, right, 0}), real_zero(op)}};
+  spread.shape = {batch, rows, blocks.size.height, columns, blocks.size.width, channels};
+  spread.then.push_back(
+      {Transpose{{2, 4, 0, 1, 3, 5}},
+       blocks.on_axes<int64_t>({blocks.size.area() * batch, rows, columns, channels})});
+  return spread;
+}
+
+Translation batch_to_space_nd(OperatorReader& op) {
+  const Blocks blocks(op);
+  const auto& [all, height, width, channels] = blocks.image;
+  const auto& [top, bottom, left, right] = blocks.margin;
+  const int64_t batch = ceil_div(all, blocks.size.area());
+  const int64_t rows = height * blocks.size.height;
+  const int64_t columns = width * blocks.size.width;
+  Translation joined{
+      Reshape{{blocks.size.height, blocks.size.width, batch, height, width, channels}}};
+  joined.then.push_back(
+      {Transpose{{2, 3, 0, 4, 1, 5}}, blocks.on_axes<int64_t>({batch, rows, columns, channels})});
+  if (blocks.margin != Padding{}) {
+    joined.then.push_back({StridedSlice{blocks.on_axes<StridedSlice::Range>(
+        {{0, batch}, {top, rows - top - bottom}, {left, columns - left - right}, {0, channels}})}});
+  }
+  return joined;
+}
+
+}  // namespace vtakit::tflite

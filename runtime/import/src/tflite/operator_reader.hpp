@@ -1,0 +1,107 @@
+#pragma once
+
+#include "tflite/tensors.hpp"
+
+namespace vtakit::tflite {
+
+/// One operator of the file. Operands go by their position among its inputs.
+class OperatorReader {
+ public:
+  OperatorReader(BuiltinOperator code, const Operator& op, TensorReader& tensors, Graph& graph,
+                 TfliteArithmetic arithmetic);
+
+  /// For the operators in which the two arithmetics differ.
+  Rounding rounding() const {
+    return arithmetic_ == TfliteArithmetic::litert ? Rounding::litert : Rounding::tflite;
+  }
+
+  std::size_t operands() const { return operands_.size(); }
+  Shape shape(std::size_t position) { return graph_[id(position)].shape; }
+  ElementType type(std::size_t position) { return graph_[id(position)].type; }
+  bool is_float(std::size_t position = 0) { return type(position) == ElementType::float32; }
+  ImageShape image(std::size_t position);
+  /// Of an operand that must be int8, unless `any_bytes` lets it be uint8.
+  vtakit::Quantization quantization(std::size_t position, bool any_bytes = false);
+  /// Of a constant, such as a shape or a list of axes.
+  std::vector<int64_t> integers(std::size_t position);
+  /// Of a constant with one element.
+  double scalar(std::size_t position);
+  Weights weights(std::size_t position, std::size_t rank, int filter_axis) const;
+  /// Empty if the operand is left out.
+  std::vector<int32_t> bias(std::size_t position) const;
+  /// The same two for a float layer.
+  vtakit::Tensor<float> float_weights(std::size_t position, std::size_t rank) const;
+  std::vector<float> float_bias(std::size_t position) const;
+  /// Throws InputError unless the operand is one.
+  const AnyTensor& constant(std::size_t position);
+
+  /// As the file declares it.
+  const Value& result() const { return result_; }
+  vtakit::Quantization result_quantization() const;
+  /// For an operator that compares or mixes stored values.
+  void check_scale_is_kept(std::size_t position);
+  static Clip clip_of(Activation activation);
+  Clamp clamp_of(const Clip& clip) const;
+
+  template <class Options>
+  const Options* options() const {
+    return op_.options_as<Options>();
+  }
+  template <class Options>
+  const Options& required() const {
+    if (options<Options>() == nullptr) throw InputError("its options are missing");
+    return *options<Options>();
+  }
+  template <class Options>
+  Clip fused_clip() const {
+    return options<Options>() != nullptr ? clip_of(options<Options>()->activation()) : Clip{};
+  }
+  template <class Options>
+  Clamp fused_clamp() const {
+    return clamp_of(fused_clip<Options>());
+  }
+
+  struct Step {
+    vtakit::Operator operation;
+    std::optional<Shape> shape;
+  };
+  /// What the operator comes to: `operation` on some operands, with its result taken as `shape`.
+  struct Translation {
+    vtakit::Operator operation;
+    std::vector<std::size_t> operands{0};
+    std::optional<Shape> shape;
+    /// In place of all that, for a result that is known already.
+    std::optional<AnyTensor> constant;
+    /// Further operators, each on the result so far.
+    std::vector<Step> then;
+
+    Translation clipped(const Clip& clip) && {
+      if (clip != Clip{}) then.push_back({clip});
+      return std::move(*this);
+    }
+  };
+  using Translate = Translation (*)(OperatorReader&);
+
+  void add_to_graph(Translate translate);
+
+ private:
+  int32_t index(std::size_t position) const;
+  ValueId id(std::size_t position) { return tensors_.value(index(position)); }
+  bool is_given(std::size_t position) const {
+    return position < operands_.size() && operands_[position] >= 0;
+  }
+
+  BuiltinOperator code_;
+  TfliteArithmetic arithmetic_;
+  std::string name_;
+  const Operator& op_;
+  TensorReader& tensors_;
+  Graph& graph_;
+  std::vector<int32_t> operands_;
+  int32_t result_index_;
+  Value result_;
+};
+
+using Translation = OperatorReader::Translation;
+
+}  // namespace vtakit::tflite

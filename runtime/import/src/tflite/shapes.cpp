@@ -1,0 +1,47 @@
+// TFLite's operators that vtakit takes only on shapes, and works out at once.
+
+#include "importer.hpp"
+#include "tflite/operators.hpp"
+#include "vtakit/base/range_check.hpp"
+
+namespace vtakit::tflite {
+namespace {
+
+Translation known(const Shape& shape, const std::vector<int64_t>& values) {
+  vtakit::Tensor<int32_t> tensor{shape, {values.begin(), values.end()}};
+  return {.constant = std::move(tensor)};
+}
+
+std::vector<int64_t> sizes_in(OperatorReader& op) {
+  if (op.type(0) != ElementType::int32 || op.shape(0).size() != 1) {
+    throw InputError("it is supported only on a shape");
+  }
+  return op.integers(0);
+}
+
+}  // namespace
+
+Translation shape(OperatorReader& op) { return known({std::ssize(op.shape(0))}, op.shape(0)); }
+
+Translation gather(OperatorReader& op) {
+  const std::vector<int64_t> sizes = sizes_in(op);
+  if (const auto* options = op.options<GatherOptions>()) {
+    absolute_axis(options->axis(), 1);
+    check_range("batch_dims", options->batch_dims(), 0, 0);
+  }
+  std::vector<int64_t> picked = op.integers(1);
+  for (int64_t& index : picked) {
+    check_range("an index", index, 0, std::ssize(sizes) - 1);
+    index = sizes[index];
+  }
+  return known(op.shape(1), picked);
+}
+
+Translation reduce_prod(OperatorReader& op) {
+  const int64_t product = element_count(sizes_in(op));
+  for (const int64_t axis : op.integers(1)) absolute_axis(axis, 1);
+  const auto* options = op.options<ReducerOptions>();
+  return known(options != nullptr && options->keep_dims() ? Shape{1} : Shape{}, {product});
+}
+
+}  // namespace vtakit::tflite

@@ -1,0 +1,244 @@
+#include "tflite/tensors.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace vtakit::tflite {
+namespace {
+
+std::string name_of(const Tensor& tensor, int32_t index) {
+  const std::string name = short_text(tensor.name());
+  return name.empty() ? fmt::format("tensor_{}", index) : name;
+}
+
+Shape to_shape(const flatbuffers::Vector<int32_t>* list) {
+  if (flatbuffers::VectorLength(list) > max_tensor_rank) {
+    throw InputError(
+        fmt::format("{} axes are over the limit of {}", list->size(), max_tensor_rank));
+  }
+  const std::vector<int32_t> sizes = to_vector(list);
+  return {sizes.begin(), sizes.end()};
+}
+
+[[noreturn]] void refuse_type(const Tensor& tensor, std::string_view wanted) {
+  const std::string_view found = EnumNameTensorType(tensor.type());
+  throw InputError(
+      fmt::format("its type is {}, but must be {}: each layer must be all float32 or all int8",
+                  found.empty() ? "unknown" : found, wanted));
+}
+
+void check_type(const Tensor& tensor, TensorType wanted) {
+  if (tensor.type() != wanted) refuse_type(tensor, EnumNameTensorType(wanted));
+}
+
+/// Only shapes and indices are int64, and those fit in int32. Only constants are float16.
+ElementType element_type_of(const Tensor& tensor) {
+  switch (tensor.type()) {
+    case TensorType::INT8: return ElementType::int8;
+    case TensorType::UINT8: return ElementType::uint8;
+    case TensorType::INT32:
+    case TensorType::INT64: return ElementType::int32;
+    case TensorType::FLOAT16:
+    case TensorType::FLOAT32: return ElementType::float32;
+    default: refuse_type(tensor, "INT8");
+  }
+}
+
+void check_rank(const Shape& shape, std::size_t rank) {
+  if (shape.size() == rank) return;
+  throw InputError(fmt::format("its shape is {}, but must have {} axes", to_string(shape), rank));
+}
+
+int32_t saturate(int64_t value) {
+  return static_cast<int32_t>(std::clamp<int64_t>(value, INT32_MIN, INT32_MAX));
+}
+
+const Quantization& quantization_of(const Tensor& tensor) {
+  const Quantization* quantization = tensor.quantization();
+  if (quantization == nullptr || flatbuffers::VectorLength(quantization->scale()) == 0) {
+    throw InputError("it has no scale");
+  }
+  if (quantization->custom_kind() != 0) throw InputError("custom quantisation is not supported");
+  return *quantization;
+}
+
+}  // namespace
+
+TensorReader::TensorReader(std::span<const uint8_t> file, const SubGraph& subgraph, Import& import)
+    : file_(file), subgraph_(subgraph), import_(import), graph_(import.graph) {}
+
+template <class Read>
+auto TensorReader::with_tensor(int32_t index, Read read) const {
+  const Tensor& tensor = item(subgraph_.tensors(), index, "tensor");
+  return with_context(describe("tensor", name_of(tensor, index)), [&] {
+    if (tensor.sparsity() != nullptr) throw InputError("sparse tensors are not supported");
+    return read(tensor);
+  });
+}
+
+std::span<const uint8_t> TensorReader::data_of(const Tensor& tensor) const {
+  if (tensor.buffer() == 0) return {};
+  const Buffer& buffer = item(GetModel(file_.data())->buffers(), tensor.buffer(), "buffer");
+  if (buffer.offset() > 1) {
+    if (buffer.offset() > file_.size() || buffer.size() > file_.size() - buffer.offset()) {
+      throw InputError("truncated: its data lies beyond the end of the file");
+    }
+    return file_.subspan(buffer.offset(), buffer.size());
+  }
+  if (buffer.data() == nullptr) return {};
+  return {buffer.data()->data(), buffer.data()->size()};
+}
+
+template <class T>
+vtakit::Tensor<T> TensorReader::constant(const Tensor& tensor) const {
+  const Shape shape = to_shape(tensor.shape());
+  const std::span<const uint8_t> data = data_of(tensor);
+  if (data.empty()) throw InputError("it must be a constant");
+  if (data.size() != element_count(shape) * sizeof(T)) {
+    throw InputError(
+        fmt::format("its {} bytes do not fit its shape {}", data.size(), to_string(shape)));
+  }
+  auto result = vtakit::Tensor<T>::zeros(shape);
+  std::memcpy(result.values.data(), data.data(), data.size());
+  return result;
+}
+
+AnyTensor TensorReader::any_constant(const Tensor& tensor) const {
+  if (tensor.type() == TensorType::FLOAT16) {
+    const auto [shape, halves] = constant<_Float16>(tensor);
+    return vtakit::Tensor<float>{shape, {halves.begin(), halves.end()}};
+  }
+  if (tensor.type() != TensorType::INT64) {
+    return std::visit(
+        [&]<class T>(const vtakit::Tensor<T>&) -> AnyTensor { return constant<T>(tensor); },
+        zeros(element_type_of(tensor), {}));
+  }
+  const auto wide = constant<int64_t>(tensor);
+  auto narrow = vtakit::Tensor<int32_t>::zeros(wide.shape);
+  std::ranges::transform(wide.values, narrow.values.begin(), saturate);
+  return narrow;
+}
+
+Value TensorReader::declared(int32_t index) const {
+  return with_tensor(index, [&](const Tensor& tensor) {
+    Value value{name_of(tensor, index), to_shape(tensor.shape()), element_type_of(tensor)};
+    if (size_of(value.type) != 1) return value;
+    const Quantization& quantization = quantization_of(tensor);
+    if (quantization.scale()->size() != 1 ||
+        flatbuffers::VectorLength(quantization.zero_point()) != 1) {
+      throw InputError("per-channel scales are supported only for weights");
+    }
+    value.quantization = {to_vector(quantization.scale())[0],
+                          saturate(to_vector(quantization.zero_point())[0])};
+    validate(*value.quantization, value.type);
+    return value;
+  });
+}
+
+DeclaredInput TensorReader::declared_input(int32_t index) const {
+  const Value value = declared(index);
+  return with_tensor(index, [&](const Tensor& tensor) {
+    if (tensor.type() == TensorType::INT64) refuse_type(tensor, "INT8");
+    if (tensor.type() == TensorType::FLOAT16) refuse_type(tensor, "FLOAT32");
+    element_count(value.shape);
+    DeclaredInput input{value.name, value.shape, value.shape};
+    const Shape signature = to_shape(tensor.signature());
+    if (signature.size() != value.shape.size()) return input;
+    for (std::size_t axis = 0; axis < signature.size(); ++axis) {
+      if (signature[axis] == free_axis) input.shape[axis] = free_axis;
+    }
+    return input;
+  });
+}
+
+void TensorReader::add_input(int32_t index, const Shape& shape) {
+  const Value value = declared(index);
+  is_resized_ |= shape != value.shape;
+  define(index, graph_.add_input(value.name, shape, value.type, value.quantization));
+}
+
+std::optional<ValueId> TensorReader::find(int32_t index) const {
+  const auto known = ids_.find(index);
+  return known != ids_.end() ? std::optional(known->second) : std::nullopt;
+}
+
+ValueId TensorReader::value(int32_t index) {
+  if (const auto known = find(index)) return *known;
+  AnyTensor tensor = with_tensor(index, [&](const Tensor& stored) {
+    if (data_of(stored).empty()) throw InputError("it is read before it has a value");
+    return any_constant(stored);
+  });
+  return ids_[index] = graph_.add_constant(declared(index).name, std::move(tensor));
+}
+
+void TensorReader::define(int32_t index, ValueId id) {
+  with_tensor(index, [&](const Tensor& tensor) {
+    const Value& value = graph_[id];
+    if (!ids_.emplace(index, id).second) throw InputError("it gets its value twice");
+    if (element_type_of(tensor) != value.type || tensor.type() == TensorType::FLOAT16) {
+      throw InputError(fmt::format("it is declared {}, but would be {}",
+                                   EnumNameTensorType(tensor.type()), vtakit::name_of(value.type)));
+    }
+    // Converters free an input's axes, and leave the sizes of what follows as they were.
+    if (is_resized_) return;
+    const Shape signature = to_shape(tensor.signature());
+    const Shape shape = signature.empty() ? to_shape(tensor.shape()) : signature;
+    if (!shape.empty()) check_declared(shape, value.shape);
+  });
+  import_.shapes.push_back(graph_[id].shape);
+}
+
+void TensorReader::follow_sizes(BuiltinOperator code, std::span<const int32_t> operands,
+                                int32_t result) {
+  using enum BuiltinOperator;
+  if (code == SHAPE) sizes_.insert(result);
+  for (const int32_t operand : operands) {
+    if (!sizes_.contains(operand)) continue;
+    if (graph_[value(result)].constant) {
+      sizes_.insert(result);
+    } else if (code != RESHAPE && code != TRANSPOSE_CONV) {
+      import_.sizes_used.push_back(*graph_[value(operand)].constant);
+    }
+  }
+}
+
+Weights TensorReader::weights(int32_t index, std::size_t rank, int filter_axis) const {
+  return with_tensor(index, [&](const Tensor& tensor) {
+    check_type(tensor, TensorType::INT8);
+    const Quantization& quantization = quantization_of(tensor);
+    Weights weights{constant<int8_t>(tensor), to_vector(quantization.scale())};
+    check_rank(weights.tensor.shape, rank);
+    if (weights.scales.size() > 1 && quantization.axis() != filter_axis) {
+      throw InputError(
+          fmt::format("its scales run along axis {}, not {}", quantization.axis(), filter_axis));
+    }
+    if (std::ranges::any_of(to_vector(quantization.zero_point()),
+                            [](int64_t z) { return z != 0; })) {
+      throw InputError("weights with a zero point other than 0 are not supported");
+    }
+    return weights;
+  });
+}
+
+std::vector<int32_t> TensorReader::bias(int32_t index) const {
+  return with_tensor(index, [&](const Tensor& tensor) {
+    check_type(tensor, TensorType::INT32);
+    return constant<int32_t>(tensor).values;
+  });
+}
+
+vtakit::Tensor<float> TensorReader::reals(int32_t index, std::optional<std::size_t> rank) const {
+  return with_tensor(index, [&](const Tensor& tensor) {
+    check_type(tensor, TensorType::FLOAT32);
+    // A DEQUANTIZE of float16 has left it in the graph.
+    const auto known = ids_.find(index);
+    auto result = known != ids_.end() && graph_[known->second].constant
+                      ? std::get<vtakit::Tensor<float>>(*graph_[known->second].constant)
+                      : constant<float>(tensor);
+    if (rank) check_rank(result.shape, *rank);
+    return result;
+  });
+}
+
+}  // namespace vtakit::tflite

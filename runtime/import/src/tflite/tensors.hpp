@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstring>
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "importer.hpp"
+#include "schema_generated.h"
+
+namespace vtakit::tflite {
+
+/// A list of numbers from the file; one that is absent is empty.
+template <class T>
+std::vector<T> to_vector(const flatbuffers::Vector<T>* list) {
+  // By bytes, since the verifier does not insist that wide numbers are aligned.
+  std::vector<T> values(list != nullptr ? list->size() : 0);
+  if (!values.empty()) std::memcpy(values.data(), list->Data(), values.size() * sizeof(T));
+  return values;
+}
+
+/// Throws InputError for an index that the list does not have.
+template <class Table>
+const Table& item(const flatbuffers::Vector<flatbuffers::Offset<Table>>* list, int64_t index,
+                  const char* what) {
+  if (list == nullptr || index < 0 || index >= list->size()) {
+    throw InputError(std::string("the model has no ") + what + ' ' + std::to_string(index));
+  }
+  return *list->Get(static_cast<flatbuffers::uoffset_t>(index));
+}
+
+/// A name from the file, cut short: many tensors may share one long string.
+inline std::string short_text(const flatbuffers::String* text) {
+  constexpr std::size_t longest = 1024;
+  return std::string(flatbuffers::GetStringView(text).substr(0, longest));
+}
+
+struct Weights {
+  vtakit::Tensor<int8_t> tensor;
+  /// One, or one for each index of the filters' axis.
+  std::vector<float> scales;
+};
+
+/// Reads the tensors of a verified model by their index, and refuses what vtakit cannot run.
+class TensorReader {
+ public:
+  TensorReader(std::span<const uint8_t> file, const SubGraph& subgraph, Import& import);
+
+  DeclaredInput declared_input(int32_t index) const;
+  void add_input(int32_t index, const Shape& shape);
+  /// An input, an earlier result, or a constant, which is added to the graph at its first use.
+  ValueId value(int32_t index);
+  /// The same, if the graph has it already.
+  std::optional<ValueId> find(int32_t index) const;
+  /// The name, type and quantisation that the file gives an operator's result.
+  Value declared(int32_t index) const;
+  /// Makes `id` that result. Throws InputError if the file says that it is something else.
+  void define(int32_t index, ValueId id);
+  /// Notes whether an operator's result stems from shapes, or else which of them the operator used.
+  void follow_sizes(BuiltinOperator code, std::span<const int32_t> operands, int32_t result);
+
+  Weights weights(int32_t index, std::size_t rank, int filter_axis) const;
+  std::vector<int32_t> bias(int32_t index) const;
+  /// The weights or the bias of a float layer.
+  vtakit::Tensor<float> reals(int32_t index, std::optional<std::size_t> rank = {}) const;
+
+ private:
+  template <class Read>
+  auto with_tensor(int32_t index, Read read) const;
+  std::span<const uint8_t> data_of(const Tensor& tensor) const;
+  template <class T>
+  vtakit::Tensor<T> constant(const Tensor& tensor) const;
+  AnyTensor any_constant(const Tensor& tensor) const;
+
+  std::span<const uint8_t> file_;
+  const SubGraph& subgraph_;
+  Import& import_;
+  Graph& graph_;
+  std::map<int32_t, ValueId> ids_;
+  /// The constants that stem from shapes.
+  std::set<int32_t> sizes_;
+  /// Whether an input has other sizes than the file wrote.
+  bool is_resized_ = false;
+};
+
+}  // namespace vtakit::tflite

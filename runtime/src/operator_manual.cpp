@@ -1,0 +1,113 @@
+#include <algorithm>
+#include <bit>
+
+#include <fmt/format.h>
+
+#include "importer.hpp"
+#include "onnx/model.hpp"
+#include "vtakit/isa/program.hpp"
+
+namespace vtakit {
+namespace {
+
+std::string table_of(std::vector<OperatorSupport> operators) {
+  std::ranges::sort(operators, {}, &OperatorSupport::name);
+  std::string text = "| Operator | Runs on | Limits |\n|---|---|---|\n";
+  for (const auto& [name, runs_on, limits] : operators) {
+    text += fmt::format("| {} | {} | {}{}|\n", name, runs_on, limits, limits.empty() ? "" : " ");
+  }
+  return text;
+}
+
+std::string power_of_two(int64_t limit) {
+  return fmt::format("2^{}", std::bit_width(static_cast<uint64_t>(limit - 1)));
+}
+
+int64_t gibibytes(int64_t bytes) { return ceil_div(bytes, int64_t{1} << 30); }
+
+}  // namespace
+
+std::string operator_manual() {
+  return fmt::format(
+      R"(# Operators and limits
+
+`vtakit operators` prints this page from the importers' own tables. Whatever is not listed is refused
+by name: an operator, an attribute or a type.
+
+## TFLite
+
+Each layer is all int8 or all float32, and a model may mix the two kinds. Quantised activations have
+one scale; a model's inputs and outputs may also be uint8. Quantised weights are constant, with the
+zero point 0 and one scale, or one for each filter. Float weights may be stored as float16; int8
+weights on float activations (dynamic-range quantisation) are refused. The fused activations are RELU,
+RELU6 and RELU_N1_TO_1.
+
+Quantised results are, bit for bit, those of the kernels that `--arithmetic` names. The default XNNPACK
+kernels of TFLite and LiteRT round differently from both.
+
+| `--arithmetic` | Kernels | FULLY_CONNECTED | MUL |
+|---|---|---|---|
+| `micro`, the default | TFLite's integer kernels: TFLite Micro's, and the reference kernels up to TensorFlow 2.19 | rounds twice, as convolutions do | has its scale in float32 |
+| `litert` | the reference kernels of LiteRT 2, and of TensorFlow from 2.20 | rounds once, a product in float64 | has it in float64 |
+
+A model with signatures runs `serving_default`, or its only one, unless `--signature` names another.
+Inputs and outputs have the order and names that the interpreter's `get_input_details` and
+`get_output_details` give, and the signature's names beside those.
+
+{}
+## ONNX
+
+Activations are int8 or uint8 with one scale. Weights are constant int8 or uint8, with one scale and
+zero point, or one for each filter. ONNX Runtime requantises in float32, and the device with one
+rounding of a 31-bit product, so a layer's result may differ from its by one step. Such steps can add up
+over a deep network, as they do between ONNX Runtime's own optimisation levels.
+
+Models may be float32, QDQ, QOperator, dynamically quantised or a mixture, of any IR version and
+opset 7 or later. A convolution or a matrix product is quantised if both its input and its weights
+are. External data must lie within the model's folder. ONNX Runtime's quantiser leaves ConvTranspose
+in float unless the format is QDQ.
+
+{}
+## Free axes
+
+The input arrays size the axes that a model leaves free. A free axis 0 is cut into samples only if the
+graph shows it to be a batch: every operator treats its indices alike and apart, and it arrives as axis
+0 of every output. Either way, the result is the framework's for the whole array.
+
+| Model | Axis 0 of the array |
+|---|---|
+| [N, 3, 224, 224] to [N, 1000] | is cut: N runs, with figures for one |
+| [height, width, 3]; a softmax, mean, slice or join along axis 0; an output that has the axis elsewhere, or not at all | sets the size: one run |
+| dynamically quantised, since its ranges span the whole array | sets the size |
+| several inputs whose arrays hold unequal numbers of samples | sets the size |
+| fixes the size, or takes none but 1, as behind a reshape to [1, 1000] | is cut into samples of that size |
+
+An array with one more axis than the input is always a stack of samples. So `x[:, None]` runs each row
+of `x` alone, and `x[None]` runs all as one sample. The outputs are joined along their axis 0.
+
+## Limits
+
+Beyond these, a model is refused before it runs.
+
+| What | At most |
+|---|---|
+| a model file | {} GiB |
+| an ONNX file | {} protobuf fields; 2 GiB of external data; constants of 16 MiB plus 16 times its size |
+| a graph | {} layers; {} GiB of tensors and weights in all |
+| a tensor | {} elements, {} axes |
+| a pool's window | {} pixels; {} for AVERAGE_POOL_2D |
+| a resized image | {} rows or columns |
+| device memory, over all of a network's launches | {} GiB |
+| instructions, likewise | {} |
+| GEMM and ALU steps, likewise | {} |
+| multiplications in float layers | {} |
+)",
+      table_of(tflite_operators()), table_of(onnx_operators()), gibibytes(max_model_bytes),
+      power_of_two(onnx::max_fields), fmt::group_digits(max_graph_layers),
+      gibibytes(max_graph_bytes), power_of_two(max_tensor_elements), max_tensor_rank,
+      power_of_two(max_pool_taps), fmt::group_digits(max_average_taps),
+      fmt::group_digits(max_resized_length), gibibytes(max_memory_bytes),
+      power_of_two(max_instructions), power_of_two(max_steps), power_of_two(max_float_macs));
+}
+
+}  // namespace vtakit
