@@ -23,6 +23,8 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 # Contracting a * b + c would change how scales round.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers -ffp-contract=off)
+# A switch that lacks a case is how a forgotten memory type or operator is found.
+add_compile_options(-Werror=switch)
 # g++ takes a file within a unity build for a header.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 

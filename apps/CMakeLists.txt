@@ -1,4 +1,6 @@
 find_package(CLI11 REQUIRED)
+find_library(LibEdit_LIBRARY edit REQUIRED)
+find_path(LibEdit_INCLUDE_DIR histedit.h REQUIRED)
 
 # Fronts spend their time in the libraries.
 add_compile_options(-O1)
@@ -36,7 +38,8 @@ set_target_properties(vtakit_cli PROPERTIES
 # With the rest, the file that has CLI11 would keep one core busy long after the others.
 set_source_files_properties(cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(vtakit_cli PRIVATE VTAKIT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(vtakit_cli PRIVATE vtakit_apps_models CLI11::CLI11 spdlog::spdlog)
+target_include_directories(vtakit_cli SYSTEM PRIVATE ${LibEdit_INCLUDE_DIR})
+target_link_libraries(vtakit_cli PRIVATE vtakit_apps_models CLI11::CLI11 spdlog::spdlog ${LibEdit_LIBRARY})
 
 file(GLOB sources CONFIGURE_DEPENDS driver/*.cpp)
 add_library(vtakit_driver SHARED ${sources})

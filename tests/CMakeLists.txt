@@ -63,6 +63,8 @@ target_compile_definitions(vtakit_test_support
 
 vtakit_tests(hw)
 target_include_directories(vtakit_hw_tests PRIVATE ${PROJECT_SOURCE_DIR}/hw/src ${PROJECT_SOURCE_DIR}/hw/harness)
+target_compile_definitions(vtakit_hw_tests
+  PRIVATE VTAKIT_VERILATOR="${VERILATOR}" VTAKIT_VERILATOR_ROOT="${VERILATOR_ROOT}")
 add_dependencies(vtakit_hw_tests vtakit_test_rtl vtakit_harness)
 
 vtakit_tests(runtime)

@@ -15,18 +15,14 @@ namespace {
 void blame_store(WrongByte& wrong, const Program& program) {
   for (int64_t index = std::ssize(program.instructions) - 1; index >= 0; --index) {
     const Instruction instruction = decode(program.instructions[index], program.config);
-    const auto* store = std::get_if<Store>(&instruction.operation);
-    if (store == nullptr) continue;
-    const auto offset =
-        offset_in_rows(memory_rows(effective(*store), program.config), wrong.address);
-    if (!offset) continue;
+    const auto source = stored_from(instruction.operation, program.config, wrong.address);
+    if (!source) continue;
     const std::string origin = origin_of(program, index);
     fmt::print(
         "Instruction {}{} stored it, from lane {} of OUT entry {}:\n  {}\n"
         "In vtakit debug, \"why {:#x}\" follows it back.\n\n",
-        index, origin.empty() ? "" : " (" + origin + ")", *offset % program.config.lanes(),
-        store->sram_base + *offset / program.config.lanes(), disassemble(instruction),
-        wrong.address);
+        index, origin.empty() ? "" : " (" + origin + ")", source->lane, source->entry,
+        disassemble(instruction), wrong.address);
     wrong.instruction = index;
     return;
   }

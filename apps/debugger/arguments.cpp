@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-namespace vtakit::apps {
+namespace vtakit::apps::debugger {
 namespace {
 
 constexpr std::string_view spaces = " \t\r";
@@ -103,11 +103,11 @@ Place Arguments::place() {
       rest_ = trimmed(rest_.substr(close + 1));
       const int64_t index = entry.number("an entry", 0, program_.config.depth(type) - 1);
       entry.expect_end();
-      return {static_cast<Space>(type), index};
+      return {space_of(type), index};
     }
     // A region may have a buffer's name, and is meant if no entry follows.
     if (rest_.find_first_of(spaces) == std::string_view::npos || !accept(name_of(type))) continue;
-    return {static_cast<Space>(type), number("an entry", 0, program_.config.depth(type) - 1)};
+    return {space_of(type), number("an entry", 0, program_.config.depth(type) - 1)};
   }
   return {Space::dram, byte().address};
 }
@@ -133,4 +133,4 @@ void Arguments::expect_end() const {
   if (!empty()) throw InputError(fmt::format("did not expect \"{}\"", printable(rest_)));
 }
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::debugger

@@ -7,7 +7,7 @@
 #include "vtakit/isa/footprint.hpp"
 #include "vtakit/isa/program.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::debugger {
 
 /// An entry of a buffer, or a byte of memory.
 struct Place {
@@ -47,4 +47,4 @@ class Arguments {
   const Program& program_;
 };
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::debugger

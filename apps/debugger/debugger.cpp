@@ -6,7 +6,7 @@
 
 #include "debugger/views.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::debugger {
 namespace {
 
 void say(const std::string& lines) { fmt::print("{}", lines); }
@@ -300,4 +300,4 @@ void Debugger::help(Arguments& /*arguments*/) {
 
 void Debugger::quit(Arguments& /*arguments*/) { has_quit_ = true; }
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::debugger

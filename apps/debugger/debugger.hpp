@@ -8,7 +8,7 @@
 #include "debugger/arguments.hpp"
 #include "vtakit/sim/debug/replay.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::debugger {
 
 /// The commands of `vtakit debug`. They print to standard output.
 class Debugger {
@@ -68,4 +68,4 @@ class Debugger {
   bool has_quit_ = false;
 };
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::debugger

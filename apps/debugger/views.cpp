@@ -6,11 +6,29 @@
 
 #include "vtakit/isa/disassembly.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::debugger {
 namespace {
 
 std::string signed_bytes(std::span<const uint8_t> bytes) {
   return fmt::to_string(fmt::join(std::vector<int8_t>(bytes.begin(), bytes.end()), " "));
+}
+
+/// What a step does to ACC[dst].
+std::string effect_of(const Operation& operation, const Uop& entries) {
+  return std::visit(
+      Overloaded{
+          [&](const Gemm& gemm) {
+            return gemm.reset ? "= 0"
+                              : fmt::format("+= INP[{}] x WGT[{}]", entries.src, entries.wgt);
+          },
+          [&](const Alu& alu) {
+            return fmt::format(
+                "= {}(ACC[{}], {})", name_of(alu.op), entries.dst,
+                alu.use_imm ? fmt::to_string(alu.imm) : fmt::format("ACC[{}]", entries.src));
+          },
+          [](const OneOf<Load, Store, Finish, Unassigned> auto&) { return std::string(); },
+      },
+      operation);
 }
 
 std::string show_step(const Replay& replay) {
@@ -19,18 +37,9 @@ std::string show_step(const Replay& replay) {
   if (steps_of(operation) == 0 || loop->uop_end > std::ssize(replay.buffers().uop)) return "";
   const auto [outer, inner, uop, entries] =
       step_of(operation, replay.position().step, replay.buffers().uop);
-  std::string effect;
-  if (const auto* alu = std::get_if<Alu>(&operation)) {
-    effect =
-        fmt::format("= {}(ACC[{}], {})", name_of(alu->op), entries.dst,
-                    alu->use_imm ? fmt::to_string(alu->imm) : fmt::format("ACC[{}]", entries.src));
-  } else {
-    effect = std::get<Gemm>(operation).reset
-                 ? "= 0"
-                 : fmt::format("+= INP[{}] x WGT[{}]", entries.src, entries.wgt);
-  }
   return fmt::format("   step {} of {} (outer {}, inner {}, uop {}): ACC[{}] {}\n",
-                     replay.position().step, loop->steps(), outer, inner, uop, entries.dst, effect);
+                     replay.position().step, loop->steps(), outer, inner, uop, entries.dst,
+                     effect_of(operation, entries));
 }
 
 std::string source_of(std::optional<int64_t> address, const Program& program, int64_t loader) {
@@ -47,22 +56,45 @@ std::string show_operand(const Derivation::Operand& operand, MemoryType type,
                          : "as the launch found it");
 }
 
+std::string show_product(const Derivation::Link& link, const Program& program) {
+  const auto product = static_cast<int32_t>(int64_t{link.after} - link.before);
+  return fmt::format("= {} + {}, the product of\n{}{}", link.before, product,
+                     show_operand(link.operands[0], MemoryType::inp, program),
+                     show_operand(link.operands[1], MemoryType::wgt, program));
+}
+
 std::string show_link(const Derivation::Link& link, const Replay& replay) {
   const Operation& operation = replay.stream()[link.index].operation;
-  const std::string head = fmt::format("{:>5} {}{}: ACC[{}] = {}", link.index, mnemonic(operation),
-                                       link.step ? fmt::format(", step {}", *link.step) : "",
-                                       link.entries.dst, link.after);
-  if (!link.step)
-    return fmt::format("{} {}\n", head, source_of(link.address, replay.program(), link.index));
-  if (const auto* alu = std::get_if<Alu>(&operation)) {
-    return fmt::format("{} = {}({}, {}{})\n", head, name_of(alu->op), link.before, link.source,
-                       alu->use_imm ? "" : fmt::format(" in ACC[{}]", link.entries.src));
+  const Program& program = replay.program();
+  const std::string reason = std::visit(
+      Overloaded{
+          [&](const Load&) { return source_of(link.address, program, link.index) + '\n'; },
+          [&](const Gemm& gemm) {
+            return gemm.reset ? "by a reset\n" : show_product(link, program);
+          },
+          [&](const Alu& alu) {
+            return fmt::format("= {}({}, {}{})\n", name_of(alu.op), link.before, link.source,
+                               alu.use_imm ? "" : fmt::format(" in ACC[{}]", link.entries.src));
+          },
+          [](const OneOf<Store, Finish, Unassigned> auto&) -> std::string {
+            throw InternalError(
+                "a value is derived from an instruction that writes no accumulator");
+          },
+      },
+      operation);
+  return fmt::format("{:>5} {}{}: ACC[{}] = {} {}", link.index, mnemonic(operation),
+                     link.step ? fmt::format(", step {}", *link.step) : "", link.entries.dst,
+                     link.after, reason);
+}
+
+/// An entry's values, a block of them to a row.
+template <class Values>
+std::string rows_of(const Values& buffer, int64_t entry, int64_t entry_size, int64_t block) {
+  std::vector<std::string> rows;
+  for (int64_t first = entry * entry_size; first < (entry + 1) * entry_size; first += block) {
+    rows.push_back(fmt::to_string(fmt::join(std::span(buffer).subspan(first, block), " ")));
   }
-  if (link.operands.empty()) return head + " by a reset\n";
-  const auto product = static_cast<int32_t>(int64_t{link.after} - link.before);
-  return fmt::format("{} = {} + {}, the product of\n{}{}", head, link.before, product,
-                     show_operand(link.operands[0], MemoryType::inp, replay.program()),
-                     show_operand(link.operands[1], MemoryType::wgt, replay.program()));
+  return fmt::to_string(fmt::join(rows, " /\n    "));
 }
 
 }  // namespace
@@ -72,29 +104,21 @@ std::string name_of(const Place& place, const Replay& replay) {
     return describe_address(replay.program(), place.number,
                             replay.next().value_or(max_instructions));
   }
-  return fmt::format("{}[{}]", name_of(static_cast<MemoryType>(place.space)), place.number);
+  return fmt::format("{}[{}]", name_of(memory_type_of(place.space)), place.number);
 }
 
 std::string value_of(const Place& place, const Replay& replay) {
-  if (place.space == Space::dram) {
-    return signed_bytes(std::span(replay.memory()).subspan(place.number, 1));
-  }
   const Buffers& buffers = replay.buffers();
-  if (place.space == Space::uop) return disassemble(buffers.uop[place.number]);
-
-  const auto bytes =
-      buffers.bytes(static_cast<MemoryType>(place.space), place.number, place.number + 1);
   const int64_t block = replay.program().config.block();
-  std::vector<std::string> rows;
-  for (int64_t first = 0; first < (place.space == Space::wgt ? buffers.tile_size : buffers.lanes);
-       first += block) {
-    rows.push_back(
-        place.space == Space::acc
-            ? fmt::to_string(fmt::join(
-                  std::span(buffers.acc).subspan(place.number * buffers.lanes + first, block), " "))
-            : signed_bytes(bytes.subspan(first, block)));
+  switch (place.space) {
+    case Space::uop: return disassemble(buffers.uop[place.number]);
+    case Space::wgt: return rows_of(buffers.wgt, place.number, buffers.tile_size, block);
+    case Space::inp: return rows_of(buffers.inp, place.number, buffers.lanes, block);
+    case Space::acc: return rows_of(buffers.acc, place.number, buffers.lanes, block);
+    case Space::out: return rows_of(buffers.out, place.number, buffers.lanes, block);
+    case Space::dram: break;
   }
-  return fmt::to_string(fmt::join(rows, " /\n    "));
+  return signed_bytes(std::span(replay.memory()).subspan(place.number, 1));
 }
 
 std::string show_instruction(int64_t index, const Replay& replay) {
@@ -117,9 +141,8 @@ std::string show_position(const Replay& replay, bool with_step) {
 std::string show_values(const Place& first, int64_t count, const Replay& replay) {
   constexpr int64_t bytes_a_line = 16;
   const bool in_memory = first.space == Space::dram;
-  const int64_t size = in_memory
-                           ? std::ssize(replay.memory())
-                           : replay.program().config.depth(static_cast<MemoryType>(first.space));
+  const int64_t size = in_memory ? std::ssize(replay.memory())
+                                 : replay.program().config.depth(memory_type_of(first.space));
   const int64_t end = std::min(first.number + count, size);
   std::string text;
   for (Place place = first; place.number < end; place.number += in_memory ? bytes_a_line : 1) {
@@ -176,4 +199,4 @@ std::string show_derivation(const Derivation& derivation, int64_t address, const
   return text;
 }
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::debugger

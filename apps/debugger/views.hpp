@@ -7,7 +7,7 @@
 #include "debugger/arguments.hpp"
 #include "vtakit/sim/debug/derivation.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::debugger {
 
 /// As in `ACC[5]`, or an address.
 std::string name_of(const Place& place, const Replay& replay);
@@ -23,4 +23,4 @@ std::string show_tokens(const Replay& replay);
 std::string show_last_write(const Place& place, const Replay& replay);
 std::string show_derivation(const Derivation& derivation, int64_t address, const Replay& replay);
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::debugger

@@ -8,19 +8,20 @@
 #include "vtakit/isa/disassembly.hpp"
 #include "vtakit/isa/validate.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 namespace {
 
 /// Null unless the operation moves something to or from memory.
 Transfer* transfer_in(Operation& operation) {
-  const auto effective_part = [](auto& each) -> Transfer* {
-    if constexpr (std::is_base_of_v<Transfer, std::remove_reference_t<decltype(each)>>) {
-      each = effective(each);
-      if (each.memory_elements() > 0) return &each;
-    }
-    return nullptr;
-  };
-  return std::visit(effective_part, operation);
+  return std::visit(
+      Overloaded{
+          [](OneOf<Load, Store> auto& transfer) -> Transfer* {
+            transfer = effective(transfer);
+            return transfer.memory_elements() > 0 ? &transfer : nullptr;
+          },
+          [](OneOf<Gemm, Alu, Finish, Unassigned> auto&) -> Transfer* { return nullptr; },
+      },
+      operation);
 }
 
 int64_t end_of(const MemoryRows& rows) {
@@ -54,7 +55,7 @@ CapturedLaunch::CapturedLaunch(const DeviceMemory& memory, int64_t stream_addres
     const MemoryRows rows = memory_rows(*transfer, config);
     check_allocated(rows, numbered);
     add_pages(rows.address / page_bytes * page_bytes, round_up(end_of(rows), page_bytes));
-    if (std::holds_alternative<Store>(stream[index].operation)) stored_.push_back(rows);
+    if (store_of(stream[index].operation)) stored_.push_back(rows);
   }
 
   // As on the device, nothing lies at address 0, where other cores fault.
@@ -120,4 +121,4 @@ void CapturedLaunch::write_back(const Bytes& image) const {
   }
 }
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

@@ -4,7 +4,7 @@
 #include "vtakit/isa/fault.hpp"
 #include "vtakit/isa/footprint.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 
 /// A launch as a program of its own. Its image has only the pages that its transfers span, moved
 /// together, so its cost does not depend on what else is allocated. Moving by pages keeps the
@@ -39,4 +39,4 @@ class CapturedLaunch {
   Program program_;
 };
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

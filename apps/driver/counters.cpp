@@ -1,11 +1,10 @@
 #include "driver/counters.hpp"
 
-#include <algorithm>
 #include <map>
 
 #include "common/figures_json.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 
 void Counters::add(const Program& program, const Statistics& statistics) {
   ++launches_;
@@ -13,11 +12,9 @@ void Counters::add(const Program& program, const Statistics& statistics) {
   cycles_ =
       cycles_ && statistics.cycles ? std::optional(*cycles_ + *statistics.cycles) : std::nullopt;
   for (const InstructionWord& word : program.instructions) {
-    const Operation operation = decode(word, program.config).operation;
-    if (const auto* load = std::get_if<Load>(&operation)) {
-      const MemoryType buffer = std::min(load->type, MemoryType::acc);
-      bytes_into_[buffer] +=
-          effective(*load).memory_elements() * program.config.element_bytes(buffer);
+    if (const auto load = load_of(decode(word, program.config).operation)) {
+      const MemoryType buffer = memory_type_of(space_of(load->type));
+      bytes_into_[buffer] += load->memory_elements() * program.config.element_bytes(buffer);
     }
   }
 }
@@ -54,4 +51,4 @@ std::string Counters::as_tvm_statistics() const {
   return text_of(statistics);
 }
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

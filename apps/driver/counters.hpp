@@ -5,7 +5,7 @@
 
 #include "vtakit/sim/backend.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 
 /// Sums over launches, for the program that makes them.
 class Counters {
@@ -27,4 +27,4 @@ class Counters {
   PerBuffer<int64_t> bytes_into_{};
 };
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

@@ -5,7 +5,7 @@
 #include "common/backend_choice.hpp"
 #include "driver/launch_check.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 
 Device::Device(const DriverSettings& settings, const DeviceMemory& memory, LaunchLog& log,
                Counters& counters)
@@ -17,8 +17,8 @@ Device::Device(const DriverSettings& settings, const DeviceMemory& memory, Launc
       buffers_(settings.config),
       backend_(backend_named(settings.backend, settings.config)) {
   with_context("VTAKIT_TRACE", [&] { backend_->add_tracer(log); });
-  if (backend_->visibility() < buffers_.needs()) stand_in_ = make_backend("fast", settings.config);
-  (stand_in_ ? stand_in_ : backend_)->add_tracer(buffers_);
+  if (backend_->visibility() < buffers_.needs()) shadow_ = make_backend("fast", settings.config);
+  (shadow_ ? shadow_ : backend_)->add_tracer(buffers_);
 }
 
 Verdict Device::launch(int64_t stream_address, int64_t count) {
@@ -30,7 +30,7 @@ Verdict Device::launch(int64_t stream_address, int64_t count) {
     Program& program = launch.emplace(memory_, stream_address, count, backend_->config()).program();
     if (has_run_) program.buffers = buffers_.saved();
     tokens_.lend_to(program);
-    if (checks_) verdict = judge(program);
+    if (checks_) verdict = verdict_on(program);
     // The back end holds these already, and must not spend time on loading them.
     buffers = std::exchange(program.buffers, std::nullopt);
     // A trace is to show what leads up to a deadlock.
@@ -58,21 +58,22 @@ Verdict Device::launch(int64_t stream_address, int64_t count) {
   return verdict;
 }
 
-Verdict Device::judge(const Program& program) const {
+Verdict Device::verdict_on(const Program& program) const {
   Verdict verdict = check_launch(program);
   if (!verdict.faults.empty()) return verdict;
-  if (const auto danger = tokens_.danger_of_the_rest(program)) verdict.warnings.push_back(*danger);
+  if (const auto warning = tokens_.warning_about_the_rest(program))
+    verdict.warnings.push_back(*warning);
   return verdict;
 }
 
 RunResult Device::run(const Program& program) {
   has_run_ = true;
-  if (stand_in_) {
-    // The stand-in alone would run a part of a launch that deadlocks.
+  if (shadow_) {
+    // The shadow alone would run a part of a launch that deadlocks.
     validate(program);
-    stand_in_->run(program);
+    shadow_->run(program);
   }
   return backend_->run(program);
 }
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

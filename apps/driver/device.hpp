@@ -1,12 +1,12 @@
 #pragma once
 
-#include "driver/buffer_keeper.hpp"
+#include "driver/buffer_recorder.hpp"
 #include "driver/captured_launch.hpp"
 #include "driver/counters.hpp"
 #include "driver/launch_log.hpp"
-#include "driver/token_keeper.hpp"
+#include "driver/leftover_tokens.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 
 /// What a handle of VTADeviceAlloc stands for: a back end, whose buffers and tokens last from
 /// launch to launch.
@@ -19,7 +19,7 @@ class Device {
   Verdict launch(int64_t stream_address, int64_t count);
 
  private:
-  Verdict judge(const Program& program) const;
+  Verdict verdict_on(const Program& program) const;
   RunResult run(const Program& program);
 
   bool checks_;
@@ -27,12 +27,12 @@ class Device {
   const DeviceMemory& memory_;
   LaunchLog& log_;
   Counters& counters_;
-  BufferKeeper buffers_;
-  TokenKeeper tokens_;
+  BufferRecorder buffers_;
+  LeftoverTokens tokens_;
   bool has_run_ = false;
   std::unique_ptr<Backend> backend_;
   /// Shows `buffers_` what is in RTL that has no observation port.
-  std::unique_ptr<Backend> stand_in_;
+  std::unique_ptr<Backend> shadow_;
 };
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

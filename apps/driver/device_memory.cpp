@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 namespace {
 
 /// With an address, it replaces the pages there.
@@ -38,7 +38,7 @@ void* DeviceMemory::allocate(std::size_t size) {
     }
   }
   if (address + length > max_memory_bytes) {
-    throw InputError(fmt::format("no room for {} bytes in the device's 2 GiB", size));
+    throw UnsupportedError(fmt::format("no room for {} bytes in the device's 2 GiB", size));
   }
   allocations_[address] = address + length;
   return base_ + address;
@@ -74,4 +74,4 @@ bool DeviceMemory::is_allocated(int64_t address, int64_t size) const {
   return address <= end - size;
 }
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

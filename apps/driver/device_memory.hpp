@@ -5,7 +5,7 @@
 
 #include "vtakit/isa/program.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 
 inline constexpr int64_t page_bytes = 4096;
 
@@ -32,4 +32,4 @@ class DeviceMemory {
   std::map<int64_t, int64_t> allocations_;
 };
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

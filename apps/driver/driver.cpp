@@ -13,7 +13,7 @@
 #include "driver/device.hpp"
 #include "driver/tvm_profiler.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 namespace {
 
 enum RunStatus : uint8_t { done = 0, faulty = 1, unusable = 2 };
@@ -170,4 +170,4 @@ void vtakit_reset_counters() {
 }
 // NOLINTEND(readability-identifier-naming)
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

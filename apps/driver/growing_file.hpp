@@ -7,7 +7,7 @@
 
 #include "vtakit/base/files.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 
 /// A file that is complete between additions, since the programs that use a driver often end
 /// without a word: TVM's RPC server is killed.
@@ -22,7 +22,10 @@ class GrowingFile {
                      " must be a regular file, and not one that the program prints to");
   }
 
-  bool would_replace() const { return !file_.is_open() && std::filesystem::exists(path_); }
+  bool would_replace() const {
+    std::error_code absent;
+    return !file_.is_open() && std::filesystem::exists(path_, absent);
+  }
 
   /// Nothing of it reaches the file before `complete`.
   std::ostream& addition() { return addition_; }
@@ -55,4 +58,4 @@ class GrowingFile {
   std::ostringstream addition_;
 };
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

@@ -4,7 +4,7 @@
 
 #include "vtakit/sim/debug/replay.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 namespace {
 
 bool is_undefined_read(const Finding& finding) {
@@ -47,4 +47,4 @@ void suspect_config(Verdict& verdict) {
   }
 }
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

@@ -7,7 +7,7 @@
 #include "common/figures_json.hpp"
 #include "vtakit/sim/trace/trace_files.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 namespace {
 
 Json figures_of(const Totals& totals, const Verdict& verdict, const Config& config) {
@@ -83,7 +83,7 @@ std::optional<std::string> LaunchLog::summary() const {
   return fmt::format(
       "{} launch{}, {} instructions{}", launches(), launches() == 1 ? "" : "es",
       fmt::group_digits(totals.work.instructions),
-      totals.cycles ? fmt::format(", {} cycles", fmt::group_digits(*totals.cycles)) : "");
+      totals.cycles ? fmt::format(", {} device cycles", fmt::group_digits(*totals.cycles)) : "");
 }
 
 void LaunchLog::add(const Program* program, const RunResult* result, const Verdict& verdict) {
@@ -129,4 +129,4 @@ void LaunchLog::dump(const Program* program, const RunResult* result) {
   }
 }
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

@@ -7,7 +7,7 @@
 #include "driver/settings.hpp"
 #include "vtakit/isa/check.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 
 /// The files that tell of a process's launches: statistics, trace and dump. Those of an earlier
 /// process stay until the first launch.
@@ -58,4 +58,4 @@ class LaunchLog final : public Tracer {
   std::unique_ptr<Files> files_;
 };
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

@@ -4,7 +4,7 @@
 
 #include "common/backend_choice.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 namespace {
 
 /// A variable that is empty counts as not set.
@@ -34,7 +34,11 @@ DriverSettings DriverSettings::from_environment() {
   });
   // The program may change its folder later.
   const auto take_path = [](const char* name, std::optional<std::filesystem::path>& path) {
-    with_variable(name, [&](const std::string& text) { path = std::filesystem::absolute(text); });
+    with_variable(name, [&](const std::string& text) {
+      std::error_code error;
+      path = std::filesystem::absolute(text, error);
+      if (error) throw InputError("cannot find " + printable(text) + ": " + error.message());
+    });
   };
   take_path("VTAKIT_CONFIG", settings.config_file);
   take_path("VTAKIT_STATS", settings.statistics);
@@ -43,4 +47,4 @@ DriverSettings DriverSettings::from_environment() {
   return settings;
 }
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

@@ -5,7 +5,7 @@
 
 #include "vtakit/isa/config.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 
 struct DriverSettings {
   /// Throws InputError, which names the variable.
@@ -20,4 +20,4 @@ struct DriverSettings {
   std::optional<std::filesystem::path> dump;
 };
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

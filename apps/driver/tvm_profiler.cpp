@@ -5,7 +5,7 @@
 
 #include <dlfcn.h>
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 namespace {
 
 // Of TVM's C runtime interface.
@@ -60,4 +60,4 @@ void replace_tvm_profiler(std::string (*status)(), void (*clear)()) {
   replace("vta.simulator.profiler_clear", call_clear, clear);
 }
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

@@ -7,8 +7,9 @@
 #include "vtakit/base/support.hpp"
 
 namespace vtakit {
+namespace json {
 
-Json parse_json_object(std::string_view text) {
+Json parse_object(std::string_view text) {
   constexpr int max_nesting = 16;
   std::set<std::string> keys;
   const auto check = [&](int depth, Json::parse_event_t event, const Json& value) {
@@ -34,12 +35,15 @@ Json parse_json_object(std::string_view text) {
   }
 }
 
-std::string json_string(std::string_view text) {
-  return Json(text).dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+std::string text_of(const Json& value) {
+  return value.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-std::string json_text(const Json& value) {
-  return value.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}  // namespace json
+
+std::string json_string(std::string_view text) {
+  return json::Json(text).dump(-1, ' ', /*ensure_ascii=*/true,
+                               json::Json::error_handler_t::replace);
 }
 
 }  // namespace vtakit

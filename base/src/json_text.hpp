@@ -5,13 +5,13 @@
 
 #include <nlohmann/json.hpp>
 
-namespace vtakit {
+namespace vtakit::json {
 
 using Json = nlohmann::ordered_json;
 
 /// Throws InputError unless `text` is one JSON object whose keys all differ.
-Json parse_json_object(std::string_view text);
+Json parse_object(std::string_view text);
 
-std::string json_text(const Json& value);
+std::string text_of(const Json& value);
 
-}  // namespace vtakit
+}  // namespace vtakit::json

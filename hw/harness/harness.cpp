@@ -14,6 +14,11 @@
 namespace vtakit::rtl {
 namespace {
 
+/// Takes Verilator's complaint from `vl_fatal` to `Core::evaluate`, and never leaves the library.
+struct VerilatorFatal : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
 template <class Top>
 constexpr bool has_irq = requires(Top& top) { top.irq_o; };
 template <class Top>
@@ -151,7 +156,7 @@ class Core {
   void evaluate(auto& top) {
     try {
       top.eval();
-    } catch (const std::runtime_error& fatal) {
+    } catch (const VerilatorFatal& fatal) {
       std::fprintf(stderr, "%s\n", fatal.what());
       context_.gotFinish(true);
     }
@@ -186,7 +191,8 @@ constexpr Library library{
 
 // Verilator's own would abort the process.
 void vl_fatal(const char* filename, int linenum, const char* /*hier*/, const char* msg) {
-  throw std::runtime_error(std::string(filename) + ':' + std::to_string(linenum) + ": " + msg);
+  throw vtakit::rtl::VerilatorFatal(std::string(filename) + ':' + std::to_string(linenum) + ": " +
+                                    msg);
 }
 
 extern "C" [[gnu::visibility("default")]] const vtakit::rtl::Library* vtakit_rtl_library() {

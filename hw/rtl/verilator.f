@@ -2,3 +2,7 @@
 // vectorises both.
 --unroll-count 32
 --reloop-limit 1000
+
+// A case that lacks one of an enum's members is a forgotten instruction.
+-Wwarn-CASEINCOMPLETE
+-Werror-CASEINCOMPLETE

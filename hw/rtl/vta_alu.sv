@@ -26,17 +26,6 @@ module vta_alu
     output logic [AccBits-1:0] index_o,
     output acc_t               result_o
 );
-  function automatic int operate(alu_op_e op, int a, int b);
-    automatic logic [4:0] left = -b[4:0];
-    case (op)
-      AluMin:  return a < b ? a : b;
-      AluMax:  return a > b ? a : b;
-      AluAdd:  return a + b;
-      AluShr:  return b < 0 ? a << left : a >>> b[4:0];
-      default: return a * b;
-    endcase
-  endfunction
-
   logic requested_q, arriving_dst_q, arriving_src_q;
   logic [AccBits-1:0] requested_src_q, arriving_q, held_src_q;
   logic forward;

@@ -30,15 +30,15 @@ module vta_burst_issuer
   logic [15:0] rows_q;
   logic [9:0] pending_beats_q;
 
-  page_bytes_t skew, to_boundary, to_longest, limit, bytes;
+  page_bytes_t misalignment, to_boundary, to_longest, limit, bytes;
   logic [7:0] oldest_len;
   logic ends_row, window_full, none_pending;
 
   assign first_address = address_t'(base_i) + (address_t'(offset_i) << log_bytes_i);
   assign next_row_address = row_address_q + (address_t'(stride_i) << log_bytes_i);
-  assign skew = page_bytes_t'(address_q[LogBeatBytes-1:0]);
+  assign misalignment = page_bytes_t'(address_q[LogBeatBytes-1:0]);
   assign to_boundary = 4096 - page_bytes_t'(address_q[11:0]);
-  assign to_longest = page_bytes_t'(MaxBurst * BeatBytes) - skew;
+  assign to_longest = page_bytes_t'(MaxBurst * BeatBytes) - misalignment;
   assign limit = to_boundary < to_longest ? to_boundary : to_longest;
   assign ends_row = left_q <= bytes_t'(limit);
   assign bytes = ends_row ? page_bytes_t'(left_q) : limit;
@@ -48,8 +48,8 @@ module vta_burst_issuer
   assign burst_o = '{
           valid: rows_q != 0 && !fault_o && !window_full &&
                  int'(pending_beats_q) <= MaxPendingBeats,
-          address: address_q[31:0] - word_t'(skew),
-          len: 8'((skew + bytes - 13'd1) >> LogBeatBytes)
+          address: address_q[31:0] - word_t'(misalignment),
+          len: 8'((misalignment + bytes - 13'd1) >> LogBeatBytes)
       };
 
   vta_fifo #(

@@ -43,7 +43,8 @@ module vta_compute
 );
   localparam int WordWays = larger(1, BeatBytes >> LogAccBytes);
 
-  logic is_uop, is_acc8, loading, computing, bad_index;
+  logic is_load, is_loop, loading, computing, bad_index;
+  load_format_t format;
   fault_e load_fault;
   fill_t fill;
   logic [WordWays-1:0] words_write;
@@ -53,14 +54,28 @@ module vta_compute
   out_t [AccWays-1:0] bytes;
   acc_t result;
 
-  assign is_uop  = instruction_i.memory == MemUop;
-  assign is_acc8 = instruction_i.memory == MemAcc8;
+  always_comb begin
+    {is_load, is_loop} = '0;
+    unique0 case (instruction_i.opcode)
+      OpLoad: is_load = 1'b1;
+      OpGemm, OpAlu: is_loop = 1'b1;
+      OpStore, OpFinish: ;
+    endcase
+
+    format = 'x;
+    unique0 case (instruction_i.memory)
+      MemUop: format = '{uop_base_i, 4'(LogUopBytes), 5'(UopBits)};
+      MemAcc: format = '{acc_base_i, 4'(LogAccBytes), 5'(AccBits)};
+      MemAcc8bit: format = '{acc_base_i, 4'(LogInpBytes), 5'(AccBits)};
+      MemInp, MemWgt, MemOut: ;  // Fetch sends none of these here.
+    endcase
+  end
 
   vta_loader u_loader (
-      .start_i     (start_i && instruction_i.opcode == OpLoad),
-      .base_i      (is_uop ? uop_base_i : acc_base_i),
-      .log_bytes_i (4'(is_uop ? LogUopBytes : is_acc8 ? LogInpBytes : LogAccBytes)),
-      .index_bits_i(5'(is_uop ? UopBits : AccBits)),
+      .start_i     (start_i && is_load),
+      .base_i      (format.base),
+      .log_bytes_i (format.log_bytes),
+      .index_bits_i(format.index_bits),
       .busy_o      (loading),
       .fault_o     (load_fault),
       .fill_o      (fill),
@@ -72,7 +87,7 @@ module vta_compute
       .Bits    (UopBits)
   ) u_uops (
       .clk_i,
-      .select_i(is_uop),
+      .select_i(instruction_i.memory == MemUop),
       .fill_i  (fill),
       .beat_i,
       .write_o (uop_write_o),
@@ -98,7 +113,7 @@ module vta_compute
       .Bits    (AccBits)
   ) u_bytes (
       .clk_i,
-      .select_i(is_acc8),
+      .select_i(instruction_i.memory == MemAcc8bit),
       .fill_i  (fill),
       .beat_i,
       .write_o (bytes_write),
@@ -107,7 +122,7 @@ module vta_compute
   );
 
   vta_datapath u_datapath (
-      .start_i    (start_i && instruction_i.opcode inside {OpGemm, OpAlu}),
+      .start_i    (start_i && is_loop),
       .busy_o     (computing),
       .fault_o    (bad_index),
       .uop_index_o(uop_read_index_o),

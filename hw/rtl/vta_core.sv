@@ -98,8 +98,8 @@ module vta_core
   fault_e fault[4];
   word_t index[4];
 
-  numbered_t dealt;
-  logic [2:0] deal, full;
+  numbered_t dispatched;
+  logic [2:0] dispatch, full;
   logic start[3], busy[3];
   // Only the observation port needs this.
   /* verilator lint_off UNUSEDSIGNAL */
@@ -187,21 +187,21 @@ module vta_core
   vta_fetch u_fetch (
       .clk_i,
       .rst_ni,
-      .launch_i (launch),
-      .halt_i   (halt),
-      .stream_i (settings.stream),
-      .count_i  (settings.count),
-      .burst_o  (burst[FetchId]),
-      .grant_i  (grant[FetchId]),
-      .read_i   (read[FetchId]),
-      .beat_i   (beat),
-      .deal_o   (deal),
-      .dealt_o  (dealt),
-      .full_i   (full),
-      .active_o (active[Fetch]),
-      .pending_o(pending[Fetch]),
-      .fault_o  (fault[Fetch]),
-      .index_o  (index[Fetch])
+      .launch_i    (launch),
+      .halt_i      (halt),
+      .stream_i    (settings.stream),
+      .count_i     (settings.count),
+      .burst_o     (burst[FetchId]),
+      .grant_i     (grant[FetchId]),
+      .read_i      (read[FetchId]),
+      .beat_i      (beat),
+      .dispatch_o  (dispatch),
+      .dispatched_o(dispatched),
+      .full_i      (full),
+      .active_o    (active[Fetch]),
+      .pending_o   (pending[Fetch]),
+      .fault_o     (fault[Fetch]),
+      .index_o     (index[Fetch])
   );
 
   for (genvar m = Load; m <= Store; m++) begin : g_module
@@ -212,8 +212,8 @@ module vta_core
         .clk_i,
         .clear_i      (clear),
         .halt_i       (halt),
-        .deal_i       (deal[m]),
-        .dealt_i      (dealt),
+        .dispatch_i   (dispatch[m]),
+        .dispatched_i (dispatched),
         .full_o       (full[m]),
         .prev_o       (to_prev[m]),
         .prev_i       (from_prev[m]),

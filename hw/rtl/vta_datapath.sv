@@ -28,7 +28,7 @@ module vta_datapath
     output acc_t               result_o
 );
   step_t step;
-  logic is_alu, resets, use_imm;
+  logic is_gemm, is_alu, resets, use_imm, bad_source;
   logic walking, bad_uops, offered, bad_step, gemm_step, alu_step, stall;
   logic gemm_busy, gemm_read, gemm_write, alu_busy, alu_write, bypass_q;
   logic [AccBits-1:0] gemm_read_index, gemm_index, alu_read_index, alu_index;
@@ -36,7 +36,6 @@ module vta_datapath
 
   assign resets = instruction_i[ResetAt];
   assign use_imm = instruction_i[UseImmAt];
-  assign is_alu = instruction_i.opcode == OpAlu;
 
   vta_sequencer u_sequencer (
       .abort_i(bad_step),
@@ -50,13 +49,22 @@ module vta_datapath
 
   // What a step does not read is not checked.
   always_comb begin
-    bad_step = step.dst >> AccBits != 0;
-    if (is_alu && !use_imm) bad_step |= step.src >> AccBits != 0;
-    if (!is_alu && !resets) bad_step |= step.src >> InpBits != 0 || step.wgt >> WgtBits != 0;
-    bad_step &= offered;
+    {is_gemm, is_alu, bad_source} = '0;
+    unique0 case (instruction_i.opcode)
+      OpGemm: begin
+        is_gemm = 1'b1;
+        bad_source = !resets && (step.src >> InpBits != 0 || step.wgt >> WgtBits != 0);
+      end
+      OpAlu: begin
+        is_alu = 1'b1;
+        bad_source = !use_imm && step.src >> AccBits != 0;
+      end
+      OpLoad, OpStore, OpFinish: ;
+    endcase
   end
 
-  assign gemm_step = offered && !bad_step && !is_alu;
+  assign bad_step = offered && (step.dst >> AccBits != 0 || bad_source);
+  assign gemm_step = offered && !bad_step && is_gemm;
   assign alu_step = offered && !bad_step && is_alu;
   assign operands_read_o = gemm_step && !resets;
   assign inp_index_o = step.src[InpBits-1:0];
@@ -83,7 +91,7 @@ module vta_datapath
       .clk_i,
       .rst_ni,
       .start_i,
-      .op_i       (alu_op_e'(instruction_i[AluOpAt+:3])),
+      .op_i       (alu_op_e'(instruction_i[AluOpAt+:$bits(alu_op_e)])),
       .use_imm_i  (use_imm),
       .imm_i      (instruction_i[ImmAt+:16]),
       .busy_o     (alu_busy),

@@ -1,4 +1,4 @@
-// Reads the stream a batch at a time, and deals one instruction a cycle to load, compute or store.
+// Reads the stream a batch at a time, and dispatches one instruction a cycle to its module.
 module vta_fetch
   import vta_pkg::*;
   import vta_pkg_isa::*;
@@ -16,8 +16,8 @@ module vta_fetch
     input  beat_t     beat_i,
 
     // Bit 0 is load, 1 compute and 2 store.
-    output logic      [2:0] deal_o,
-    output numbered_t       dealt_o,
+    output logic      [2:0] dispatch_o,
+    output numbered_t       dispatched_o,
     input  logic      [2:0] full_i,
 
     output logic   active_o,
@@ -28,6 +28,7 @@ module vta_fetch
   localparam int InstructionBytes = $bits(instruction_t) / 8;
   localparam int Beats = InstructionBytes / BeatBytes;
   localparam int SlotBits = $clog2(FetchBatch);
+  localparam logic [2:0] ToLoad = 3'b001, ToCompute = 3'b010, ToStore = 3'b100;
 
   beat_t batch_q[FetchBatch*Beats];
   logic [$clog2(FetchBatch*Beats)-1:0] next_beat_q;
@@ -43,16 +44,25 @@ module vta_fetch
   end
 
   always_comb begin
-    target = 3'b010;
-    if (instruction.opcode == OpStore) target = 3'b100;
-    if (instruction.opcode == OpLoad && instruction.memory inside {MemInp, MemWgt}) target = 3'b001;
+    target = 'x;
+    unique0 case (instruction.opcode)
+      OpLoad: begin
+        unique0 case (instruction.memory)
+          MemInp, MemWgt: target = ToLoad;
+          MemUop, MemAcc, MemAcc8bit: target = ToCompute;
+          MemOut: ;
+        endcase
+      end
+      OpGemm, OpAlu, OpFinish: target = ToCompute;
+      OpStore: target = ToStore;
+    endcase
   end
 
   assign ready = left_q != 0 && !reading && !halt_i;
   assign request = ready && !fetched_q;
   assign illegal = ready && fetched_q && !is_legal(instruction);
-  assign deal_o = ready && fetched_q && !illegal ? target & ~full_i : '0;
-  assign dealt_o = '{index: index_q, instruction: instruction};
+  assign dispatch_o = ready && fetched_q && !illegal ? target & ~full_i : '0;
+  assign dispatched_o = '{index: index_q, instruction: instruction};
 
   vta_burst_issuer u_issuer (
       .clk_i,
@@ -71,7 +81,7 @@ module vta_fetch
       .complete_i (read_i.valid && read_i.last)
   );
 
-  assign active_o = request || reading || illegal || deal_o != 0;
+  assign active_o = request || reading || illegal || dispatch_o != 0;
   assign pending_o = left_q != 0;
   assign fault_o = illegal ? FaultIllegalInstruction :
                    bad_address || (read_i.valid && read_i.error) ? FaultDramRange : FaultNone;
@@ -86,7 +96,7 @@ module vta_fetch
       fetched_q   <= 1'b1;
       next_beat_q <= '0;
     end
-    if (deal_o != 0) begin
+    if (dispatch_o != 0) begin
       index_q <= index_q + 1;
       left_q  <= left_q - 1;
       if (&index_q[SlotBits-1:0]) fetched_q <= 1'b0;

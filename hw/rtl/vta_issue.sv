@@ -12,8 +12,8 @@ module vta_issue
     input logic clear_i,
     input logic halt_i,
 
-    input  logic      deal_i,
-    input  numbered_t dealt_i,
+    input  logic      dispatch_i,
+    input  numbered_t dispatched_i,
     output logic      full_o,
 
     output token_req_t prev_o,
@@ -42,8 +42,8 @@ module vta_issue
   ) u_queue (
       .clk_i,
       .clear_i,
-      .push_i (deal_i),
-      .data_i (dealt_i),
+      .push_i (dispatch_i),
+      .data_i (dispatched_i),
       .full_o,
       .pop_i  (take),
       .data_o (head),

@@ -25,15 +25,22 @@ module vta_load
     output logic [WgtBits-1:0] wgt_index_o,
     output wgt_t [WgtWays-1:0] wgt_data_o
 );
-  logic  is_wgt;
+  load_format_t format;
   fill_t fill;
 
-  assign is_wgt = instruction_i.memory == MemWgt;
+  always_comb begin
+    format = 'x;
+    unique0 case (instruction_i.memory)
+      MemInp: format = '{inp_base_i, 4'(LogInpBytes), 5'(InpBits)};
+      MemWgt: format = '{wgt_base_i, 4'(LogWgtBytes), 5'(WgtBits)};
+      MemUop, MemAcc, MemOut, MemAcc8bit: ;  // Fetch sends none of these here.
+    endcase
+  end
 
   vta_loader u_loader (
-      .base_i      (is_wgt ? wgt_base_i : inp_base_i),
-      .log_bytes_i (4'(is_wgt ? LogWgtBytes : LogInpBytes)),
-      .index_bits_i(5'(is_wgt ? WgtBits : InpBits)),
+      .base_i      (format.base),
+      .log_bytes_i (format.log_bytes),
+      .index_bits_i(format.index_bits),
       .fill_o      (fill),
       .*
   );
@@ -43,7 +50,7 @@ module vta_load
       .Bits    (InpBits)
   ) u_inp (
       .clk_i,
-      .select_i(!is_wgt),
+      .select_i(instruction_i.memory == MemInp),
       .fill_i  (fill),
       .beat_i,
       .write_o (inp_write_o),
@@ -56,7 +63,7 @@ module vta_load
       .Bits    (WgtBits)
   ) u_wgt (
       .clk_i,
-      .select_i(is_wgt),
+      .select_i(instruction_i.memory == MemWgt),
       .fill_i  (fill),
       .beat_i,
       .write_o (wgt_write_o),

@@ -58,6 +58,7 @@ package vta_pkg;
   localparam int WgtWays = larger(1, BeatBytes >> LogWgtBytes);
   localparam int AccWays = InpWays;
 
+  // A test holds these, and the enums below, to vtakit's description of the machine.
   localparam int InstructionQueueDepth = 512;
   localparam int TokenQueueDepth = 1024;
   localparam int FetchBatch = 16;
@@ -85,6 +86,24 @@ package vta_pkg;
     FaultNoFinish
   } fault_e;
 
+  // The addresses of the slave port.
+  typedef enum logic [15:0] {
+    RegControl = 'h00,
+    RegCycles = 'h04,
+    RegCount = 'h08,
+    RegStream = 'h0c,
+    RegUopBase = 'h10,
+    RegInpBase = 'h14,
+    RegWgtBase = 'h18,
+    RegAccBase = 'h1c,
+    RegOutBase = 'h20,
+    RegSteps = 'h24,
+    RegFault = 'h28,
+    RegFaultIndex = 'h2c,
+    RegIrqEnable = 'h30,
+    RegIrqPending = 'h34
+  } register_e;
+
   // What the host sets before a launch.
   typedef struct packed {
     word_t count;
@@ -95,6 +114,13 @@ package vta_pkg;
     word_t acc_base;
     word_t out_base;
   } launch_t;
+
+  // What the loader must know of a memory type.
+  typedef struct packed {
+    word_t      base;
+    logic [3:0] log_bytes;   // Of one element.
+    logic [4:0] index_bits;  // Of the buffer.
+  } load_format_t;
 
   // A module's side of a token queue in each direction.
   typedef struct packed {

@@ -1,31 +1,49 @@
-// The instruction set: where the fields lie, and what they say.
+// The instruction set: where the fields lie, and what they say. A test holds the codes and the
+// positions to vtakit's tables.
+//
+// Every choice by opcode, memory type or ALU operation is a `unique0 case` that names all members
+// of the enum and has no default, so that Verilator finds one which lacks a new member. Other codes
+// match nothing. Fetch refuses them, and so their results are left to synthesis as 'x.
 package vta_pkg_isa;
   import vta_pkg::*;
 
   typedef enum logic [2:0] {
-    OpLoad,
-    OpStore,
-    OpGemm,
-    OpFinish,
-    OpAlu
+    OpLoad = 0,
+    OpStore = 1,
+    OpGemm = 2,
+    OpFinish = 3,
+    OpAlu = 4
   } opcode_e;
 
   typedef enum logic [2:0] {
-    MemUop,
-    MemWgt,
-    MemInp,
-    MemAcc,
-    MemOut,
-    MemAcc8
+    MemUop = 0,
+    MemWgt = 1,
+    MemInp = 2,
+    MemAcc = 3,
+    MemOut = 4,
+    MemAcc8bit = 5
   } memory_e;
 
   typedef enum logic [2:0] {
-    AluMin,
-    AluMax,
-    AluAdd,
-    AluShr,
-    AluMul
+    AluMin = 0,
+    AluMax = 1,
+    AluAdd = 2,
+    AluShr = 3,
+    AluMul = 4
   } alu_op_e;
+
+  // One lane's result. `a` is ACC[dst], and `b` is ACC[src] or the immediate.
+  function automatic int operate(alu_op_e op, int a, int b);
+    automatic logic [4:0] left = -b[4:0];
+    unique0 case (op)
+      AluMin: return a < b ? a : b;
+      AluMax: return a > b ? a : b;
+      AluAdd: return a + b;
+      AluShr: return b < 0 ? a << left : a >>> b[4:0];
+      AluMul: return a * b;
+    endcase
+    return 'x;
+  endfunction
 
   // Laid out as LOAD and STORE, which are the same in every config.
   typedef struct packed {
@@ -73,11 +91,14 @@ package vta_pkg_isa;
 
   localparam int SrcOuterAt = place(DstInnerAt + AccBits, AccBits);
   localparam int SrcInnerAt = place(SrcOuterAt + AccBits, AccBits);
-  localparam int AluOpAt = place(SrcInnerAt + AccBits, 3);
-  localparam int UseImmAt = AluOpAt + 3;
+  localparam int AluOpAt = place(SrcInnerAt + AccBits, $bits(alu_op_e));
+  localparam int UseImmAt = AluOpAt + $bits(alu_op_e);
   localparam int ImmAt = place(UseImmAt + 1, 16);
 
+  // A uop, whose dst is at bit 0.
   localparam int UopSrcBits = larger(AccBits, InpBits);
+  localparam int UopSrcAt = AccBits;
+  localparam int UopWgtAt = UopSrcAt + UopSrcBits;
 
   // Each of these looks at only some of an instruction's bits.
   /* verilator lint_off UNUSEDSIGNAL */
@@ -85,17 +106,33 @@ package vta_pkg_isa;
   function automatic step_t decode_uop(word_t bits);
     return '{
         dst: entry_t'(bits[0+:AccBits]),
-        src: entry_t'(bits[AccBits+:UopSrcBits]),
-        wgt: entry_t'(bits[AccBits+UopSrcBits+:WgtBits])
+        src: entry_t'(bits[UopSrcAt+:UopSrcBits]),
+        wgt: entry_t'(bits[UopWgtAt+:WgtBits])
     };
   endfunction
 
-  function automatic logic is_legal(instruction_t instruction);
-    case (instruction.opcode)
-      OpLoad: return instruction.memory <= MemAcc8 && instruction.memory != MemOut;
-      OpAlu: return instruction[AluOpAt+:3] <= AluMul;
-      default: return instruction.opcode < OpAlu;
+  function automatic logic is_loadable(memory_e memory);
+    unique0 case (memory)
+      MemUop, MemWgt, MemInp, MemAcc, MemAcc8bit: return 1'b1;
+      MemOut: ;
     endcase
+    return 1'b0;
+  endfunction
+
+  function automatic logic is_assigned(alu_op_e op);
+    unique0 case (op)
+      AluMin, AluMax, AluAdd, AluShr, AluMul: return 1'b1;
+    endcase
+    return 1'b0;
+  endfunction
+
+  function automatic logic is_legal(instruction_t instruction);
+    unique0 case (instruction.opcode)
+      OpLoad: return is_loadable(instruction.memory);
+      OpAlu: return is_assigned(alu_op_e'(instruction[AluOpAt+:$bits(alu_op_e)]));
+      OpStore, OpGemm, OpFinish: return 1'b1;
+    endcase
+    return 1'b0;
   endfunction
 
   /* verilator lint_on UNUSEDSIGNAL */

@@ -28,23 +28,6 @@ module vta_registers
     input  word_t   steps_i,
     output logic    irq_o
 );
-  typedef enum logic [15:0] {
-    Control = 'h00,
-    Cycles = 'h04,
-    Count = 'h08,
-    Stream = 'h0c,
-    UopBase = 'h10,
-    InpBase = 'h14,
-    WgtBase = 'h18,
-    AccBase = 'h1c,
-    OutBase = 'h20,
-    Steps = 'h24,
-    Fault = 'h28,
-    FaultIndex = 'h2c,
-    IrqEnable = 'h30,
-    IrqPending = 'h34
-  } register_e;
-
   logic running_q, done_q, irq_enable_q, irq_pending_q, write;
   word_t cycles_q, steps_q;
 
@@ -59,25 +42,25 @@ module vta_registers
     r_valid_o <= r_valid_o ? !r_ready_i : ar_valid_i;
     launch_o <= 1'b0;
 
-    if (write && aw_address_i == IrqEnable) irq_enable_q <= w_data_i[0];
-    if (write && aw_address_i == IrqPending && w_data_i[0]) irq_pending_q <= 1'b0;
+    if (write && aw_address_i == RegIrqEnable) irq_enable_q <= w_data_i[0];
+    if (write && aw_address_i == RegIrqPending && w_data_i[0]) irq_pending_q <= 1'b0;
     // A run cannot be changed under way.
     if (write && !running_q) begin
       case (aw_address_i)
-        Control: begin
+        RegControl: begin
           launch_o <= w_data_i[0];
           running_q <= w_data_i[0];
           done_q <= 1'b0;
           irq_pending_q <= 1'b0;
         end
-        Count:   settings_o.count <= w_data_i;
-        Stream:  settings_o.stream <= w_data_i;
-        UopBase: settings_o.uop_base <= w_data_i;
-        InpBase: settings_o.inp_base <= w_data_i;
-        WgtBase: settings_o.wgt_base <= w_data_i;
-        AccBase: settings_o.acc_base <= w_data_i;
-        OutBase: settings_o.out_base <= w_data_i;
-        default: ;
+        RegCount:   settings_o.count <= w_data_i;
+        RegStream:  settings_o.stream <= w_data_i;
+        RegUopBase: settings_o.uop_base <= w_data_i;
+        RegInpBase: settings_o.inp_base <= w_data_i;
+        RegWgtBase: settings_o.wgt_base <= w_data_i;
+        RegAccBase: settings_o.acc_base <= w_data_i;
+        RegOutBase: settings_o.out_base <= w_data_i;
+        default:    ;
       endcase
     end
 
@@ -91,20 +74,20 @@ module vta_registers
 
     if (ar_valid_i && ar_ready_o) begin
       case (ar_address_i)
-        Control: r_data_o <= word_t'({done_q && fault_i != FaultNone, done_q, running_q});
-        Cycles: r_data_o <= cycles_q;
-        Count: r_data_o <= settings_o.count;
-        Stream: r_data_o <= settings_o.stream;
-        UopBase: r_data_o <= settings_o.uop_base;
-        InpBase: r_data_o <= settings_o.inp_base;
-        WgtBase: r_data_o <= settings_o.wgt_base;
-        AccBase: r_data_o <= settings_o.acc_base;
-        OutBase: r_data_o <= settings_o.out_base;
-        Steps: r_data_o <= steps_q;
-        Fault: r_data_o <= word_t'(fault_i);
-        FaultIndex: r_data_o <= index_i;
-        IrqEnable: r_data_o <= word_t'(irq_enable_q);
-        IrqPending: r_data_o <= word_t'(irq_pending_q);
+        RegControl: r_data_o <= word_t'({done_q && fault_i != FaultNone, done_q, running_q});
+        RegCycles: r_data_o <= cycles_q;
+        RegCount: r_data_o <= settings_o.count;
+        RegStream: r_data_o <= settings_o.stream;
+        RegUopBase: r_data_o <= settings_o.uop_base;
+        RegInpBase: r_data_o <= settings_o.inp_base;
+        RegWgtBase: r_data_o <= settings_o.wgt_base;
+        RegAccBase: r_data_o <= settings_o.acc_base;
+        RegOutBase: r_data_o <= settings_o.out_base;
+        RegSteps: r_data_o <= steps_q;
+        RegFault: r_data_o <= word_t'(fault_i);
+        RegFaultIndex: r_data_o <= index_i;
+        RegIrqEnable: r_data_o <= word_t'(irq_enable_q);
+        RegIrqPending: r_data_o <= word_t'(irq_pending_q);
         default: r_data_o <= '0;
       endcase
     end

@@ -36,18 +36,24 @@ module vta_sequencer
   assign uop_end = instruction_i[UopEndAt+:UopBits+1];
   assign iter_out = instruction_i[IterOutAt+:14];
   assign iter_in = instruction_i[IterInAt+:14];
-  assign outer_factors = '{
-          dst: entry_t'(instruction_i[DstOuterAt+:AccBits]),
-          src: instruction_i.opcode == OpAlu ? entry_t'(instruction_i[SrcOuterAt+:AccBits]) :
-                                               entry_t'(instruction_i[InpOuterAt+:InpBits]),
-          wgt: entry_t'(instruction_i[WgtOuterAt+:WgtBits])
-      };
-  assign inner_factors = '{
-          dst: entry_t'(instruction_i[DstInnerAt+:AccBits]),
-          src: instruction_i.opcode == OpAlu ? entry_t'(instruction_i[SrcInnerAt+:AccBits]) :
-                                               entry_t'(instruction_i[InpInnerAt+:InpBits]),
-          wgt: entry_t'(instruction_i[WgtInnerAt+:WgtBits])
-      };
+
+  always_comb begin
+    outer_factors = '{dst: entry_t'(instruction_i[DstOuterAt+:AccBits]), src: 'x, wgt: 'x};
+    inner_factors = '{dst: entry_t'(instruction_i[DstInnerAt+:AccBits]), src: 'x, wgt: 'x};
+    unique0 case (instruction_i.opcode)
+      OpGemm: begin
+        outer_factors.src = entry_t'(instruction_i[InpOuterAt+:InpBits]);
+        inner_factors.src = entry_t'(instruction_i[InpInnerAt+:InpBits]);
+        outer_factors.wgt = entry_t'(instruction_i[WgtOuterAt+:WgtBits]);
+        inner_factors.wgt = entry_t'(instruction_i[WgtInnerAt+:WgtBits]);
+      end
+      OpAlu: begin
+        outer_factors.src = entry_t'(instruction_i[SrcOuterAt+:AccBits]);
+        inner_factors.src = entry_t'(instruction_i[SrcInnerAt+:AccBits]);
+      end
+      OpLoad, OpStore, OpFinish: ;
+    endcase
+  end
 
   // All of these are zero between instructions, so that the first step needs no set-up.
   logic [UopBits:0] uop_q;

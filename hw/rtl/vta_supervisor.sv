@@ -23,28 +23,28 @@ module vta_supervisor
     output word_t  cycles_o,
     output word_t  steps_o
 );
-  logic running_q, finished_q, active, at_rest;
+  logic running_q, finished_q, active, quiescent;
 
   assign halt_o  = !running_q || fault_o != FaultNone;
-  assign at_rest = running_q && !active;
+  assign quiescent = running_q && !active;
 
   assign active = active_i[0] || active_i[1] || active_i[2] || active_i[3];
 
   always_ff @(posedge clk_i) begin
-    done_o <= at_rest;
-    if (at_rest) running_q <= 1'b0;
+    done_o <= quiescent;
+    if (quiescent) running_q <= 1'b0;
     if (running_q && active) cycles_o <= cycles_o + 1;
     if (step_i) steps_o <= steps_o + 1;
     if (finish_i) finished_q <= 1'b1;
     // The first fault stands. Of several in one cycle, the last assignment wins.
     if (!halt_o) begin
-      if (at_rest && !finished_q) begin
+      if (quiescent && !finished_q) begin
         fault_o <= FaultNoFinish;
         index_o <= index_i[3] - 1;
       end
       for (int i = 3; i >= 0; i--) begin
-        if (fault_i[i] != FaultNone || (at_rest && pending_i[i])) begin
-          fault_o <= at_rest ? FaultDeadlock : fault_i[i];
+        if (fault_i[i] != FaultNone || (quiescent && pending_i[i])) begin
+          fault_o <= quiescent ? FaultDeadlock : fault_i[i];
           index_o <= index_i[i];
         end
       end

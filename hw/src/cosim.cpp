@@ -4,6 +4,7 @@
 #include "vtakit/base/stopwatch.hpp"
 
 namespace vtakit {
+namespace rtl {
 namespace {
 
 /// Passes the model's events on as those of the co-simulation.
@@ -17,6 +18,7 @@ struct Relay final : Tracer {
 };
 
 }  // namespace
+}  // namespace rtl
 
 struct Cosimulation::Parts {
   Parts(const Config& config, const RtlOptions& options, KernelSet kernels)
@@ -28,7 +30,7 @@ struct Cosimulation::Parts {
 
   rtl::Testbench testbench;
   rtl::LockStep lock_step;
-  Relay relay;
+  rtl::Relay relay;
   std::unique_ptr<Backend> model;
 };
 
@@ -68,7 +70,7 @@ RunResult Cosimulation::execute(const Program& program, const ValidStream& strea
   } catch (const Fault& fault) {
     lock_step.fail("the RTL reported a fault that the model does not have: " +
                        std::string(name_of(fault.finding().kind)),
-                   testbench.cycle(), fault.finding().instructions.at(0));
+                   testbench.cycle(), fault.finding().instructions.front());
   }
   lock_step.end(testbench.cycle());
   if (memory != result.memory) {

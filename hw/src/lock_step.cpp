@@ -10,14 +10,6 @@
 namespace vtakit::rtl {
 namespace {
 
-using enum MemoryType;
-
-std::vector<MemoryType> buffers_of(Module module) {
-  if (module == Module::load) return {inp, wgt};
-  if (module == Module::compute) return {uop, acc, out};
-  return {};
-}
-
 template <class Lanes>
 std::optional<Divergence::Value> first_difference(MemoryType buffer, int64_t entry, int64_t lanes,
                                                   const Lanes& rtl, const Lanes& model) {
@@ -104,7 +96,7 @@ void LockStep::record(MemoryType buffer, int64_t entry, const uint8_t* element, 
   const Config& config = executor_->config();
   if (entry >= config.depth(buffer)) {
     fail(fmt::format("the RTL wrote {} entry {}, which does not exist", name_of(buffer), entry),
-         cycle, next_for(buffer == inp || buffer == wgt ? Module::load : Module::compute));
+         cycle, next_for(description_of(buffer).writer));
   }
   logs_[buffer].record(entry, cycle);
   shadow_.set(buffer, entry, element, config);
@@ -126,14 +118,16 @@ void LockStep::retire(Module module, int64_t index, int64_t cycle) {
     if (pushes(stream_->instructions[index], queue)) ++tokens_[queue];
   }
   execute(index);
-  for (const MemoryType buffer : buffers_of(module)) compare_buffer(buffer, index, cycle);
+  for (const MemoryType buffer : all_buffers) {
+    if (description_of(buffer).writer == module) compare_buffer(buffer, index, cycle);
+  }
   if (module == Module::store) compare_memory(index, cycle);
   ++retired_[module];
 }
 
 void LockStep::retire_whole_stores(int64_t cycle, bool all) {
   for (; const auto index = next_for(Module::store); ++retired_[Module::store]) {
-    const Store store = effective(std::get<Store>(stream_->instructions[*index].operation));
+    const Store store = *store_of(stream_->instructions[*index].operation);
     if (!all && std::ssize(written_) < store.memory_elements() * executor_->config().lanes()) {
       return;
     }
@@ -151,21 +145,22 @@ void LockStep::execute(int64_t index) {
 std::optional<Divergence::Value> LockStep::difference_at(MemoryType buffer, int64_t entry) const {
   const Config& config = executor_->config();
   const Buffers& model = executor_->buffers();
-  switch (buffer) {
-    case wgt:
-      return first_difference(buffer, entry, config.element_bytes(wgt), shadow_.wgt, model.wgt);
-    case inp: return first_difference(buffer, entry, config.lanes(), shadow_.inp, model.inp);
-    case acc: return first_difference(buffer, entry, config.lanes(), shadow_.acc, model.acc);
-    case out: return first_difference(buffer, entry, config.lanes(), shadow_.out, model.out);
-    default:
+  switch (space_of(buffer)) {
+    case Space::uop:
       if (shadow_.uop[entry] == model.uop[entry]) return std::nullopt;
-      return Divergence::Value{buffer,
-                               entry,
-                               0,
-                               std::nullopt,
-                               encode(shadow_.uop[entry], config),
-                               encode(model.uop[entry], config)};
+      return Divergence::Value{.buffer = buffer,
+                               .entry = entry,
+                               .lane = 0,
+                               .rtl = encode(shadow_.uop[entry], config),
+                               .model = encode(model.uop[entry], config)};
+    case Space::wgt:
+      return first_difference(buffer, entry, model.tile_size, shadow_.wgt, model.wgt);
+    case Space::inp: return first_difference(buffer, entry, model.lanes, shadow_.inp, model.inp);
+    case Space::acc: return first_difference(buffer, entry, model.lanes, shadow_.acc, model.acc);
+    case Space::out: return first_difference(buffer, entry, model.lanes, shadow_.out, model.out);
+    case Space::dram: break;
   }
+  throw InternalError("a memory type goes to no buffer");
 }
 
 // The two sides agreed before this instruction, and only its module writes this buffer.
@@ -180,25 +175,24 @@ void LockStep::compare_buffer(MemoryType buffer, int64_t index, int64_t cycle) {
   for (const int64_t entry : log.entries()) compare(entry);
   for (const Access& access : footprint(stream_->instructions[index].operation, executor_->config(),
                                         executor_->buffers().uop)) {
-    if (!access.writes || access.space != static_cast<Space>(std::min(buffer, acc))) continue;
+    if (!access.writes || access.space != footprint_space(space_of(buffer))) continue;
     for (int64_t entry = access.begin; entry < access.end; ++entry) compare(entry);
   }
   log.clear();
 }
 
 void LockStep::compare_memory(int64_t index, int64_t cycle) {
-  const Store store = effective(std::get<Store>(stream_->instructions[index].operation));
+  const Store store = *store_of(stream_->instructions[index].operation);
   const MemoryRows rows = memory_rows(store, executor_->config());
-  const int64_t lanes = executor_->config().lanes();
   const auto compare = [&](int64_t address, std::optional<int64_t> written_at) {
     if ((*rtl_memory_)[address] == memory_[address]) return;
-    Divergence::Value value{.buffer = out,
+    Divergence::Value value{.buffer = store.type,
                             .address = address,
                             .rtl = static_cast<int8_t>((*rtl_memory_)[address]),
                             .model = static_cast<int8_t>(memory_[address])};
-    if (const auto offset = offset_in_rows(rows, address)) {
-      value.entry = store.sram_base + *offset / lanes;
-      value.lane = *offset % lanes;
+    if (const auto source = stored_from(store, executor_->config(), address)) {
+      value.entry = source->entry;
+      value.lane = source->lane;
     }
     fail(describe(value, written_at.has_value()), written_at.value_or(cycle), index, value);
   };

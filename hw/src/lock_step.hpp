@@ -47,7 +47,7 @@ class LockStep {
   std::unique_ptr<Executor> executor_;
   /// The RTL's buffers, as the observation port has shown them.
   Buffers shadow_;
-  EnumArray<MemoryType, WriteLog, 5> logs_;
+  PerBuffer<WriteLog> logs_;
   int64_t launch_ = -1;
 
   // Of the run under way.

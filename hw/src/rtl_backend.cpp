@@ -4,6 +4,7 @@
 #include "vtakit/base/stopwatch.hpp"
 
 namespace vtakit {
+namespace rtl {
 namespace {
 
 class RtlBackend final : public Backend {
@@ -27,7 +28,7 @@ class RtlBackend final : public Backend {
     RunResult result{program.memory};
     const auto since_launch = [this](int64_t cycle) { return cycle - testbench_.launch_cycle(); };
     PerModule<Activity> activity;
-    const rtl::Probes probes{
+    const Probes probes{
         .on_buffer_write =
             [this](MemoryType buffer, int64_t entry, const uint8_t* element, int64_t /*cycle*/) {
               if (entry < config().depth(buffer)) buffers_.set(buffer, entry, element, config());
@@ -62,15 +63,16 @@ class RtlBackend final : public Backend {
     return result;
   }
 
-  rtl::Testbench testbench_;
+  Testbench testbench_;
   /// The core's, as the observation port has shown them.
   Buffers buffers_;
 };
 
 }  // namespace
+}  // namespace rtl
 
 std::unique_ptr<Backend> make_rtl_backend(const Config& config, const RtlOptions& options) {
-  return std::make_unique<RtlBackend>(config, options);
+  return std::make_unique<rtl::RtlBackend>(config, options);
 }
 
 }  // namespace vtakit

@@ -27,9 +27,9 @@ std::string build_command(const Config& config) {
 }  // namespace
 
 Config::Settings settings_of(const Config& config) {
-  const int log_bus_width = std::countr_zero(static_cast<uint64_t>(8 * config.bus_bytes()));
+  const int log_bus_width = config.timing().log_bus_width;
   if (log_bus_width != 6 && log_bus_width != 7) {
-    throw InputError(
+    throw UnsupportedError(
         fmt::format("LOG_BUS_WIDTH is {}, but the RTL's must be 6 or 7", log_bus_width));
   }
   const Geometry& geometry = config.geometry();

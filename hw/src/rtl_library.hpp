@@ -7,8 +7,8 @@
 
 namespace vtakit::rtl {
 
-/// The keys of a config that shape the RTL, as `KEY=VALUE`. Throws InputError for a bus that the
-/// RTL cannot have.
+/// The keys of a config that shape the RTL, as `KEY=VALUE`. Throws UnsupportedError for a bus that
+/// the RTL cannot have.
 Config::Settings settings_of(const Config& config);
 
 /// Where the library of vtakit's own core lies, once it is built for `config`.

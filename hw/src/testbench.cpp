@@ -39,8 +39,7 @@ Finding reported_fault(const Program& program, uint32_t code, uint32_t index, in
                                code, index),
                    cycle);
   }
-  return finding_at(kinds.at(code - 1),
-                    {index, decode(program.instructions[index], program.config)},
+  return finding_at(kinds[code - 1], {index, decode(program.instructions[index], program.config)},
                     "is where the RTL stopped");
 }
 
@@ -108,12 +107,17 @@ void Testbench::report_beats() {
 
 /// Tells whether there were any.
 bool Testbench::report_observations() {
+  static_assert(std::tuple_size_v<decltype(out_.writes)> == buffer_count,
+                "the observation port shows every buffer");
+  if ((out_.active | out_.retire) >> executing_modules.size() != 0) {
+    throw RtlError("showed more than three modules on the observation port", cycle_);
+  }
   bool any = out_.retire != 0;
   for (std::size_t buffer = 0; buffer < out_.writes.size(); ++buffer) {
     const auto& [mask, index, data] = out_.writes[buffer];
     any |= mask != 0;
     if (mask == 0 || !probes_.on_buffer_write) continue;
-    const auto type = static_cast<MemoryType>(buffer);
+    const MemoryType type = all_buffers[buffer];
     for (uint32_t rest = mask; rest != 0; rest &= rest - 1) {
       const int64_t way = std::countr_zero(rest);
       probes_.on_buffer_write(type, index + way,
@@ -122,13 +126,13 @@ bool Testbench::report_observations() {
     }
   }
   for (std::size_t i = 0; probes_.on_active && out_.active >> i != 0; ++i) {
-    if ((out_.active >> i & 1) != 0) probes_.on_active(executing_modules.at(i), cycle_);
+    if ((out_.active >> i & 1) != 0) probes_.on_active(executing_modules[i], cycle_);
   }
   for (std::size_t i = 0; out_.retire >> i != 0; ++i) {
     if ((out_.retire >> i & 1) == 0) continue;
     ++retired_;
     if (probes_.on_retire) {
-      probes_.on_retire(executing_modules.at(i), out_.retire_index.at(i), cycle_);
+      probes_.on_retire(executing_modules[i], out_.retire_index[i], cycle_);
     }
   }
   return any;
@@ -179,12 +183,8 @@ int64_t Testbench::run(const Program& program, Bytes& memory, const Probes& prob
 
   write(Register::count, static_cast<uint32_t>(instruction_count_));
   write(Register::stream, AxiMemory::stream_address);
-  for (const auto& [address, type] : {std::pair{Register::uop_base, MemoryType::uop},
-                                      {Register::inp_base, MemoryType::inp},
-                                      {Register::wgt_base, MemoryType::wgt},
-                                      {Register::acc_base, MemoryType::acc},
-                                      {Register::out_base, MemoryType::out}}) {
-    write(address, static_cast<uint32_t>(bases[type]));
+  for (const MemoryType buffer : all_buffers) {
+    write(base_register_of(buffer), static_cast<uint32_t>(bases[buffer]));
   }
   if (library_.has_irq) write(Register::irq_enable, 1);
   watchdog_.emplace(program, config_, has_observation_port(), cycle_);

@@ -34,7 +34,7 @@ Watchdog::Watchdog(const Program& program, const Config& config, bool observed, 
                    [&](const Store& store) { add_transfer(effective(store)); },
                    [&](const Gemm& gemm) { off_the_bus += gemm.steps() * cycles_per_step; },
                    [&](const Alu& alu) { off_the_bus += alu.steps() * cycles_per_step; },
-                   [](const auto&) {},
+                   [](const OneOf<Finish, Unassigned> auto&) {},
                },
                decode(word, config).operation);
   }
@@ -42,7 +42,7 @@ Watchdog::Watchdog(const Program& program, const Config& config, bool observed, 
   deadline_ = start_cycle + cycles_per_run + off_the_bus + on_the_bus;
 }
 
-void Watchdog::bite(int64_t cycle) const {
+void Watchdog::time_out(int64_t cycle) const {
   if (cycle - last_sign_ > longest_silence_) {
     throw RtlError("hung after its last sign of life", last_sign_);
   }

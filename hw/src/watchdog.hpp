@@ -13,11 +13,11 @@ class Watchdog {
 
   void check(bool sign_of_life, int64_t cycle) {
     if (sign_of_life) last_sign_ = cycle;
-    if (cycle > deadline_ || cycle - last_sign_ > longest_silence_) bite(cycle);
+    if (cycle > deadline_ || cycle - last_sign_ > longest_silence_) time_out(cycle);
   }
 
  private:
-  [[noreturn]] void bite(int64_t cycle) const;
+  [[noreturn]] void time_out(int64_t cycle) const;
 
   int64_t deadline_;
   int64_t longest_silence_;

@@ -10,7 +10,10 @@
 #include "vtakit/base/files.hpp"
 
 namespace vtakit {
+namespace config_keys {
 namespace {
+
+using json::Json;
 
 constexpr int64_t max_config_bytes = 1 << 20;
 constexpr int64_t max_element_bytes = 4096;
@@ -19,17 +22,15 @@ constexpr int64_t max_element_bytes = 4096;
 struct Target {
   const char* name;
   CoreDescription core;
-  int log_bus_width = 6;
-  double clock_mhz = 100;
-  int max_burst = 256;
+  Timing timing;
 };
 constexpr std::array<Target, 7> targets{{
     {"sim", standard_core},
-    {.name = "tsim", .core = chisel_core, .max_burst = 16},
+    {"tsim", chisel_core, {.max_burst = 16}},
     {"pynq", hls_core},
-    {.name = "ultra96", .core = hls_core, .log_bus_width = 7, .clock_mhz = 333},
-    {.name = "zcu104", .core = hls_core, .log_bus_width = 7, .clock_mhz = 333},
-    {.name = "de10nano", .core = chisel_core, .max_burst = 16},
+    {"ultra96", hls_core, {.log_bus_width = 7, .clock_mhz = 333}},
+    {"zcu104", hls_core, {.log_bus_width = 7, .clock_mhz = 333}},
+    {"de10nano", chisel_core, {.max_burst = 16}},
     {"intelfocl", standard_core},
 }};
 constexpr auto target_names = [] {
@@ -54,7 +55,7 @@ class KeyReader {
     const Json* value = find(key);
     if (value == nullptr) return choices.front();
     if (std::ranges::none_of(choices, [&](const char* name) { return *value == name; })) {
-      refuse(key, *value, fmt::format("one of {}", fmt::join(choices, ", ")));
+      throw InputError(complaint(key, *value, fmt::format("one of {}", fmt::join(choices, ", "))));
     }
     return *value;
   }
@@ -67,12 +68,21 @@ class KeyReader {
     const double number = value->is_number() ? value->get<double>() : std::nan("");
     if (std::isnan(number) || number < least || number > most ||
         (whole && number != std::floor(number))) {
-      refuse(key, *value,
-             least == most
-                 ? fmt::format("{}: lanes are 8, 8 and 32 bits wide", least)
-                 : fmt::format("a {}number from {} to {}", whole ? "whole " : "", least, most));
+      throw InputError(
+          complaint(key, *value,
+                    fmt::format("a {}number from {} to {}", whole ? "whole " : "", least, most)));
     }
     member = static_cast<Number>(number);
+  }
+
+  /// VTA has other widths too.
+  void lane_width(const char* key, int log_bits) {
+    const Json* value = find(key);
+    if (value == nullptr || *value == log_bits) return;
+    const std::string problem =
+        complaint(key, *value, fmt::format("{}: lanes are 8, 8 and 32 bits wide", log_bits));
+    if (value->is_number_unsigned()) throw UnsupportedError(problem);
+    throw InputError(problem);
   }
 
   void refuse_other_keys() const {
@@ -90,9 +100,9 @@ class KeyReader {
     return object_.contains(key) ? &object_[key] : nullptr;
   }
 
-  [[noreturn]] static void refuse(const char* key, const Json& value, const std::string& wanted) {
+  static std::string complaint(const char* key, const Json& value, const std::string& wanted) {
     const std::string found = value.dump(-1, ' ', true, Json::error_handler_t::replace);
-    throw InputError(fmt::format("{} is {:.60}, but must be {}", key, found, wanted));
+    return fmt::format("{} is {:.60}, but must be {}", key, found, wanted);
   }
 
   Json object_;
@@ -110,6 +120,7 @@ void apply_setting(Json& object, const std::string& setting) {
 }
 
 }  // namespace
+}  // namespace config_keys
 
 template <class Self, class Visit>
 void Config::visit_geometry_keys(Self& config, Visit&& visit) {
@@ -123,63 +134,62 @@ void Config::visit_geometry_keys(Self& config, Visit&& visit) {
 
 template <class Self, class Visit>
 void Config::visit_timing_keys(Self& config, Visit&& visit) {
-  visit("LOG_BUS_WIDTH", config.log_bus_width_, 5, 10);
-  visit("CLOCK_MHZ", config.clock_mhz_, 1, 10'000);
-  visit("DRAM_LATENCY", config.dram_latency_, 1, 100'000);
-  visit("MAX_BURST", config.max_burst_, 1, 256);
+  visit("LOG_BUS_WIDTH", config.timing_.log_bus_width, 5, 10);
+  visit("CLOCK_MHZ", config.timing_.clock_mhz, 1, 10'000);
+  visit("DRAM_LATENCY", config.timing_.dram_latency, 1, 100'000);
+  visit("MAX_BURST", config.timing_.max_burst, 1, 256);
 }
 
 Config::Config(const std::string& target) : target_(target) {
-  const Target& implied = *std::ranges::find(targets, target, &Target::name);
+  const config_keys::Target& implied =
+      *std::ranges::find(config_keys::targets, target, &config_keys::Target::name);
   core_ = implied.core;
-  log_bus_width_ = implied.log_bus_width;
-  clock_mhz_ = implied.clock_mhz;
-  max_burst_ = implied.max_burst;
+  timing_ = implied.timing;
 }
 
 Config Config::parse(std::string_view json, const Settings& settings) {
-  Json object = parse_json_object(json);
-  for (const std::string& setting : settings) apply_setting(object, setting);
+  json::Json object = json::parse_object(json);
+  for (const std::string& setting : settings) config_keys::apply_setting(object, setting);
 
-  KeyReader read(std::move(object));
-  Config config(read.choice("TARGET", target_names));
-  config.claims_old_layout_ =
-      read.choice("HW_VER", hardware_versions) == "0.0.1" && config.target_ != "zcu104";
-  for (auto [key, width] : lane_widths) read(key, width, width, width);
+  config_keys::KeyReader read(std::move(object));
+  Config config(read.choice("TARGET", config_keys::target_names));
+  config.claims_old_layout_ = read.choice("HW_VER", config_keys::hardware_versions) == "0.0.1" &&
+                              config.target_ != "zcu104";
+  for (const auto& [key, width] : config_keys::lane_widths) read.lane_width(key, width);
   visit_geometry_keys(config, read);
   visit_timing_keys(config, read);
   read.refuse_other_keys();
 
   with_context("impossible config", [&] {
     config.check_buffers();
-    check_fields_fit(config);
+    codec::check_fields_fit(config);
   });
   return config;
 }
 
 Config Config::load(const std::filesystem::path& file, const Settings& settings) {
-  return parse_file(file, max_config_bytes,
+  return parse_file(file, config_keys::max_config_bytes,
                     [&](const Bytes& bytes) { return parse(as_text(bytes), settings); });
 }
 
 std::string Config::to_json() const {
-  Json object{{"TARGET", target_}, {"HW_VER", hardware_versions.front()}};
-  for (const auto& [key, width] : lane_widths) object[key] = width;
+  json::Json object{{"TARGET", target_}, {"HW_VER", config_keys::hardware_versions.front()}};
+  for (const auto& [key, width] : config_keys::lane_widths) object[key] = width;
   visit_geometry_keys(*this, [&](const char* key, int value, int, int) { object[key] = value; });
 
   // Leaving out what TARGET implies keeps the file one that VTA's own tools know.
-  Json implied;
+  json::Json implied;
   const Config defaults(target_);
   visit_timing_keys(defaults, [&](const char* key, auto value, int, int) { implied[key] = value; });
   visit_timing_keys(*this, [&](const char* key, auto value, int, int) {
     if (implied[key] != value) object[key] = value;
   });
-  return json_text(object);
+  return json::text_of(object);
 }
 
 Config::Settings Config::settings() const {
-  const Json defaults = Json::parse(Config().to_json());
-  const Json own = Json::parse(to_json());
+  const json::Json defaults = json::Json::parse(Config().to_json());
+  const json::Json own = json::Json::parse(to_json());
   Settings differences;
   for (const auto& [key, value] : own.items()) {
     if (defaults.contains(key) && defaults[key] == value) continue;
@@ -193,8 +203,7 @@ std::optional<std::string> Config::warning() const {
   if (!claims_old_layout_) return std::nullopt;
   return "HW_VER 0.0.1 is read as 0.0.2. A real 0.0.1, as in TVM 0.7 and older, has narrower "
          "memory_type and alu_opcode fields: its programs do not run on vtakit, nor vtakit's on "
-         "its "
-         "cores";
+         "its cores";
 }
 
 int Config::log_element_bytes(MemoryType type) const {
@@ -203,26 +212,34 @@ int Config::log_element_bytes(MemoryType type) const {
     case MemoryType::uop: return 2;
     case MemoryType::wgt: return 2 * geometry_.log_block;
     case MemoryType::acc: return log_lanes + 2;
-    default: return log_lanes;
+    case MemoryType::inp:
+    case MemoryType::out:
+    case MemoryType::acc_8bit: return log_lanes;
   }
+  // A faulty program may be written with an unassigned type, and any size will do for that.
+  return log_lanes;
 }
 
 int Config::index_bits(MemoryType type) const {
-  switch (type) {
-    case MemoryType::uop: return geometry_.log_uop_buffer - log_element_bytes(type);
-    case MemoryType::wgt: return geometry_.log_wgt_buffer - log_element_bytes(type);
-    case MemoryType::inp: return geometry_.log_inp_buffer - log_element_bytes(type);
-    default: return geometry_.log_acc_buffer - log_element_bytes(MemoryType::acc);
+  switch (space_of(type)) {
+    case Space::uop: return geometry_.log_uop_buffer - log_element_bytes(MemoryType::uop);
+    case Space::wgt: return geometry_.log_wgt_buffer - log_element_bytes(MemoryType::wgt);
+    case Space::inp: return geometry_.log_inp_buffer - log_element_bytes(MemoryType::inp);
+    case Space::acc:
+    case Space::out: return geometry_.log_acc_buffer - log_element_bytes(MemoryType::acc);
+    case Space::dram: break;
   }
+  throw InternalError("a memory type goes to no buffer");
 }
 
 void Config::check_buffers() const {
-  for (const MemoryType type :
-       {MemoryType::uop, MemoryType::inp, MemoryType::wgt, MemoryType::acc}) {
+  for (const MemoryType type : all_buffers) {
+    // It has no size of its own.
+    if (type == MemoryType::out) continue;
     const std::string_view name = name_of(type);
-    if (log_element_bytes(type) > std::countr_zero(uint64_t{max_element_bytes})) {
+    if (log_element_bytes(type) > std::countr_zero(uint64_t{config_keys::max_element_bytes})) {
       throw InputError(fmt::format("LOG_BATCH and LOG_BLOCK make one {} element over {} bytes",
-                                   name, max_element_bytes));
+                                   name, config_keys::max_element_bytes));
     }
     // A rescale keeps three values and a constant in ACC.
     const int least_bits = type == MemoryType::acc ? 2 : 1;
@@ -230,10 +247,10 @@ void Config::check_buffers() const {
       throw InputError(fmt::format("LOG_{}_BUFF_SIZE must be at least {}, to hold {} entries", name,
                                    log_element_bytes(type) + least_bits, 1 << least_bits));
     }
-    if (index_bits(type) > sram_base_bits) {
+    if (index_bits(type) > codec::sram_base_bits) {
       throw InputError(
           fmt::format("the field sram_base overflows: LOG_{}_BUFF_SIZE needs {} index bits of {}",
-                      name, index_bits(type), sram_base_bits));
+                      name, index_bits(type), codec::sram_base_bits));
     }
   }
 }

@@ -7,6 +7,7 @@
 #include "fields.hpp"
 
 namespace vtakit {
+namespace codec {
 namespace {
 
 template <class Fields, class Visit>
@@ -19,32 +20,34 @@ void visit_any_width(Fields& fields, Visit visit) {
 }  // namespace
 
 int64_t implied_value(std::string_view field, const Operation& operation) {
-  return std::visit(
-      [&]<class Kind>(const Kind& fields) -> int64_t {
-        if constexpr (std::is_base_of_v<Transfer, Kind>) {
-          if (field == "y_size") return fields.x_size > 0;
-          if (field == "x_stride") return fields.x_size;
-        }
-        if constexpr (std::is_base_of_v<LoopNest, Kind>) {
-          if (field == "iter_out" || field == "iter_in") return fields.uop_end > fields.uop_begin;
-        }
-        if constexpr (std::is_same_v<Alu, Kind>) {
-          if (field == "use_imm") return fields.imm != 0;
-        }
-        return 0;
-      },
-      operation);
+  const auto in_loops = [&](const LoopNest& loop) -> int64_t {
+    return (field == "iter_out" || field == "iter_in") && loop.uop_end > loop.uop_begin;
+  };
+  return std::visit(Overloaded{
+                        [&](const OneOf<Load, Store> auto& transfer) -> int64_t {
+                          if (field == "y_size") return transfer.x_size > 0;
+                          return field == "x_stride" ? transfer.x_size : 0;
+                        },
+                        [&](const Gemm& gemm) { return in_loops(gemm); },
+                        [&](const Alu& alu) -> int64_t {
+                          return field == "use_imm" ? alu.imm != 0 : in_loops(alu);
+                        },
+                        [](const OneOf<Finish, Unassigned> auto&) -> int64_t { return 0; },
+                    },
+                    operation);
 }
 
+}  // namespace codec
+
 std::string mnemonic(Operation operation) {
-  std::string text(mnemonics.at(opcode_of(operation)));
+  std::string text = codec::opcode_name(opcode_of(operation));
   const auto add_code = [&]<class T>(const char* name, T value) {
     if constexpr (std::is_enum_v<T>) {
       text += name_of(value).empty() ? fmt::format(" {}={}", name, static_cast<int>(value))
                                      : fmt::format(" {}", name_of(value));
     }
   };
-  std::visit([&](auto& fields) { visit_any_width(fields, add_code); }, operation);
+  std::visit([&](auto& fields) { codec::visit_any_width(fields, add_code); }, operation);
   return text;
 }
 
@@ -52,13 +55,14 @@ std::string disassemble(Instruction instruction) {
   std::string text = mnemonic(instruction.operation);
   const auto add_field = [&]<class T>(const char* name, T value) {
     if constexpr (!std::is_enum_v<T>) {
-      if (value == T{} && implied_value(name, instruction.operation) == 0) return;
+      if (value == T{} && codec::implied_value(name, instruction.operation) == 0) return;
       text += std::is_same_v<T, bool> && value ? fmt::format(" {}", name)
                                                : fmt::format(" {}={:d}", name, value);
     }
   };
-  std::visit([&](auto& fields) { visit_any_width(fields, add_field); }, instruction.operation);
-  visit_any_width(instruction.flags, add_field);
+  std::visit([&](auto& fields) { codec::visit_any_width(fields, add_field); },
+             instruction.operation);
+  codec::visit_any_width(instruction.flags, add_field);
   return text;
 }
 

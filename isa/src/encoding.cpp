@@ -1,7 +1,6 @@
 #include "vtakit/isa/encoding.hpp"
 
 #include <cstring>
-#include <tuple>
 #include <type_traits>
 
 #include <fmt/format.h>
@@ -9,6 +8,7 @@
 #include "fields.hpp"
 
 namespace vtakit {
+namespace codec {
 namespace {
 
 constexpr uint64_t low_bits(int count) { return (uint64_t{1} << count) - 1; }
@@ -62,55 +62,93 @@ class FieldReader {
   BitCursor cursor_;
 };
 
+class FieldLister {
+ public:
+  void operator()(std::string_view name, int bits, const auto& /*member*/) {
+    const int first_bit = cursor_.place(bits);
+    if (!name.empty()) places_.push_back({name, first_bit, bits});
+  }
+
+  std::vector<FieldPlace> places() && { return std::move(places_); }
+
+ private:
+  std::vector<FieldPlace> places_;
+  BitCursor cursor_;
+};
+
 /// Names the buffers that have more entries than by default.
 std::string deeper_buffers(const Config& config) {
   std::vector<std::string> parts;
-  for (const MemoryType type :
-       {MemoryType::uop, MemoryType::inp, MemoryType::wgt, MemoryType::acc}) {
-    if (config.depth(type) <= Config().depth(type)) continue;
+  for (const MemoryType type : all_buffers) {
+    if (type == MemoryType::out || config.depth(type) <= Config().depth(type)) continue;
     parts.push_back(fmt::format("LOG_{}_BUFF_SIZE gives {} entries, against {} by default",
                                 name_of(type), config.depth(type), Config().depth(type)));
   }
   return fmt::format("{}; lower that, or the size of another buffer", fmt::join(parts, "; "));
 }
 
+/// `usual` is the layout in the default config, which fits. So the field that has grown the most
+/// is to blame.
+void check_layout_fits(std::string_view format, std::span<const FieldPlace> layout,
+                       std::span<const FieldPlace> usual, int64_t word_bytes,
+                       const Config& config) {
+  const int end = layout.back().first_bit + layout.back().bits;
+  if (end <= 8 * word_bytes) return;
+  const auto growth = [&](const FieldPlace& field) {
+    return field.bits - usual[&field - layout.data()].bits;
+  };
+  throw InputError(fmt::format("the {} field {} overflows: the word would have {} bits, not {}. {}",
+                               format, std::ranges::max_element(layout, {}, growth)->name, end,
+                               8 * word_bytes, deeper_buffers(config)));
+}
+
 }  // namespace
 
-int64_t opcode_of(const Operation& operation) {
-  const auto* unassigned = std::get_if<Unassigned>(&operation);
-  return unassigned != nullptr ? unassigned->opcode : static_cast<int64_t>(operation.index());
+std::string opcode_name(int64_t opcode) {
+  const InstructionDescription* row = instruction_with(opcode);
+  return row != nullptr ? std::string(row->name) : fmt::format("OPCODE_{}", opcode);
 }
 
 Operation blank_operation(int64_t opcode) {
-  static constexpr std::array<Operation, 5> assigned{Load{}, Store{}, Gemm{}, Finish{}, Alu{}};
-  return opcode < std::ssize(assigned) ? assigned[opcode] : Unassigned{opcode};
+  const InstructionDescription* row = instruction_with(opcode);
+  return row != nullptr ? row->blank : Unassigned{opcode};
 }
 
+void check_fields_fit(const Config& config) {
+  check_layout_fits("uop", uop_layout(config), uop_layout(Config()), uop_bytes, config);
+  for (const InstructionDescription& row : instruction_set) {
+    check_layout_fits(row.name, layout_of(row.blank, config), layout_of(row.blank, Config()),
+                      instruction_bytes, config);
+  }
+}
+
+}  // namespace codec
+
 InstructionWord encode(Instruction instruction, const Config& config) {
-  FieldWriter write;
+  codec::FieldWriter write;
   write("opcode", opcode_bits, opcode_of(instruction.operation));
-  visit_fields(instruction, config, write);
+  codec::visit_fields(instruction, config, write);
   return write.word();
 }
 
 uint32_t encode(Uop uop, const Config& config) {
-  FieldWriter write;
-  visit_fields(uop, config, write);
+  codec::FieldWriter write;
+  codec::visit_fields(uop, config, write);
   return static_cast<uint32_t>(write.word()[0]);
 }
 
 Instruction decode(const InstructionWord& word, const Config& config) {
-  FieldReader read(word);
+  codec::FieldReader read(word);
   int64_t opcode = 0;
   read("opcode", opcode_bits, opcode);
-  Instruction instruction{blank_operation(opcode)};
-  visit_fields(instruction, config, read);
+  Instruction instruction{codec::blank_operation(opcode)};
+  codec::visit_fields(instruction, config, read);
   return instruction;
 }
 
 Uop decode_uop(uint32_t word, const Config& config) {
   Uop uop;
-  visit_fields(uop, config, FieldReader({word, 0}));
+  codec::visit_fields(uop, config, codec::FieldReader({word, 0}));
   return uop;
 }
 
@@ -120,30 +158,19 @@ Uop uop_at(const uint8_t* bytes, const Config& config) {
   return decode_uop(word, config);
 }
 
-void check_fields_fit(const Config& config) {
-  const auto check = [&](const char* format, auto value, int first_bit, int size) {
-    // Every word fits the default config, so the field that has grown the most is to blame.
-    std::vector<int> usual;
-    visit_fields(value, Config(), [&](const char*, int bits, auto&) { usual.push_back(bits); });
-    BitCursor cursor;
-    int end = cursor.place(first_bit);
-    const char* culprit = "";
-    int growth = 0;
-    auto usual_bits = usual.begin();
-    visit_fields(value, config, [&](const char* name, int bits, auto& /*member*/) {
-      end = cursor.place(bits) + bits;
-      if (const int grown = bits - *usual_bits++; grown > growth) {
-        std::tie(culprit, growth) = std::pair(name, grown);
-      }
-    });
-    if (end <= size) return;
-    throw InputError(
-        fmt::format("the {0} field {1} overflows: the word would have {2} bits, not {3}. {4}",
-                    format, culprit, end, size, deeper_buffers(config)));
-  };
-  check("uop", Uop{}, 0, 32);
-  check("GEMM", Instruction{Gemm{}}, opcode_bits, 128);
-  check("ALU", Instruction{Alu{}}, opcode_bits, 128);
+std::vector<FieldPlace> layout_of(const Operation& operation, const Config& config) {
+  codec::FieldLister list;
+  list("opcode", opcode_bits, opcode_of(operation));
+  Instruction instruction{operation};
+  codec::visit_fields(instruction, config, list);
+  return std::move(list).places();
+}
+
+std::vector<FieldPlace> uop_layout(const Config& config) {
+  codec::FieldLister list;
+  Uop uop;
+  codec::visit_fields(uop, config, list);
+  return std::move(list).places();
 }
 
 }  // namespace vtakit

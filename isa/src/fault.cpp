@@ -7,6 +7,7 @@
 #include "vtakit/isa/disassembly.hpp"
 
 namespace vtakit {
+namespace faults {
 namespace {
 
 std::string describe(const NumberedInstruction& culprit, std::string_view problem) {
@@ -18,8 +19,9 @@ Module awaited(const Stall& stall) {
   switch (stall.cause) {
     case Stall::Cause::no_token: return producer(stall.queue);
     case Stall::Cause::token_queue_full: return consumer(stall.queue);
-    default: return module_of(stall.stalled.instruction.operation);
+    case Stall::Cause::instruction_queue_full: break;
   }
+  return module_of(stall.stalled.instruction.operation);
 }
 
 std::string explain(const Stall& stall) {
@@ -27,6 +29,7 @@ std::string explain(const Stall& stall) {
 }
 
 }  // namespace
+}  // namespace faults
 
 std::string_view name_of(FindingKind kind) {
   constexpr EnumArray<FindingKind, std::string_view, 10> names{
@@ -36,7 +39,9 @@ std::string_view name_of(FindingKind kind) {
 }
 
 Finding finding_at(FindingKind kind, const NumberedInstruction& culprit, std::string_view problem) {
-  return {kind, {culprit.index}, fmt::format("{}: {}", name_of(kind), describe(culprit, problem))};
+  return {kind,
+          {culprit.index},
+          fmt::format("{}: {}", name_of(kind), faults::describe(culprit, problem))};
 }
 
 Module Stall::module() const {
@@ -47,7 +52,7 @@ Module Stall::module() const {
 std::string awaited_by(const Stall& stall) {
   constexpr EnumArray<Stall::Cause, std::string_view, 3> things{
       {"a token from", "room in the token queue to", "room in the instruction queue of"}};
-  return fmt::format("{} {}", things[stall.cause], name_of(awaited(stall)));
+  return fmt::format("{} {}", things[stall.cause], name_of(faults::awaited(stall)));
 }
 
 Finding deadlock_finding(std::span<const Stall> stalls) {
@@ -55,10 +60,10 @@ Finding deadlock_finding(std::span<const Stall> stalls) {
   finding.message = fmt::format("{}: no module can go on", name_of(finding.kind));
   for (const Stall& stall : stalls) {
     finding.instructions.push_back(stall.stalled.index);
-    finding.message += "\n  " + describe(stall.stalled, explain(stall));
+    finding.message += "\n  " + faults::describe(stall.stalled, faults::explain(stall));
   }
   for (const Module module : executing_modules) {
-    const auto waits_for_it = [&](const Stall& stall) { return awaited(stall) == module; };
+    const auto waits_for_it = [&](const Stall& stall) { return faults::awaited(stall) == module; };
     const auto is_in_it = [&](const Stall& stall) { return stall.module() == module; };
     if (std::ranges::any_of(stalls, waits_for_it) && std::ranges::none_of(stalls, is_in_it)) {
       finding.message += fmt::format("\n  {} has nothing left to run", name_of(module));

@@ -5,12 +5,12 @@
 // are visitors.
 
 #include <algorithm>
+#include <string>
 
 #include "vtakit/isa/encoding.hpp"
 
-namespace vtakit {
+namespace vtakit::codec {
 
-inline constexpr int opcode_bits = 3;
 inline constexpr int sram_base_bits = 16;
 
 template <class Field>
@@ -22,8 +22,8 @@ void visit_fields(TokenFlags& flags, const Config& /*config*/, Field&& field) {
 }
 
 template <class Field>
-void visit_fields(Transfer& transfer, const Config& /*config*/, Field&& field) {
-  field("memory_type", 3, transfer.type);
+void visit_fields(OneOf<Load, Store> auto& transfer, const Config& /*config*/, Field&& field) {
+  field("memory_type", memory_type_bits, transfer.type);
   field("sram_base", sram_base_bits, transfer.sram_base);
   field("dram_base", 32, transfer.dram_base);
   field("y_size", transfer_size_bits, transfer.y_size);
@@ -60,7 +60,7 @@ void visit_fields(Alu& alu, const Config& config, Field&& field) {
   bool unused = false;
   field("", 1, unused);
   visit_loop_fields(alu, config, MemoryType::acc, field);
-  field("alu_opcode", 3, alu.op);
+  field("alu_opcode", alu_opcode_bits, alu.op);
   field("use_imm", 1, alu.use_imm);
   field("imm", 16, alu.imm);
 }
@@ -87,16 +87,14 @@ void visit_fields(Uop& uop, const Config& config, Field&& field) {
   field("wgt", config.index_bits(MemoryType::wgt), uop.wgt);
 }
 
-/// In opcode order.
-inline constexpr std::array<std::string_view, 8> mnemonics{
-    "LOAD", "STORE", "GEMM", "FINISH", "ALU", "OPCODE_5", "OPCODE_6", "OPCODE_7"};
-int64_t opcode_of(const Operation& operation);
+/// As in `GEMM`, or `OPCODE_7` for one that is not assigned.
+std::string opcode_name(int64_t opcode);
 Operation blank_operation(int64_t opcode);
 
 /// What assembly text means by leaving a field out: one dense row, one turn of each loop.
 int64_t implied_value(std::string_view field, const Operation& operation);
 
-/// Throws InputError, naming the first field that `config` pushes out of its word.
+/// Throws InputError, naming the field that `config` pushes out of its word.
 void check_fields_fit(const Config& config);
 
-}  // namespace vtakit
+}  // namespace vtakit::codec

@@ -4,6 +4,7 @@
 #include <iterator>
 
 namespace vtakit {
+namespace footprints {
 namespace {
 
 using Accesses = std::vector<Access>;
@@ -12,7 +13,7 @@ Accesses transfer_footprint(const Transfer& transfer, const Config& config, bool
   Accesses accesses;
   accesses.reserve(2);
   if (transfer.buffer_entries() > 0) {
-    const auto buffer = static_cast<Space>(std::min(transfer.type, MemoryType::acc));
+    const Space buffer = footprint_space(space_of(transfer.type));
     accesses.push_back(
         {buffer, transfer.sram_base, transfer.sram_base + transfer.buffer_entries(), !to_memory});
   }
@@ -23,58 +24,39 @@ Accesses transfer_footprint(const Transfer& transfer, const Config& config, bool
   return accesses;
 }
 
-/// One of the indices that a loop nest computes.
-struct Operand {
-  Space space;
-  int32_t Uop::* base;
-  Factors factors;
-};
-
-/// The first is the one that is written.
-std::vector<Operand> operands_of(const Gemm& gemm) {
-  const Operand dst{Space::acc, &Uop::dst, gemm.dst};
-  if (gemm.reset) return {dst};
-  return {dst, {Space::inp, &Uop::src, gemm.src}, {Space::wgt, &Uop::wgt, gemm.wgt}};
-}
-
-std::vector<Operand> operands_of(const Alu& alu) {
-  const Operand dst{Space::acc, &Uop::dst, alu.dst};
-  if (alu.use_imm) return {dst};
-  return {dst, {Space::acc, &Uop::src, alu.src}};
-}
-
 std::span<const Uop> uops_of(const LoopNest& loop, std::span<const Uop> buffer) {
   return buffer.subspan(loop.uop_begin, loop.uop_end - loop.uop_begin);
 }
 
-Access range_around(const LoopNest& loop, std::span<const Uop> uops, const Operand& operand) {
-  int32_t lowest = uops.front().*operand.base;
+Access range_around(const LoopNest& loop, std::span<const Uop> uops, const LoopOperand& operand) {
+  int32_t lowest = uops.front().*operand.field;
   int32_t highest = lowest;
   // Without branches, which std::ranges::minmax would mispredict.
   for (const Uop& uop : uops) {
-    lowest = std::min(lowest, uop.*operand.base);
-    highest = std::max(highest, uop.*operand.base);
+    lowest = std::min(lowest, uop.*operand.field);
+    highest = std::max(highest, uop.*operand.field);
   }
   const int64_t reach =
       (loop.iter_out - 1) * operand.factors.outer + (loop.iter_in - 1) * operand.factors.inner;
   return {operand.space, lowest, highest + reach + 1};
 }
 
-Accesses loop_footprint(const auto& loop, std::span<const Uop> buffer) {
+Accesses loop_footprint(const LoopNest& loop, const LoopOperands& operands,
+                        std::span<const Uop> buffer) {
   if (loop.steps() == 0) return {};
   Accesses accesses;
   accesses.reserve(4);
   accesses.push_back({Space::uop, loop.uop_begin, loop.uop_end, false});
   if (loop.uop_end > std::ssize(buffer)) return accesses;
-  for (const Operand& operand : operands_of(loop)) {
-    accesses.push_back(range_around(loop, uops_of(loop, buffer), operand));
+  accesses.emplace_back(range_around(loop, uops_of(loop, buffer), operands.dst)).writes = true;
+  for (const auto& source : operands.sources()) {
+    if (source) accesses.push_back(range_around(loop, uops_of(loop, buffer), *source));
   }
-  accesses[1].writes = true;
   return accesses;
 }
 
 /// The entries that an operand takes, as ascending runs.
-Accesses entries_of(const LoopNest& loop, std::span<const Uop> uops, const Operand& operand) {
+Accesses entries_of(const LoopNest& loop, std::span<const Uop> uops, const LoopOperand& operand) {
   const Access range = range_around(loop, uops, operand);
   std::vector<bool> taken(range.end - range.begin);
   std::vector<int64_t> entries;
@@ -84,7 +66,7 @@ Accesses entries_of(const LoopNest& loop, std::span<const Uop> uops, const Opera
     entries.push_back(entry);
     return true;
   };
-  for (const Uop& uop : uops) take(uop.*operand.base);
+  for (const Uop& uop : uops) take(uop.*operand.field);
   // A walk can stop where another starts, since that one reaches further.
   for (const auto& [count, stride] : {std::pair{loop.iter_in, operand.factors.inner},
                                       std::pair{loop.iter_out, operand.factors.outer}}) {
@@ -104,14 +86,15 @@ Accesses entries_of(const LoopNest& loop, std::span<const Uop> uops, const Opera
   return runs;
 }
 
-Accesses exact_loop_footprint(const auto& loop, std::span<const Uop> buffer, bool reads_dst) {
+Accesses exact_loop_footprint(const LoopNest& loop, const LoopOperands& operands,
+                              std::span<const Uop> buffer) {
   if (loop.steps() == 0) return {};
-  const std::vector<Operand> operands = operands_of(loop);
-  const Accesses results = entries_of(loop, uops_of(loop, buffer), operands.front());
+  const Accesses results = entries_of(loop, uops_of(loop, buffer), operands.dst);
   Accesses accesses{{Space::uop, loop.uop_begin, loop.uop_end}};
-  if (reads_dst) std::ranges::copy(results, std::back_inserter(accesses));
-  for (const Operand& source : std::span(operands).subspan(1)) {
-    std::ranges::copy(entries_of(loop, uops_of(loop, buffer), source),
+  if (operands.reads_dst) std::ranges::copy(results, std::back_inserter(accesses));
+  for (const auto& source : operands.sources()) {
+    if (!source) continue;
+    std::ranges::copy(entries_of(loop, uops_of(loop, buffer), *source),
                       std::back_inserter(accesses));
   }
   for (const Space space : {Space::acc, Space::out}) {
@@ -131,8 +114,7 @@ Accesses exact_transfer_footprint(const Transfer& transfer, const Config& config
     }
     accesses.back().end = address + rows.row_bytes;
   }
-  const Space buffer =
-      transfer.type == MemoryType::acc_8bit ? Space::acc : static_cast<Space>(transfer.type);
+  const Space buffer = space_of(transfer.type);
   accesses.insert(
       to_memory ? accesses.begin() : accesses.end(),
       {buffer, transfer.sram_base, transfer.sram_base + transfer.buffer_entries(), !to_memory});
@@ -140,50 +122,56 @@ Accesses exact_transfer_footprint(const Transfer& transfer, const Config& config
 }
 
 }  // namespace
+}  // namespace footprints
 
 Module writer_of(Space space) {
-  if (space == Space::dram) return Module::store;
-  return space == Space::inp || space == Space::wgt ? Module::load : Module::compute;
+  return space == Space::dram ? Module::store : description_of(memory_type_of(space)).writer;
 }
 
-Accesses footprint(const Operation& operation, const Config& config, std::span<const Uop> uops) {
-  return std::visit(
-      Overloaded{
-          [&](const Load& load) { return transfer_footprint(effective(load), config, false); },
-          [&](const Store& store) { return transfer_footprint(effective(store), config, true); },
-          [&](const Gemm& gemm) { return loop_footprint(gemm, uops); },
-          [&](const Alu& alu) { return loop_footprint(alu, uops); },
-          [](const auto&) { return Accesses{}; },
-      },
-      operation);
+std::vector<Access> footprint(const Operation& operation, const Config& config,
+                              std::span<const Uop> uops) {
+  return std::visit(Overloaded{
+                        [&](const Load& load) {
+                          return footprints::transfer_footprint(effective(load), config, false);
+                        },
+                        [&](const Store& store) {
+                          return footprints::transfer_footprint(effective(store), config, true);
+                        },
+                        [&](const OneOf<Gemm, Alu> auto& loop) {
+                          return footprints::loop_footprint(loop, *operands_of(operation), uops);
+                        },
+                        [](const OneOf<Finish, Unassigned> auto&) { return std::vector<Access>(); },
+                    },
+                    operation);
 }
 
-Accesses exact_footprint(const Operation& operation, const Config& config,
-                         std::span<const Uop> uops) {
+std::vector<Access> exact_footprint(const Operation& operation, const Config& config,
+                                    std::span<const Uop> uops) {
   return std::visit(
       Overloaded{
           [&](const Load& load) {
-            return exact_transfer_footprint(effective(load), config, false);
+            return footprints::exact_transfer_footprint(effective(load), config, false);
           },
           [&](const Store& store) {
-            return exact_transfer_footprint(effective(store), config, true);
+            return footprints::exact_transfer_footprint(effective(store), config, true);
           },
-          [&](const Gemm& gemm) { return exact_loop_footprint(gemm, uops, !gemm.reset); },
-          [&](const Alu& alu) { return exact_loop_footprint(alu, uops, true); },
-          [](const auto&) { return Accesses{}; },
+          [&](const OneOf<Gemm, Alu> auto& loop) {
+            return footprints::exact_loop_footprint(loop, *operands_of(operation), uops);
+          },
+          [](const OneOf<Finish, Unassigned> auto&) { return std::vector<Access>(); },
       },
       operation);
 }
 
 bool writes_to(const Operation& operation, const Config& config, std::span<const Uop> uops,
                Space space, int64_t place) {
-  const auto hits = [place](const Accesses& accesses, Space within) {
+  const auto hits = [place](std::span<const Access> accesses, Space within) {
     const Access read{within, place, place + 1};
     return std::ranges::any_of(accesses,
                                [&](const Access& access) { return access.conflicts_with(read); });
   };
   // The first test is much the quicker.
-  return hits(footprint(operation, config, uops), space == Space::out ? Space::acc : space) &&
+  return hits(footprint(operation, config, uops), footprint_space(space)) &&
          hits(exact_footprint(operation, config, uops), space);
 }
 
@@ -193,13 +181,18 @@ MemoryRows memory_rows(const Transfer& transfer, const Config& config) {
           transfer.x_stride * element};
 }
 
-std::optional<int64_t> offset_in_rows(const MemoryRows& rows, int64_t address) {
+std::optional<OutLane> stored_from(const Operation& operation, const Config& config,
+                                   int64_t address) {
+  const std::optional<Store> store = store_of(operation);
+  if (!store) return std::nullopt;
+  const MemoryRows rows = memory_rows(*store, config);
   const int64_t offset = address - rows.address;
   if (rows.bytes() == 0 || offset < 0) return std::nullopt;
   const int64_t y =
       rows.stride > 0 ? std::min(offset / rows.stride, rows.count - 1) : rows.count - 1;
   const int64_t x = offset - y * rows.stride;
-  return x < rows.row_bytes ? std::optional(y * rows.row_bytes + x) : std::nullopt;
+  if (x >= rows.row_bytes) return std::nullopt;
+  return OutLane{store->sram_base + y * store->x_size + x / config.lanes(), x % config.lanes()};
 }
 
 }  // namespace vtakit

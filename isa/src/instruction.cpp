@@ -3,6 +3,7 @@
 #include <algorithm>
 
 namespace vtakit {
+namespace instructions {
 namespace {
 
 struct Link {
@@ -23,17 +24,24 @@ void clear_pads(Transfer& transfer) {
   transfer.pad_top = transfer.pad_bottom = transfer.pad_left = transfer.pad_right = 0;
 }
 
-template <class Enum>
-std::string_view pick(Enum code, std::initializer_list<std::string_view> names) {
-  const auto index = static_cast<std::size_t>(code);
-  return index < names.size() ? names.begin()[index] : "";
+}  // namespace
+}  // namespace instructions
+
+int64_t opcode_of(const Operation& operation) {
+  for (const InstructionDescription& row : instruction_set) {
+    if (row.blank.index() == operation.index()) return row.opcode;
+  }
+  return std::get<Unassigned>(operation).opcode;
 }
 
-}  // namespace
+const InstructionDescription* instruction_with(int64_t opcode) {
+  const auto* row = std::ranges::find(instruction_set, opcode, &InstructionDescription::opcode);
+  return row != instruction_set.end() ? row : nullptr;
+}
 
 Load effective(Load load) {
   if (load.type == MemoryType::uop) {
-    clear_pads(load);
+    instructions::clear_pads(load);
     load.y_size = std::min<int64_t>(load.y_size, 1);
   }
   return load.x_size == 0 || load.padded_height() == 0 ? Load{{.type = load.type}} : load;
@@ -41,13 +49,60 @@ Load effective(Load load) {
 
 Store effective(Store store) {
   store.type = MemoryType::out;
-  clear_pads(store);
+  instructions::clear_pads(store);
   return store.memory_elements() == 0 ? Store{{.type = store.type}} : store;
 }
 
+std::optional<Load> load_of(const Operation& operation) {
+  using Result = std::optional<Load>;
+  return std::visit(
+      Overloaded{
+          [](const Load& load) { return Result(effective(load)); },
+          [](const OneOf<Store, Gemm, Alu, Finish, Unassigned> auto&) { return Result(); },
+      },
+      operation);
+}
+
+std::optional<Store> store_of(const Operation& operation) {
+  using Result = std::optional<Store>;
+  return std::visit(
+      Overloaded{
+          [](const Store& store) { return Result(effective(store)); },
+          [](const OneOf<Load, Gemm, Alu, Finish, Unassigned> auto&) { return Result(); },
+      },
+      operation);
+}
+
 const LoopNest* loop_of(const Operation& operation) {
-  if (const auto* gemm = std::get_if<Gemm>(&operation)) return gemm;
-  return std::get_if<Alu>(&operation);
+  using Result = const LoopNest*;
+  return std::visit(
+      Overloaded{
+          [](const OneOf<Gemm, Alu> auto& loop) -> Result { return &loop; },
+          [](const OneOf<Load, Store, Finish, Unassigned> auto&) -> Result { return nullptr; },
+      },
+      operation);
+}
+
+std::optional<LoopOperands> operands_of(const Operation& operation) {
+  using Result = std::optional<LoopOperands>;
+  return std::visit(Overloaded{
+                        [](const Gemm& gemm) {
+                          LoopOperands operands{.dst = {Space::acc, &Uop::dst, gemm.dst},
+                                                .reads_dst = !gemm.reset};
+                          if (!gemm.reset) {
+                            operands.src = {Space::inp, &Uop::src, gemm.src};
+                            operands.wgt = {Space::wgt, &Uop::wgt, gemm.wgt};
+                          }
+                          return Result(operands);
+                        },
+                        [](const Alu& alu) {
+                          LoopOperands operands{.dst = {Space::acc, &Uop::dst, alu.dst}};
+                          if (!alu.use_imm) operands.src = {Space::acc, &Uop::src, alu.src};
+                          return Result(operands);
+                        },
+                        [](const OneOf<Load, Store, Finish, Unassigned> auto&) { return Result(); },
+                    },
+                    operation);
 }
 
 int64_t steps_of(const Operation& operation) {
@@ -60,23 +115,27 @@ LoopStep step_of(const Operation& operation, int64_t number, std::span<const Uop
   const int64_t count = loop.uop_end - loop.uop_begin;
   LoopStep step{number / count / loop.iter_in, number / count % loop.iter_in,
                 loop.uop_begin + number % count};
-  const auto locate = [&](int32_t Uop::* field, const Factors& by) {
-    step.entries.*field =
-        static_cast<int32_t>(uops[step.uop].*field + step.outer * by.outer + step.inner * by.inner);
+  const auto locate = [&](const LoopOperand& operand) {
+    const auto& [outer, inner] = operand.factors;
+    step.entries.*operand.field = static_cast<int32_t>(uops[step.uop].*operand.field +
+                                                       step.outer * outer + step.inner * inner);
   };
-  locate(&Uop::dst, loop.dst);
-  const auto* gemm = std::get_if<Gemm>(&operation);
-  if (gemm != nullptr ? gemm->reset : std::get<Alu>(operation).use_imm) return step;
-  locate(&Uop::src, loop.src);
-  if (gemm != nullptr) locate(&Uop::wgt, gemm->wgt);
+  const LoopOperands operands = *operands_of(operation);
+  locate(operands.dst);
+  for (const auto& source : operands.sources()) {
+    if (source) locate(*source);
+  }
   return step;
 }
 
 Module module_of(const Operation& operation) {
-  if (const auto* load = std::get_if<Load>(&operation)) {
-    if (load->type == MemoryType::inp || load->type == MemoryType::wgt) return Module::load;
-  }
-  return std::holds_alternative<Store>(operation) ? Module::store : Module::compute;
+  return std::visit(
+      Overloaded{
+          [](const Load& load) { return description_of(load.type).writer; },
+          [](const Store&) { return Module::store; },
+          [](const OneOf<Gemm, Alu, Finish, Unassigned> auto&) { return Module::compute; },
+      },
+      operation);
 }
 
 Instruction no_op(Module module) {
@@ -84,24 +143,25 @@ Instruction no_op(Module module) {
   return {Load{{.type = module == Module::load ? MemoryType::inp : MemoryType::uop}}};
 }
 
-Module producer(TokenQueue queue) { return links[queue].producer; }
-Module consumer(TokenQueue queue) { return links[queue].consumer; }
+Module producer(TokenQueue queue) { return instructions::links[queue].producer; }
+Module consumer(TokenQueue queue) { return instructions::links[queue].consumer; }
 
 bool pops(const Instruction& instruction, TokenQueue queue) {
-  return instruction.flags.*links[queue].pop && module_of(instruction.operation) == consumer(queue);
+  return instruction.flags.*instructions::links[queue].pop &&
+         module_of(instruction.operation) == consumer(queue);
 }
 
 bool pushes(const Instruction& instruction, TokenQueue queue) {
-  return instruction.flags.*links[queue].push &&
+  return instruction.flags.*instructions::links[queue].push &&
          module_of(instruction.operation) == producer(queue);
 }
 
 void set_pop(Instruction& instruction, TokenQueue queue) {
-  instruction.flags.*links[queue].pop = true;
+  instruction.flags.*instructions::links[queue].pop = true;
 }
 
 void set_push(Instruction& instruction, TokenQueue queue) {
-  instruction.flags.*links[queue].push = true;
+  instruction.flags.*instructions::links[queue].push = true;
 }
 
 std::string_view pop_flag_name(TokenQueue queue) {
@@ -112,19 +172,15 @@ std::string_view push_flag_name(TokenQueue queue) {
   return producer(queue) < consumer(queue) ? "push_next" : "push_prev";
 }
 
-std::string_view name_of(MemoryType type) {
-  return pick(type, {"UOP", "WGT", "INP", "ACC", "OUT", "ACC_8BIT"});
-}
-
-std::string_view name_of(AluOp op) { return pick(op, {"MIN", "MAX", "ADD", "SHR", "MUL"}); }
-
 std::string_view name_of(Module module) {
-  return pick(module, {"fetch", "load", "compute", "store"});
+  constexpr PerModule<std::string_view> names{{"fetch", "load", "compute", "store"}};
+  return names[module];
 }
 
 std::string_view name_of(TokenQueue queue) {
-  return pick(queue,
-              {"load_to_compute", "compute_to_load", "compute_to_store", "store_to_compute"});
+  constexpr PerTokenQueue<std::string_view> names{
+      {"load_to_compute", "compute_to_load", "compute_to_store", "store_to_compute"}};
+  return names[queue];
 }
 
 }  // namespace vtakit

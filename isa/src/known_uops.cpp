@@ -4,7 +4,7 @@
 
 #include "vtakit/isa/footprint.hpp"
 
-namespace vtakit {
+namespace vtakit::checker {
 
 KnownUops::KnownUops(const Program& program)
     : program_(program),
@@ -20,9 +20,8 @@ KnownUops::KnownUops(const Program& program)
 }
 
 void KnownUops::follow(const Operation& operation) {
-  if (const auto* store = std::get_if<Store>(&operation)) mark(effective(*store));
-  const auto* load = std::get_if<Load>(&operation);
-  if (load != nullptr && load->type == MemoryType::uop) fill(effective(*load));
+  if (const auto store = store_of(operation)) mark(*store);
+  if (const auto load = load_of(operation); load && load->type == MemoryType::uop) fill(*load);
 }
 
 void KnownUops::mark(const Store& store) {
@@ -45,4 +44,4 @@ void KnownUops::fill(const Load& load) {
   }
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::checker

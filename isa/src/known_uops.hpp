@@ -5,7 +5,7 @@
 
 #include "vtakit/isa/program.hpp"
 
-namespace vtakit {
+namespace vtakit::checker {
 
 /// The uop buffer, as far as it can be known without running any arithmetic.
 class KnownUops {
@@ -33,4 +33,4 @@ class KnownUops {
   bool any_computed_ = false;
 };
 
-}  // namespace vtakit
+}  // namespace vtakit::checker

@@ -9,9 +9,10 @@
 #include "vtakit/isa/files.hpp"
 
 namespace vtakit {
+namespace program_files {
 namespace {
 
-namespace fs = std::filesystem;
+using json::Json;
 
 constexpr int format_version = 1;
 constexpr int64_t max_description_bytes = int64_t{1} << 28;
@@ -101,8 +102,8 @@ TokenCounts parse_tokens(const Json& object) {
 
 void parse_description(const Json& description, Program& program) {
   if (const int64_t version = count_at(description, "version"); version != format_version) {
-    throw InputError(fmt::format("format version {} is not known; this vtakit reads {}", version,
-                                 format_version));
+    throw UnsupportedError(fmt::format("format version {} is not known; this vtakit reads {}",
+                                       version, format_version));
   }
   program.layers = parse_layers(description, std::ssize(program.instructions));
   program.regions = parse_regions(description, std::ssize(program.memory));
@@ -137,27 +138,32 @@ Json describe(const Program& program) {
 }
 
 }  // namespace
+}  // namespace program_files
 
-Program read_program(const fs::path& folder, const std::optional<fs::path>& config_file,
+Program read_program(const std::filesystem::path& folder,
+                     const std::optional<std::filesystem::path>& config_file,
                      const Config::Settings& settings) {
   std::error_code error;
-  if (!fs::is_directory(folder, error)) {
+  if (!std::filesystem::is_directory(folder, error)) {
     throw InputError(fmt::format("{} is not a program folder: {}", printable(folder.string()),
                                  error ? error.message() : "it is a file"));
   }
   note_program_input(folder);
   Program program{
-      .config = Config::load(config_file.value_or(folder / "config.json"), settings),
+      .config = Config::load(config_file.value_or(folder / config_file_name), settings),
       .instructions =
-          parse_file(folder / "insn.bin", max_instructions * instruction_bytes, parse_instructions),
-      .memory = read_file(folder / "dram.bin", max_memory_bytes),
+          parse_file(folder / instructions_file_name, max_instructions * instruction_bytes,
+                     program_files::parse_instructions),
+      .memory = read_file(folder / memory_file_name, max_memory_bytes),
   };
-  if (const fs::path file = folder / "program.json"; fs::exists(file, error)) {
-    parse_file(file, max_description_bytes, [&](const Bytes& bytes) {
-      parse_description(parse_json_object(as_text(bytes)), program);
+  if (const std::filesystem::path file = folder / description_file_name;
+      std::filesystem::exists(file, error)) {
+    parse_file(file, program_files::max_description_bytes, [&](const Bytes& bytes) {
+      program_files::parse_description(json::parse_object(as_text(bytes)), program);
     });
   }
-  if (const fs::path file = folder / "buffers.bin"; fs::exists(file, error)) {
+  if (const std::filesystem::path file = folder / buffers_file_name;
+      std::filesystem::exists(file, error)) {
     program.buffers = parse_file(file, max_memory_bytes, [&](const Bytes& bytes) {
       return parse_saved_buffers(bytes, program.config);
     });
@@ -165,13 +171,15 @@ Program read_program(const fs::path& folder, const std::optional<fs::path>& conf
   return program;
 }
 
-void write_program(const Program& program, const fs::path& folder, OutputFiles& files) {
+void write_program(const Program& program, const std::filesystem::path& folder,
+                   OutputFiles& files) {
   claim_program_folder(folder, "the program", files);
-  files.write(folder / "config.json", bytes_of(program.config.to_json()));
-  files.write(folder / "insn.bin", bytes_of(program.instructions));
-  files.write(folder / "dram.bin", program.memory);
-  files.write(folder / "program.json", bytes_of(json_text(describe(program))));
-  if (program.buffers) files.write(folder / "buffers.bin", to_bytes(*program.buffers));
+  files.write(folder / config_file_name, bytes_of(program.config.to_json()));
+  files.write(folder / instructions_file_name, bytes_of(program.instructions));
+  files.write(folder / memory_file_name, program.memory);
+  files.write(folder / description_file_name,
+              bytes_of(json::text_of(program_files::describe(program))));
+  if (program.buffers) files.write(folder / buffers_file_name, to_bytes(*program.buffers));
 }
 
 }  // namespace vtakit

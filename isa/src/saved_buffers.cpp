@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 namespace vtakit {
+namespace program_files {
 namespace {
 
 constexpr std::string_view signature = "VTABUF1\n";
@@ -20,6 +21,7 @@ Bytes header_of(const SavedBuffers& buffers) {
 }
 
 }  // namespace
+}  // namespace program_files
 
 SavedBuffers undefined_buffers(const Config& config) {
   SavedBuffers buffers;
@@ -31,11 +33,12 @@ SavedBuffers undefined_buffers(const Config& config) {
 }
 
 SavedBuffers parse_saved_buffers(std::span<const uint8_t> file, const Config& config) {
-  if (!as_text(file).starts_with(signature)) {
-    throw InputError("not saved buffers: it does not begin with " + printable(signature));
+  if (!as_text(file).starts_with(program_files::signature)) {
+    throw InputError("not saved buffers: it does not begin with " +
+                     printable(program_files::signature));
   }
   SavedBuffers buffers = undefined_buffers(config);
-  const Bytes header = header_of(buffers);
+  const Bytes header = program_files::header_of(buffers);
   if (file.size() >= header.size() && !std::ranges::equal(header, file.first(header.size()))) {
     throw InputError("saved for other batch, block or buffer sizes than the config's");
   }
@@ -57,7 +60,7 @@ SavedBuffers parse_saved_buffers(std::span<const uint8_t> file, const Config& co
 }
 
 Bytes to_bytes(const SavedBuffers& buffers) {
-  Bytes file = header_of(buffers);
+  Bytes file = program_files::header_of(buffers);
   for (const auto& [contents, defined] : buffers) {
     file.insert(file.end(), contents.begin(), contents.end());
     file.insert(file.end(), defined.begin(), defined.end());

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 namespace vtakit {
+namespace tokens {
 namespace {
 
 /// The machine's queues, without time or data.
@@ -104,6 +105,7 @@ class TokenMachine {
 };
 
 }  // namespace
+}  // namespace tokens
 
 Schedule schedule(std::span<const Instruction> stream, const TokenCounts& initial) {
   for (const TokenQueue queue : token_queues) {
@@ -112,7 +114,7 @@ Schedule schedule(std::span<const Instruction> stream, const TokenCounts& initia
                                  name_of(queue), initial[queue], token_queue_depth));
   }
   if (stream.empty()) return {.fault = no_finish_finding(std::nullopt)};
-  Schedule result = TokenMachine(stream, initial).run();
+  Schedule result = tokens::TokenMachine(stream, initial).run();
   if (!result.fault && std::ranges::none_of(stream, [](const Instruction& instruction) {
         return std::holds_alternative<Finish>(instruction.operation);
       })) {

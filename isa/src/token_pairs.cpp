@@ -3,6 +3,7 @@
 #include <algorithm>
 
 namespace vtakit {
+namespace tokens {
 namespace {
 
 std::optional<int64_t> nth(std::span<const int64_t> indices, int64_t n) {
@@ -10,6 +11,7 @@ std::optional<int64_t> nth(std::span<const int64_t> indices, int64_t n) {
 }
 
 }  // namespace
+}  // namespace tokens
 
 TokenPairs::TokenPairs(std::span<const Instruction> stream, const TokenCounts& initial) {
   for (const TokenQueue queue : token_queues)
@@ -31,11 +33,11 @@ int64_t TokenPairs::pops_before(int64_t index, TokenQueue queue) const {
 }
 
 std::optional<int64_t> TokenPairs::pusher_for(int64_t popper, TokenQueue queue) const {
-  return nth(pushers_[queue], pops_before(popper, queue));
+  return tokens::nth(pushers_[queue], pops_before(popper, queue));
 }
 
 std::optional<int64_t> TokenPairs::popper_for(int64_t pusher, TokenQueue queue) const {
-  return nth(poppers_[queue], pushes_before(pusher, queue));
+  return tokens::nth(poppers_[queue], pushes_before(pusher, queue));
 }
 
 }  // namespace vtakit

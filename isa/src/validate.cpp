@@ -10,19 +10,31 @@
 
 namespace vtakit {
 
-std::string_view missing_feature(const Operation& operation, const Config& config) {
-  const Features& has = config.core().features;
-  const auto* alu = std::get_if<Alu>(&operation);
-  if (alu != nullptr && alu->op == AluOp::mul && !has.mul) return name_of(alu->op);
-  const auto* load = std::get_if<Load>(&operation);
-  if (load != nullptr && load->type == MemoryType::acc_8bit && !has.acc_8bit) {
-    return name_of(load->type);
-  }
-  return "";
+std::string_view missing_feature(const Operation& operation, const Features& features) {
+  const auto if_missing = [&](const auto& row) {
+    return features.has(row.needs) ? std::string_view() : row.name;
+  };
+  const InstructionDescription* row = instruction_with(opcode_of(operation));
+  if (row != nullptr && !features.has(row->needs)) return row->name;
+  return std::visit(
+      Overloaded{
+          [&](const Load& load) { return if_missing(description_of(load.type)); },
+          [&](const Alu& alu) { return if_missing(description_of(alu.op)); },
+          [](const OneOf<Store, Gemm, Finish, Unassigned> auto&) { return std::string_view(); },
+      },
+      operation);
+}
+
+bool has_every_feature(const Features& features) {
+  const auto has_row = [&](const auto& row) { return features.has(row.needs); };
+  const auto has_code = [&](auto code) { return has_row(description_of(code)); };
+  return std::ranges::all_of(instruction_set, has_row) &&
+         std::ranges::all_of(all_memory_types, has_code) &&
+         std::ranges::all_of(all_alu_ops, has_code);
 }
 
 void check_legal(const NumberedInstruction& numbered, const Config& config) {
-  if (const auto missing = missing_feature(numbered.instruction.operation, config);
+  if (const auto missing = missing_feature(numbered.instruction.operation, config.core().features);
       !missing.empty()) {
     throw Fault(finding_at(
         FindingKind::illegal_instruction, numbered,
@@ -35,14 +47,14 @@ void check_legal(const NumberedInstruction& numbered, const Config& config) {
   std::visit(Overloaded{
                  [&](const Unassigned& other) { refuse("the unassigned opcode", other.opcode); },
                  [&](const Load& load) {
-                   if (load.type == MemoryType::out || name_of(load.type).empty()) {
+                   if (!description_of(load.type).is_loadable) {
                      refuse("the unloadable memory type", load.type);
                    }
                  },
                  [&](const Alu& alu) {
-                   if (name_of(alu.op).empty()) refuse("the unassigned ALU opcode", alu.op);
+                   if (!is_assigned(alu.op)) refuse("the unassigned ALU opcode", alu.op);
                  },
-                 [](const auto&) {},
+                 [](const OneOf<Store, Gemm, Finish> auto&) {},
              },
              numbered.instruction.operation);
 }
@@ -57,10 +69,10 @@ void check_ranges(const NumberedInstruction& numbered, const Config& config,
                              fmt::format("{} up to address {:#x}, but memory has {:#x} bytes", verb,
                                          access.end - 1, memory_bytes)));
     }
-    const MemoryType buffer = module_of(numbered.instruction.operation) == Module::store
-                                  ? MemoryType::out
-                                  : static_cast<MemoryType>(access.space);
+    MemoryType buffer = memory_type_of(access.space);
     if (access.end <= config.depth(buffer)) continue;
+    // The footprint has ACC in place of OUT.
+    if (const auto store = store_of(numbered.instruction.operation)) buffer = store->type;
     throw Fault(finding_at(FindingKind::buffer_range, numbered,
                            fmt::format("{} up to {} entry {}, but the buffer has {} entries", verb,
                                        name_of(buffer), access.end - 1, config.depth(buffer))));
@@ -76,7 +88,7 @@ ValidStream validate_instructions(const Program& program) {
   std::vector<int64_t> stream_order(plan.fault ? stream.size() : 0);
   std::iota(stream_order.begin(), stream_order.end(), 0);
 
-  KnownUops known(program);
+  checker::KnownUops known(program);
   int64_t steps = 0;
   for (const int64_t index : plan.fault ? stream_order : plan.order) {
     const NumberedInstruction numbered{index, stream[index]};

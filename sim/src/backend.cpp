@@ -6,26 +6,27 @@
 #include <fmt/format.h>
 
 #include "backends.hpp"
-#include "tally.hpp"
+#include "layer_accounting.hpp"
 #include "vtakit/isa/disassembly.hpp"
 #include "vtakit/sim/restore.hpp"
 
 namespace vtakit {
+namespace backends {
 namespace {
 
-/// Passes a launch's events on.
-class Audience final : public Tracer {
+/// Passes a launch's events on to its accounting and to each tracer.
+class Broadcaster final : public Tracer {
  public:
-  Audience(const Backend& backend, std::span<Tracer* const> tracers, Tally& tally)
-      : backend_(backend), tracers_(tracers), tally_(tally) {}
+  Broadcaster(const Backend& backend, std::span<Tracer* const> tracers, LayerAccounting& accounting)
+      : backend_(backend), tracers_(tracers), accounting_(accounting) {}
 
   void retire(const Retirement& retirement, const MachineState& state) override {
-    tally_.retire(retirement);
+    accounting_.retire(retirement);
     for (Tracer* tracer : tracers_) tracer->retire(retirement, state);
     backend_.poll();
   }
   void move(const Beats& beats) override {
-    tally_.move(beats);
+    accounting_.move(beats);
     for (Tracer* tracer : tracers_) tracer->move(beats);
   }
   void hang(const Stall& stall) override {
@@ -35,14 +36,15 @@ class Audience final : public Tracer {
  private:
   const Backend& backend_;
   std::span<Tracer* const> tracers_;
-  Tally& tally_;
+  LayerAccounting& accounting_;
 };
 
 void check_device_has_features(const Program& program, const Config& device) {
-  if (device.core().features == standard_core.features) return;
+  const Features& features = device.core().features;
+  if (has_every_feature(features)) return;
   for (int64_t index = 0; const Instruction& instruction : decode_stream(program)) {
-    if (const auto missing = missing_feature(instruction.operation, device); !missing.empty()) {
-      throw InputError(
+    if (const auto missing = missing_feature(instruction.operation, features); !missing.empty()) {
+      throw UnsupportedError(
           fmt::format("the core of TARGET {} has no {}, which instruction {} uses: {}; that of "
                       "TARGET sim has it",
                       device.target(), missing, index, disassemble(instruction)));
@@ -52,13 +54,14 @@ void check_device_has_features(const Program& program, const Config& device) {
 }
 
 }  // namespace
+}  // namespace backends
 
 RunResult Backend::run(const Program& program) {
   if (program.config.geometry() != config_.geometry()) {
     throw InputError(
         "the program was made for other batch, block or buffer sizes than the device's");
   }
-  check_device_has_features(program, config_);
+  backends::check_device_has_features(program, config_);
   const bool is_traced = std::ranges::any_of(
       tracers_, [](const Tracer* tracer) { return tracer->needs() > Visibility::result; });
   const ValidStream stream = is_traced ? validate_instructions(program) : validate(program);
@@ -68,11 +71,11 @@ RunResult Backend::run(const Program& program) {
   }
   set_tokens(program.tokens);
 
-  Tally tally(program, stream, visibility() == Visibility::cycles);
-  Audience audience(*this, tracers_, tally);
+  backends::LayerAccounting accounting(program, stream, visibility() == Visibility::cycles);
+  backends::Broadcaster broadcaster(*this, tracers_, accounting);
   for (Tracer* tracer : tracers_) tracer->begin_launch(program, stream);
-  RunResult result = launch(program, stream, audience);
-  tally.finish(result.statistics);
+  RunResult result = launch(program, stream, broadcaster);
+  accounting.finish(result.statistics);
   for (Tracer* tracer : tracers_) tracer->end_launch(result.statistics);
   if (on_launch_) on_launch_(program, result);
   return result;
@@ -107,7 +110,7 @@ void Backend::set_tokens(const TokenCounts& tokens) {
 
 void Backend::add_tracer(Tracer& tracer) {
   if (tracer.needs() > visibility()) {
-    throw InputError(
+    throw UnsupportedError(
         fmt::format("this needs a back end that shows {}, or RTL with the observation port",
                     tracer.needs() == Visibility::cycles ? "when instructions run: model"
                                                          : "what instructions write: model, fast"));
@@ -118,10 +121,10 @@ void Backend::add_tracer(Tracer& tracer) {
 std::unique_ptr<Backend> make_backend(std::string_view name, const Config& config,
                                       KernelSet kernels) {
   constexpr std::string_view driver = "driver:";
-  if (name == "model") return make_model_backend(config, kernels);
-  if (name == "fast") return make_fast_backend(config, kernels);
+  if (name == "model") return backends::make_model_backend(config, kernels);
+  if (name == "fast") return backends::make_fast_backend(config, kernels);
   if (name.starts_with(driver) && name != driver) {
-    return make_driver_backend(config, name.substr(driver.size()));
+    return backends::make_driver_backend(config, name.substr(driver.size()));
   }
   throw InputError(fmt::format("unknown back end \"{}\"; choose model, fast or driver:LIBRARY",
                                printable(name)));

@@ -11,13 +11,15 @@ std::span<const uint8_t> Buffers::bytes(MemoryType type, int64_t begin, int64_t 
   const auto part = [&](const auto& buffer, int64_t entry_size) {
     return bytes_of(std::span(buffer).subspan(begin * entry_size, (end - begin) * entry_size));
   };
-  switch (type) {
-    case MemoryType::uop: return part(uop, 1);
-    case MemoryType::wgt: return part(wgt, tile_size);
-    case MemoryType::inp: return part(inp, lanes);
-    case MemoryType::out: return part(out, lanes);
-    default: return part(acc, lanes);
+  switch (space_of(type)) {
+    case Space::uop: return part(uop, 1);
+    case Space::wgt: return part(wgt, tile_size);
+    case Space::inp: return part(inp, lanes);
+    case Space::acc: return part(acc, lanes);
+    case Space::out: return part(out, lanes);
+    case Space::dram: break;
   }
+  throw InternalError("a memory type goes to no buffer");
 }
 
 void Buffers::set(MemoryType type, int64_t entry, const uint8_t* element, const Config& config) {
@@ -28,7 +30,8 @@ void Buffers::set(MemoryType type, int64_t entry, const uint8_t* element, const 
     case MemoryType::inp: std::memcpy(&inp[entry * lanes], element, size); break;
     case MemoryType::acc: std::memcpy(&acc[entry * lanes], element, size); break;
     case MemoryType::out: std::memcpy(&out[entry * lanes], element, size); break;
-    default: std::copy_n(reinterpret_cast<const int8_t*>(element), lanes, &acc[entry * lanes]);
+    case MemoryType::acc_8bit:
+      std::copy_n(reinterpret_cast<const int8_t*>(element), lanes, &acc[entry * lanes]);
   }
 }
 

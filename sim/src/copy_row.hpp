@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <cstring>
 
-namespace vtakit {
+namespace vtakit::execution {
 
 /// Copies one row of a transfer. Many are so short that calling memcpy would cost the most.
 inline void copy_row(uint8_t* to, const uint8_t* from, int64_t bytes) {
@@ -20,4 +20,4 @@ inline void copy_row(uint8_t* to, const uint8_t* from, int64_t bytes) {
   }
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::execution

@@ -10,6 +10,7 @@
 namespace vtakit {
 
 void Executor::execute(const NumberedInstruction& numbered, std::span<uint8_t> memory) {
+  check_legal(numbered, config_);
   check_ranges(numbered, config_, buffers_.uop, std::ssize(memory));
   std::visit(Overloaded{
                  [&](const Load& operation) {
@@ -22,8 +23,8 @@ void Executor::execute(const NumberedInstruction& numbered, std::span<uint8_t> m
                    const MemoryRows rows = memory_rows(transfer, config_);
                    const auto bytes = stored_bytes(transfer);
                    for (int64_t y = 0; y < rows.count; ++y) {
-                     copy_row(&memory[rows.address + y * rows.stride], &bytes[y * rows.row_bytes],
-                              rows.row_bytes);
+                     execution::copy_row(&memory[rows.address + y * rows.stride],
+                                         &bytes[y * rows.row_bytes], rows.row_bytes);
                    }
                  },
                  [&](const Gemm& operation) {
@@ -32,7 +33,7 @@ void Executor::execute(const NumberedInstruction& numbered, std::span<uint8_t> m
                  [&](const Alu& operation) {
                    if (operation.steps() > 0) alu(operation);
                  },
-                 [](const auto&) {},
+                 [](const OneOf<Finish, Unassigned> auto&) {},
              },
              numbered.instruction.operation);
 }
@@ -40,11 +41,12 @@ void Executor::execute(const NumberedInstruction& numbered, std::span<uint8_t> m
 void Executor::execute_step(const Operation& operation, const Uop& entries) {
   const LoopNest once{.uop_end = 1, .iter_out = 1, .iter_in = 1};
   const Uop first = std::exchange(buffers_.uop.front(), entries);
-  if (const auto* whole = std::get_if<Alu>(&operation)) {
-    alu({once, whole->op, whole->use_imm, whole->imm});
-  } else {
-    gemm({once, {}, std::get<Gemm>(operation).reset});
-  }
+  std::visit(Overloaded{
+                 [&](const Gemm& whole) { gemm({once, {}, whole.reset}); },
+                 [&](const Alu& whole) { alu({once, whole.op, whole.use_imm, whole.imm}); },
+                 [](const OneOf<Load, Store, Finish, Unassigned> auto&) {},
+             },
+             operation);
   buffers_.uop.front() = first;
 }
 
@@ -54,9 +56,9 @@ std::span<const uint8_t> Executor::stored_bytes(const Store& store) const {
 }
 
 std::unique_ptr<Executor> make_executor(const Config& config, KernelSet kernels) {
-  if (kernels == KernelSet::reference) return make_reference_executor(config);
+  if (kernels == KernelSet::reference) return execution::make_reference_executor(config);
   // Parsing the name refuses a set that the CPU lacks.
-  return make_vector_executor(config, parse_kernel_set(name_of(kernels)));
+  return execution::make_vector_executor(config, parse_kernel_set(name_of(kernels)));
 }
 
 }  // namespace vtakit

@@ -2,7 +2,7 @@
 #include "vtakit/base/stopwatch.hpp"
 #include "vtakit/sim/executor.hpp"
 
-namespace vtakit {
+namespace vtakit::backends {
 namespace {
 
 /// Runs the instructions one after another, in an order that their tokens allow.
@@ -35,4 +35,4 @@ std::unique_ptr<Backend> make_fast_backend(const Config& config, KernelSet kerne
   return std::make_unique<FastBackend>(config, kernels);
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::backends

@@ -1,16 +1,21 @@
 #include "vtakit/sim/kernel_set.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include <fmt/format.h>
 
 namespace vtakit {
+namespace kernels {
+namespace {
 
-std::string_view name_of(KernelSet set) {
-  constexpr EnumArray<KernelSet, std::string_view, 4> names{
-      {"reference", "portable", "avx2", "avx512-vnni"}};
-  return names[set];
-}
+constexpr EnumArray<KernelSet, std::string_view, 4> set_names{
+    {"reference", "portable", "avx2", "avx512-vnni"}};
+
+}  // namespace
+}  // namespace kernels
+
+std::string_view name_of(KernelSet set) { return kernels::set_names[set]; }
 
 std::vector<KernelSet> supported_kernel_sets() {
   std::vector sets{KernelSet::reference, KernelSet::portable};
@@ -29,8 +34,10 @@ KernelSet parse_kernel_set(std::string_view name) {
     if (name_of(set) == name) return set;
     names.push_back(name_of(set));
   }
-  throw InputError(fmt::format("no kernel set \"{}\" on this CPU; it has {}", printable(name),
-                               fmt::join(names, ", ")));
+  const std::string problem = fmt::format("no kernel set \"{}\" on this CPU; it has {}",
+                                          printable(name), fmt::join(names, ", "));
+  if (std::ranges::count(kernels::set_names, name) > 0) throw UnsupportedError(problem);
+  throw InputError(problem);
 }
 
 KernelSet default_kernel_set() {

@@ -1,9 +1,8 @@
 // The meaning of each instruction, a lane at a time. Everything faster is tested against this.
 
 #include "executors.hpp"
-#include "lane_arithmetic.hpp"
 
-namespace vtakit {
+namespace vtakit::execution {
 namespace {
 
 class ReferenceExecutor final : public Executor {
@@ -45,11 +44,12 @@ class ReferenceExecutor final : public Executor {
 
   void alu(const Alu& alu) override {
     const int64_t lanes = config_.lanes();
+    const auto meaning = description_of(alu.op).meaning;
     for_each_step(alu, {}, [&](int64_t dst, int64_t src, int64_t /*wgt*/) {
       for (int64_t lane = 0; lane < lanes; ++lane) {
         const int32_t a = buffers_.acc[dst * lanes + lane];
         const int32_t b = alu.use_imm ? alu.imm : buffers_.acc[src * lanes + lane];
-        write_result(dst * lanes + lane, alu_lane(alu.op, a, b));
+        write_result(dst * lanes + lane, meaning(a, b));
       }
     });
   }
@@ -80,4 +80,4 @@ std::unique_ptr<Executor> make_reference_executor(const Config& config) {
   return std::make_unique<ReferenceExecutor>(config);
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::execution

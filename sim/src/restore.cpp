@@ -12,7 +12,7 @@ Program restoring_program(const SavedBuffers& saved, const Config& config) {
   const auto emit = [&](const Operation& operation, TokenFlags flags = {}) {
     program.instructions.push_back(encode({operation, flags}, config));
   };
-  const auto load = [&](MemoryType type, std::span<const uint8_t> contents, TokenFlags flags = {}) {
+  const auto load = [&](MemoryType type, std::span<const uint8_t> contents) {
     const int64_t element = config.element_bytes(type);
     const int64_t base = ceil_div(std::ssize(program.memory), element);
     program.memory.resize(base * element);
@@ -20,8 +20,7 @@ Program restoring_program(const SavedBuffers& saved, const Config& config) {
     const int64_t count = std::ssize(contents) / element;
     const int64_t row = std::min(count, longest_row);
     for (int64_t entry = 0; entry < count; entry += row) {
-      emit(Load{{type, entry, base + entry, 1, row, row}},
-           entry + row == count ? flags : TokenFlags{});
+      emit(Load{{type, entry, base + entry, 1, row, row}});
     }
   };
 
@@ -33,10 +32,10 @@ Program restoring_program(const SavedBuffers& saved, const Config& config) {
   const int64_t row = std::min(depth / 2, longest_row);
   emit(Alu{{0, 1, depth / row, row, {row, 1}, {row, 1}}, AluOp::add, true, 0});
 
-  for (const MemoryType type : {MemoryType::acc, MemoryType::uop, MemoryType::wgt}) {
-    load(type, saved[type].contents);
+  for (const MemoryType type : all_buffers) {
+    if (description_of(type).is_loadable) load(type, saved[type].contents);
   }
-  load(MemoryType::inp, saved[MemoryType::inp].contents, {.push_next = true});
+  emit(no_op(Module::load).operation, {.push_next = true});
   emit(Finish{}, {.pop_prev = true});
   return program;
 }

@@ -32,7 +32,7 @@ Work work_of(const Operation& operation, const Config& config) {
                  [&](const Store& store) { work.bytes_stored = bytes(store); },
                  [&](const Gemm& gemm) { work.gemm_steps = gemm.reset ? 0 : gemm.steps(); },
                  [&](const Alu& alu) { work.alu_steps = alu.steps(); },
-                 [](const auto&) {},
+                 [](const OneOf<Finish, Unassigned> auto&) {},
              },
              operation);
   return work;

@@ -5,16 +5,16 @@
 #include "kernels/gemm_plan.hpp"
 #include "vtakit/isa/encoding.hpp"
 
-namespace vtakit {
+namespace vtakit::execution {
 namespace {
 
 /// A block that is too narrow for one set's vectors takes the next set down.
-const Kernels& select_kernels([[maybe_unused]] KernelSet set, int64_t block) {
+const kernels::Kernels& select_kernels([[maybe_unused]] KernelSet set, int64_t block) {
 #ifdef __x86_64__
-  if (set >= KernelSet::avx512_vnni && block >= 16) return avx512_vnni_kernels();
-  if (set >= KernelSet::avx2 && block >= 8) return avx2_kernels();
+  if (set >= KernelSet::avx512_vnni && block >= 16) return kernels::avx512_vnni_kernels();
+  if (set >= KernelSet::avx2 && block >= 8) return kernels::avx2_kernels();
 #endif
-  return portable_kernels(block);
+  return kernels::portable_kernels(block);
 }
 
 class VectorExecutor final : public Executor {
@@ -30,23 +30,30 @@ class VectorExecutor final : public Executor {
     const int64_t first = load.sram_base;
     const int64_t count = load.buffer_entries();
     const int64_t lanes = config_.lanes();
-    if (load.type == MemoryType::uop) {
-      for (int64_t x = 0; x < count; ++x) {
-        buffers_.uop[first + x] = uop_at(rows + x * uop_bytes, config_);
+    switch (load.type) {
+      case MemoryType::uop:
+        for (int64_t x = 0; x < count; ++x) {
+          buffers_.uop[first + x] = uop_at(rows + x * uop_bytes, config_);
+        }
+        return;
+      case MemoryType::inp: {
+        int8_t* values = &buffers_.inp[first * lanes];
+        fill(load, values, lanes, rows, stride);
+        return kernels_.pack_inputs(values, count * lanes,
+                                    &packed_inp_[first * lanes * kernels_.packed_input_bytes]);
       }
-    } else if (load.type == MemoryType::inp) {
-      int8_t* values = &buffers_.inp[first * lanes];
-      fill(load, values, lanes, rows, stride);
-      kernels_.pack_inputs(values, count * lanes,
-                           &packed_inp_[first * lanes * kernels_.packed_input_bytes]);
-    } else if (load.type == MemoryType::wgt) {
-      int8_t* tiles = &buffers_.wgt[first * buffers_.tile_size];
-      fill(load, tiles, buffers_.tile_size, rows, stride);
-      kernels_.pack_tiles(tiles, count, config_.block(),
-                          &packed_wgt_[first * planner_.packed_tile_bytes()]);
-    } else {
-      fill(load, &buffers_.acc[first * lanes], lanes, rows, stride);
+      case MemoryType::wgt: {
+        int8_t* tiles = &buffers_.wgt[first * buffers_.tile_size];
+        fill(load, tiles, buffers_.tile_size, rows, stride);
+        return kernels_.pack_tiles(tiles, count, config_.block(),
+                                   &packed_wgt_[first * planner_.packed_tile_bytes()]);
+      }
+      case MemoryType::acc:
+      case MemoryType::acc_8bit:
+        return fill(load, &buffers_.acc[first * lanes], lanes, rows, stride);
+      case MemoryType::out: break;
     }
+    throw InternalError("an illegal LOAD was executed");
   }
 
   void gemm(const Gemm& gemm) override {
@@ -82,13 +89,13 @@ class VectorExecutor final : public Executor {
     pad(load.pad_bottom * load.padded_width());
   }
 
-  KernelBuffers kernel_buffers() {
+  kernels::KernelBuffers kernel_buffers() {
     return {buffers_.uop.data(), packed_inp_.data(),  packed_wgt_.data(),
             buffers_.acc.data(), buffers_.out.data(), config_.lanes()};
   }
 
-  const Kernels& kernels_;
-  GemmPlanner planner_;
+  const kernels::Kernels& kernels_;
+  kernels::GemmPlanner planner_;
   AlignedVector<uint8_t> packed_inp_;
   AlignedVector<uint8_t> packed_wgt_;
 };
@@ -99,4 +106,4 @@ std::unique_ptr<Executor> make_vector_executor(const Config& config, KernelSet k
   return std::make_unique<VectorExecutor>(config, kernels);
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::execution

@@ -82,8 +82,9 @@ TEST_F(DriverLibrary, TakesThePlaceOfAnotherWhenPreloaded) {
   const Outcome outcome =
       run_client({"LD_PRELOAD=" VTAKIT_DRIVER}, folders_, VTAKIT_PRELOADED_CLIENT);
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.err,
-              testing::MatchesRegex("vtakit: in all: 2 launches, 6 instructions, [0-9]+ cycles\n"));
+  EXPECT_THAT(
+      outcome.err,
+      testing::MatchesRegex("vtakit: in all: 2 launches, 6 instructions, [0-9]+ device cycles\n"));
   // Those of another library in the process would be replaced by it.
   EXPECT_THAT(run_client({"LD_TRACE_LOADED_OBJECTS=1"}, {}).out,
               AllOf(HasSubstr("libsystemc"), testing::Not(HasSubstr("protobuf"))));

@@ -60,7 +60,9 @@ CycleErrors of_generated(const Workloads& workloads, const Config::Settings& tim
   return errors;
 }
 
-void calibrate(const Workloads& workloads) {
+/// Tells whether every launch was exact.
+bool calibrate(const Workloads& workloads) {
+  bool all_exact = true;
   fmt::print(
       "| Workload | Bus | Latency | Launches | Exact | Mean error | Worst error | Worst, cycles "
       "|\n|---|---|---|---|---|---|---|---|\n");
@@ -73,6 +75,7 @@ void calibrate(const Workloads& workloads) {
             measure(workloads, {fmt::format("LOG_BUS_WIDTH={}", log_bus_width),
                                 fmt::format("DRAM_LATENCY={}", latency)});
         if (errors.launches == 0) continue;
+        all_exact &= errors.all_exact();
         fmt::print("| {} | {} | {} | {} | {} | {:.4f}% | {:.4f}% | {} |\n", name,
                    1 << log_bus_width, latency, errors.launches, errors.exact, 100 * errors.mean(),
                    100 * errors.worst, errors.worst_cycles);
@@ -80,6 +83,7 @@ void calibrate(const Workloads& workloads) {
       }
     }
   }
+  return all_exact;
 }
 
 }  // namespace
@@ -93,7 +97,7 @@ int main(int argc, char** argv) try {
   app.add_option("--generated", workloads.generated, "How many programs to generate")
       ->capture_default_str();
   CLI11_PARSE(app, argc, argv);
-  vtakit::test::calibrate(workloads);
+  return vtakit::test::calibrate(workloads) ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

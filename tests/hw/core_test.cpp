@@ -70,7 +70,7 @@ TEST_P(Core, ReportsIllegalInstructions) {
   EXPECT_EQ(outcome_of(Unassigned{5}), "illegal-instruction 2");
   EXPECT_EQ(outcome_of(load_row(out, 0, 0, 1)), "illegal-instruction 2");
   EXPECT_EQ(outcome_of(load_row(static_cast<MemoryType>(6), 0, 0, 1)), "illegal-instruction 2");
-  EXPECT_EQ(outcome_of(with_immediate(static_cast<AluOp>(5), 0)), "illegal-instruction 2");
+  EXPECT_EQ(outcome_of(with_immediate(static_cast<AluOp>(7), 0)), "illegal-instruction 2");
 }
 
 TEST_P(Core, ChecksEachBufferToItsLastEntry) {

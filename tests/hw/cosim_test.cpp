@@ -16,10 +16,10 @@
 namespace vtakit::test {
 namespace {
 
-void expect_calibrated(const CycleErrors& errors) {
+void expect_equal_cycles(const CycleErrors& errors) {
   EXPECT_GT(errors.launches, 0);
-  EXPECT_LE(errors.mean(), 0.005);
-  EXPECT_EQ(errors.outliers, 0) << "the worst is off by " << errors.worst_cycles;
+  EXPECT_TRUE(errors.all_exact()) << errors.exact << " of " << errors.launches
+                                  << " are exact, and the worst is off by " << errors.worst_cycles;
 }
 
 using Cosim = OnEachConfig;
@@ -39,7 +39,7 @@ TEST_P(Cosim, TheModelKeepsTheRtlsTime) {
     CycleErrors errors;
     errors.watch(cosim);
     for (uint64_t seed = 100; seed < 130; ++seed) cosim.run(random_program(config(), seed));
-    expect_calibrated(std::exchange(errors, {}));
+    expect_equal_cycles(std::exchange(errors, {}));
 
     Random random(latency);
     for (int round = 0; round < 4; ++round) {
@@ -50,7 +50,7 @@ TEST_P(Cosim, TheModelKeepsTheRtlsTime) {
     const fs::path digits = source_dir() / "examples/digits";
     CompiledNetwork(load_model(digits / "model.tflite"), cosim.config())
         .run(cosim, std::vector{file_tensor(digits / "sample.npy")});
-    expect_calibrated(errors);
+    expect_equal_cycles(errors);
   }
 }
 
@@ -126,7 +126,7 @@ TEST_F(ReferenceCasesOnRtl, ProgramsGiveTheExpectedMemoryInTheModelsTime) {
     errors.add(make_backend("model", program.config)->run(program).statistics.cycles.value(),
                result.statistics.cycles.value());
   });
-  expect_calibrated(errors);
+  expect_equal_cycles(errors);
 }
 
 TEST_F(ReferenceCasesOnRtl, ProgramsGiveTheExpectedMemoryUnderStalls) {

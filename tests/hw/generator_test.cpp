@@ -19,6 +19,7 @@ class Coverage {
     Module last = Module::fetch;
     for (const Instruction& instruction : validate(program).instructions) {
       std::visit([&](const auto& operation) { note(operation); }, instruction.operation);
+      seen.insert(std::string(instruction_with(opcode_of(instruction.operation))->name));
       const Module module = module_of(instruction.operation);
       in_a_row = std::exchange(last, module) == module ? in_a_row + 1 : 1;
       if (in_a_row > instruction_queue_depth) {
@@ -69,8 +70,11 @@ class Coverage {
   }
 
   void note(const Gemm& gemm) { note_loop(gemm.reset ? "reset" : "GEMM", gemm); }
-  void note(const Alu& alu) { note_loop(alu.use_imm ? "immediate" : "ALU", alu); }
-  void note(const auto& /*other*/) {}
+  void note(const Alu& alu) {
+    note_loop(alu.use_imm ? "immediate" : "ALU", alu);
+    if (alu.steps() > 0) seen.insert(fmt::format("{} {}", name_of(alu.op), alu.use_imm));
+  }
+  void note(const OneOf<Store, Finish, Unassigned> auto& /*other*/) {}
 
   const Program* program_ = nullptr;
   std::vector<Uop> uops_ = std::vector<Uop>(8192);
@@ -87,6 +91,11 @@ TEST(Generator, ReachesWhatHasBrokenCoresBefore) {
   for (const char* type : {"INP", "WGT", "ACC", "ACC_8BIT"}) {
     wanted.push_back(fmt::format("padded {} row longer than a burst", type));
   }
+  for (const InstructionDescription& row : instruction_set) wanted.emplace_back(row.name);
+  for (const AluOp op : all_alu_ops) {
+    for (const bool use_imm : {false, true})
+      wanted.push_back(fmt::format("{} {}", name_of(op), use_imm));
+  }
   for (int parities = 0; parities < 8; ++parities) {
     wanted.push_back(fmt::format("uops: parities {:03b}", parities));
   }
@@ -97,6 +106,11 @@ TEST(Generator, ReachesWhatHasBrokenCoresBefore) {
     }
   }
   for (const std::string& each : wanted) EXPECT_TRUE(coverage.seen.contains(each)) << each;
+}
+
+TEST(Generator, UsesOnlyWhatTheCoreHas) {
+  const Config pynq = Config().with({"TARGET=pynq"});
+  for (uint64_t seed = 0; seed < 5; ++seed) EXPECT_NO_THROW(validate(random_program(pynq, seed)));
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ TEST(Validate, RefusesUnassignedCodes) {
   EXPECT_THAT(fault_in({{load_row(out, 0, 0, 1)}}), HasSubstr("memory type 4"));
   EXPECT_THAT(fault_in({{load_row(static_cast<MemoryType>(6), 0, 0, 1)}}),
               HasSubstr("memory type 6"));
-  EXPECT_THAT(fault_in({{with_immediate(static_cast<AluOp>(5), 0)}}), HasSubstr("ALU opcode 5"));
+  EXPECT_THAT(fault_in({{with_immediate(static_cast<AluOp>(7), 0)}}), HasSubstr("ALU opcode 7"));
 }
 
 TEST(Validate, RangesEndExactlyAtTheBuffersAndMemory) {

@@ -87,9 +87,9 @@ TYPED_TEST(CoreOn, GivesExactResultsLaunchAfterLaunch) {
     const Program program = random_program(Config(), seed);
     ASSERT_TRUE(same(platform.run(program), run_in_stream_order(program))) << "seed " << seed;
     ASSERT_FALSE(platform.core.fault());
-    for (const auto& [busy, token_wait, memory_wait, idle] : platform.core.timing().modules) {
+    for (const auto& [busy, token_wait, memory_wait, idle] : platform.core.counters().modules) {
       EXPECT_GE(std::min({busy, token_wait, memory_wait, idle}), 0);
-      EXPECT_EQ(busy + token_wait + memory_wait + idle, platform.core.timing().cycles);
+      EXPECT_EQ(busy + token_wait + memory_wait + idle, platform.core.counters().cycles);
     }
   }
 }
@@ -121,7 +121,7 @@ TYPED_TEST(CoreOn, RunsAheadWithoutChangingAnything) {
       const Bytes memory = platform.run(program);
       // Within a cycle, SystemC runs the modules in any order.
       std::ranges::sort(platform.events);
-      return std::tuple(memory, platform.core.timing(), platform.events);
+      return std::tuple(memory, platform.core.counters(), platform.events);
     };
     const auto on_time = observe(false);
     EXPECT_TRUE(observe(true) == on_time) << "seed " << seed;
@@ -163,16 +163,16 @@ TEST(Core, ReportsAStreamOutsideMemory) {
 }
 
 template <class Memory>
-model::Timing timing_on(const Program& program) {
+model::RunCounters timing_on(const Program& program) {
   Platform<Memory> platform;
   platform.run(program);
-  return platform.core.timing();
+  return platform.core.counters();
 }
 
 TEST(Core, TakesItsTimeFromTheTarget) {
   for (uint64_t seed = 0; seed < 8; ++seed) {
     const Program program = random_program(Config(), seed);
-    const model::Timing direct = timing_on<model::Dram>(program);
+    const model::RunCounters direct = timing_on<model::Dram>(program);
     EXPECT_EQ(timing_on<DramWithoutDmi>(program), direct);
     EXPECT_GT(timing_on<BlockingMemory>(program).cycles, direct.cycles);
   }

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "kernels/alu_lanes.hpp"
 #include "support/fixtures.hpp"
 #include "support/instructions.hpp"
 #include "support/random_programs.hpp"
@@ -69,17 +70,55 @@ TEST_P(Semantics, GemmSumsOverLongLoops) {
   EXPECT_EQ(buffers().acc[15], 2 * 10'000 * 16 * 3 * -2);
 }
 
-TEST_P(Semantics, AluWrapsAndComparesSigned) {
-  EXPECT_THAT(alu(AluOp::min, {-1, 7}, {1, INT32_MIN}), ElementsAre(-1, INT32_MIN));
-  EXPECT_THAT(alu(AluOp::max, {-1, 7}, {1, INT32_MIN}), ElementsAre(1, 7));
-  EXPECT_THAT(alu(AluOp::add, {INT32_MAX, -3}, {1, 5}), ElementsAre(INT32_MIN, 2));
-  EXPECT_THAT(alu(AluOp::mul, {0x10001, -3}, {0x10001, 100'000}), ElementsAre(0x20001, -300'000));
+struct AluExample {
+  std::vector<int32_t> a;
+  std::vector<int32_t> b;
+  std::vector<int32_t> results;
+};
+
+/// Worked by hand, since everything else in C++ takes an operation's meaning from one table.
+AluExample example_of(AluOp op) {
+  switch (op) {
+    case AluOp::min: return {{-1, 7}, {1, INT32_MIN}, {-1, INT32_MIN}};
+    case AluOp::max: return {{-1, 7}, {1, INT32_MIN}, {1, 7}};
+    case AluOp::add: return {{INT32_MAX, -3}, {1, 5}, {INT32_MIN, 2}};
+    case AluOp::shr:
+      return {{-7, -7, 64, 64, 1, 9, 9, -1},
+              {1, -1, 33, -33, -31, 32, INT32_MIN, 31},
+              {-4, -14, 32, 128, INT32_MIN, 9, 9, -1}};
+    case AluOp::mul: return {{0x10001, -3}, {0x10001, 100'000}, {0x20001, -300'000}};
+  }
+  return {};
 }
 
-TEST_P(Semantics, EachLanesSignSetsTheShiftsDirection) {
-  EXPECT_THAT(
-      alu(AluOp::shr, {-7, -7, 64, 64, 1, 9, 9, -1}, {1, -1, 33, -33, -31, 32, INT32_MIN, 31}),
-      ElementsAre(-4, -14, 32, 128, INT32_MIN, 9, 9, -1));
+TEST_P(Semantics, EachAluOperationGivesItsWorkedExample) {
+  for (const AluOp op : all_alu_ops) {
+    const auto [a, b, results] = example_of(op);
+    ASSERT_FALSE(results.empty()) << name_of(op);
+    EXPECT_EQ(alu(op, a, b), results) << name_of(op);
+  }
+}
+
+/// As any instruction set is towards a new row of the table.
+struct WithoutIntrinsics {
+  static constexpr int width = 2;
+  using Vector = std::array<int32_t, width>;
+
+  static Vector load(const int32_t* lanes) { return {lanes[0], lanes[1]}; }
+  static void store(int32_t* lanes, const Vector& vector) { std::ranges::copy(vector, lanes); }
+};
+
+TEST(AluLanes, FollowTheTableWithoutIntrinsics) {
+  EXPECT_THAT((kernels::apply<WithoutIntrinsics, AluOp::shr>({-7, 3}, {1, -2})),
+              ElementsAre(-4, 12));
+}
+
+TEST_P(Semantics, AnUnassignedCodeIsAFaultAndNoOtherOperation) {
+  for (const Operation& operation :
+       {Operation(with_immediate(static_cast<AluOp>(7), 2)), Operation(Unassigned{7}),
+        Operation(load_row(static_cast<MemoryType>(7), 0, 0, 1))}) {
+    EXPECT_EQ(fault_of([&] { run(operation); }).kind, FindingKind::illegal_instruction);
+  }
 }
 
 TEST_P(Semantics, StepsTakeEffectInOrder) {

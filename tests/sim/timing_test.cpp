@@ -14,15 +14,15 @@ namespace vtakit::test {
 namespace {
 
 using enum MemoryType;
-using model::Timing;
+using model::RunCounters;
 
-Timing timing_of(const Program& program, const Config::Settings& settings = {}) {
+RunCounters timing_of(const Program& program, const Config::Settings& settings = {}) {
   const Statistics statistics =
       make_backend("model", Config().with(settings))->run(program).statistics;
   return {statistics.cycles.value(), statistics.modules.value()};
 }
 
-Timing timing_of(std::vector<Instruction> stream, const Config::Settings& settings = {}) {
+RunCounters timing_of(std::vector<Instruction> stream, const Config::Settings& settings = {}) {
   stream.push_back({Finish{}});
   return timing_of(program_of(stream), settings);
 }
@@ -34,7 +34,7 @@ int64_t cycles_of(const Operation& operation, const Config::Settings& settings =
 }
 
 TEST(Timing, FinishAlone) {
-  const Timing timing = timing_of(program_of({{Finish{}}}));
+  const RunCounters timing = timing_of(program_of({{Finish{}}}));
   EXPECT_EQ(timing.cycles, 31 + 2);
   EXPECT_EQ(timing.modules[Module::fetch],
             (ModuleCycles{.busy = 1 + 2 + 1, .memory_wait = 27, .idle = 2}));
@@ -49,7 +49,7 @@ TEST(Timing, FetchReadsSixteenInstructionsAtATime) {
 
 TEST(Timing, AFullQueueHoldsUpFetch) {
   // The GEMM starts at 61 and takes 10006. The next instruction then makes room for the 514th,
-  // which is dealt two cycles later; the STORE behind it follows, and takes 2 + 27 + 2000.
+  // which is dispatched two cycles later; the STORE behind it follows, and takes 2 + 27 + 2000.
   std::vector<Instruction> stream{{Gemm{{.uop_end = 1, .iter_out = 1, .iter_in = 10'000}}}};
   repeat(stream, 513, no_op(Module::compute));
   stream.push_back({store_row(0, 0, 1000)});
@@ -93,6 +93,15 @@ TEST(Timing, TransfersRunAtTheBusesRate) {
   EXPECT_EQ(cycles_of(load_row(uop, 0, 1, 2)), 2 + 27 + 2);
 }
 
+TEST(Timing, TheOverheadsThatTheCompilerCountsAreTheModels) {
+  const Config::Settings slow{"DRAM_LATENCY=70"};
+  const Timing timing = Config().with(slow).timing();
+  EXPECT_EQ(cycles_of(Gemm{over_entries(9)}, slow), 9 + timing.gemm_overhead());
+  EXPECT_EQ(cycles_of(with_immediate(AluOp::add, 1, 9), slow), 9 + timing.alu_overhead());
+  EXPECT_EQ(cycles_of(load_row(inp, 0, 0, 9), slow), 18 + timing.transfer_overhead());
+  EXPECT_EQ(cycles_of(store_row(0, 0, 9), slow), 18 + timing.transfer_overhead());
+}
+
 TEST(Timing, EachPadTakesACycle) {
   EXPECT_EQ(cycles_of(Load{{inp, 0, 0, 2, 3, 3, 1, 1, 1, 1}}), 2 + (4 * 5 - 6) + 27 + 12);
   EXPECT_EQ(cycles_of(Load{{.type = inp, .x_size = 3, .pad_top = 2}}), 2 + 6);
@@ -118,7 +127,7 @@ TEST(Timing, ABurstEndsAt4KiB) {
 TEST(Timing, ReadsContendForTheBusAndWritesHaveTheirOwn) {
   const Instruction weights{load_row(wgt, 0, 0, 8)};
   // The weights' 256 beats end at 35 + 1 + 27 + 256. The 8 of ACC follow, and then FINISH.
-  const Timing contended = timing_of({weights, {load_row(acc, 0, 0, 1)}});
+  const RunCounters contended = timing_of({weights, {load_row(acc, 0, 0, 1)}});
   EXPECT_EQ(contended.cycles, 319 + 8 + 1 + 2);
   EXPECT_EQ(contended.modules[Module::compute],
             (ModuleCycles{.busy = 2 + 8 + 2, .memory_wait = 319 - 37, .idle = 36}));
@@ -126,9 +135,9 @@ TEST(Timing, ReadsContendForTheBusAndWritesHaveTheirOwn) {
 }
 
 TEST(Timing, TokensChainTheModules) {
-  const Timing timing = timing_of({{load_row(inp, 0, 0, 10), push_next},
-                                   {Gemm{over_entries(10)}, both(pop_prev, push_next)},
-                                   {store_row(0, 100, 10), pop_prev}});
+  const RunCounters timing = timing_of({{load_row(inp, 0, 0, 10), push_next},
+                                        {Gemm{over_entries(10)}, both(pop_prev, push_next)},
+                                        {store_row(0, 100, 10), pop_prev}});
   // The LOAD starts at 37 and takes 49, the GEMM 16 and the STORE 49.
   EXPECT_EQ(timing.cycles, 37 + 49 + 16 + 49);
   EXPECT_EQ(timing.modules[Module::load], (ModuleCycles{22, 0, 27, 37 + 65}));

@@ -20,7 +20,7 @@ const char* const chain = R"(
     STORE x_size=1 pop_prev push_prev
     FINISH pop_next)";
 
-// Worked from docs/model.md. Fetch has its 8 beats from cycle 28, and deals from 36.
+// Worked from docs/model.md. Fetch has its 8 beats from cycle 28, and dispatches from 36.
 TEST(Trace, ShowsEachInstructionAndStallOfAChain) {
   const Trace trace = trace_of(*make_backend("model"), assemble(chain));
   EXPECT_THAT(trace.tracks.at("fetch"), ElementsAre(Slice{"fetch", "read instructions", 28, 36}));

@@ -39,10 +39,7 @@ class Auditor {
         grain_(std::min({config_.lanes(), config_.element_bytes(MemoryType::wgt), int64_t{4}})),
         memory_(ceil_div(std::ssize(program.memory), grain_), Place{.defined = true}),
         uops_(config_.depth(MemoryType::uop)) {
-    for (const MemoryType type :
-         {MemoryType::uop, MemoryType::wgt, MemoryType::inp, MemoryType::acc}) {
-      buffers_[type].resize(config_.depth(type));
-    }
+    for (const MemoryType type : all_buffers) buffers_[type].resize(config_.depth(type));
   }
 
   void follow(const Instruction& instruction) {
@@ -99,7 +96,7 @@ class Auditor {
 
   Place& touch(MemoryType type, int64_t entry, bool writes) {
     require(type != MemoryType::uop || entry < 2048 || !is_chisel(), "a uop beyond 2047");
-    return touch(buffers_[std::min(type, MemoryType::acc)].at(entry), writes);
+    return touch(buffers_[type].at(entry), writes);
   }
 
   void touch_memory(const Transfer& transfer, bool writes) {
@@ -180,7 +177,7 @@ class Auditor {
   const Config& config_;
   int64_t grain_;
   std::vector<Place> memory_;
-  EnumArray<MemoryType, std::vector<Place>, 4> buffers_;
+  PerBuffer<std::vector<Place>> buffers_;
   std::vector<Uop> uops_;
   PerModule<Clock> clocks_{};
   PerTokenQueue<std::vector<Clock>> pushes_;

@@ -26,40 +26,48 @@ Touched touched_by(const Transfer& transfer, const Config& config, Space buffer)
   return touched;
 }
 
-}  // namespace
-
-Touched touched_by(const Operation& operation, const Config& config, std::span<const Uop> uops) {
-  if (const auto* load = std::get_if<Load>(&operation)) {
-    return touched_by(effective(*load), config,
-                      static_cast<Space>(std::min(load->type, MemoryType::acc)));
-  }
-  if (const auto* store = std::get_if<Store>(&operation)) {
-    return touched_by(effective(*store), config, Space::out);
-  }
-
+/// `read_by(dst, src, wgt)` gives the entries that a step reads.
+Touched touched_by(const LoopNest& loop, Factors wgt, std::span<const Uop> uops, auto read_by) {
   Touched touched;
-  if (steps_of(operation) == 0) return touched;
-  const LoopNest& loop = *loop_of(operation);
-  const auto* gemm = std::get_if<Gemm>(&operation);
+  if (loop.steps() == 0) return touched;
   for (int64_t turn = 0; turn < loop.iter_out * loop.iter_in; ++turn) {
     const auto offset = [&](Factors by) {
       return turn / loop.iter_in * by.outer + turn % loop.iter_in * by.inner;
     };
     for (int64_t u = loop.uop_begin; u < loop.uop_end; ++u) {
       const int64_t dst = uops[u].dst + offset(loop.dst);
-      const int64_t src = uops[u].src + offset(loop.src);
       touched.read.emplace(Space::uop, u);
+      touched.read.merge(read_by(dst, uops[u].src + offset(loop.src), uops[u].wgt + offset(wgt)));
       touched.written.insert({{Space::acc, dst}, {Space::out, dst}});
-      if (gemm == nullptr) {
-        touched.read.insert(
-            {{Space::acc, dst}, {Space::acc, std::get<Alu>(operation).use_imm ? dst : src}});
-      } else if (!gemm->reset) {
-        touched.read.insert(
-            {{Space::acc, dst}, {Space::inp, src}, {Space::wgt, uops[u].wgt + offset(gemm->wgt)}});
-      }
     }
   }
   return touched;
+}
+
+}  // namespace
+
+Touched touched_by(const Operation& operation, const Config& config, std::span<const Uop> uops) {
+  using Places = decltype(Touched::read);
+  return std::visit(
+      Overloaded{
+          [&](const Load& load) {
+            return touched_by(effective(load), config, space_of(load.type));
+          },
+          [&](const Store& store) { return touched_by(effective(store), config, Space::out); },
+          [&](const Gemm& gemm) {
+            return touched_by(gemm, gemm.wgt, uops, [&](int64_t dst, int64_t src, int64_t wgt) {
+              return gemm.reset ? Places()
+                                : Places{{Space::acc, dst}, {Space::inp, src}, {Space::wgt, wgt}};
+            });
+          },
+          [&](const Alu& alu) {
+            return touched_by(alu, {}, uops, [&](int64_t dst, int64_t src, int64_t /*wgt*/) {
+              return Places{{Space::acc, dst}, {Space::acc, alu.use_imm ? dst : src}};
+            });
+          },
+          [](const OneOf<Finish, Unassigned> auto&) { return Touched(); },
+      },
+      operation);
 }
 
 Conflicts::Conflicts(const Program& program) {

@@ -7,16 +7,16 @@
 
 namespace vtakit::test {
 
-/// How far the model's cycle counts are from the RTL's, launch by launch.
+/// How far the model's cycle counts are from the RTL's, launch by launch. They must be equal;
+/// the sizes of errors are for whoever has to find out why they are not.
 struct CycleErrors {
   int64_t launches = 0;
   int64_t exact = 0;
-  /// Launches that are off by more than both 2% and 30 cycles.
-  int64_t outliers = 0;
   int64_t worst_cycles = 0;
   double worst = 0;
   double sum = 0;
 
+  bool all_exact() const { return exact == launches; }
   double mean() const { return sum / static_cast<double>(launches); }
 
   /// Counts each launch of `cosim` from now on.
@@ -33,7 +33,6 @@ struct CycleErrors {
     const double error = static_cast<double>(cycles) / static_cast<double>(rtl);
     ++launches;
     exact += cycles == 0;
-    outliers += error > 0.02 && cycles > 30;
     worst_cycles = std::max(worst_cycles, cycles);
     worst = std::max(worst, error);
     sum += error;

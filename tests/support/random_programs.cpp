@@ -1,6 +1,7 @@
 #include "support/random_programs.hpp"
 
 #include <cstring>
+#include <functional>
 
 #include "emit/token_pass.hpp"
 #include "support/fixtures.hpp"
@@ -15,41 +16,59 @@ struct Window {
   int64_t size = 0;
 };
 
+int64_t most_entries(Space buffer) {
+  switch (buffer) {
+    case Space::uop: return 64;
+    case Space::wgt: return 24;
+    case Space::inp: return 400;
+    case Space::acc:
+    case Space::out: return 200;
+    case Space::dram: break;
+  }
+  return 0;
+}
+
+/// The types that `module` loads as data, each as often as it is to be drawn.
+std::vector<MemoryType> data_types_of(Module module, const Features& features) {
+  std::vector<MemoryType> types;
+  for (const MemoryType type : all_memory_types) {
+    if (description_of(type).writer != module || !features.has(description_of(type).needs))
+      continue;
+    switch (type) {
+      case MemoryType::inp: types.insert(types.begin(), 2, type); break;
+      case MemoryType::wgt:
+      case MemoryType::acc:
+      case MemoryType::acc_8bit: types.push_back(type); break;
+      // Uops come with their loops, and OUT is never loaded.
+      case MemoryType::uop:
+      case MemoryType::out: break;
+    }
+  }
+  return types;
+}
+
 class Generator {
  public:
   Generator(const Config& config, uint64_t seed)
       : config_(config), random_(seed), uops_(config.depth(MemoryType::uop)) {
-    for (const auto& [type, most] : {std::pair{MemoryType::uop, 64},
-                                     {MemoryType::wgt, 24},
-                                     {MemoryType::inp, 400},
-                                     {MemoryType::acc, 200}}) {
+    for (const MemoryType type : all_buffers) {
+      if (type == MemoryType::out) continue;
       const int64_t depth = config.depth(type);
-      const int64_t size = std::min<int64_t>(depth, most);
+      const int64_t size = std::min(depth, most_entries(space_of(type)));
       windows_[type] = {random_.pick({int64_t{0}, depth - size, random_.between(0, depth - size)}),
                         size};
       data_bytes_ = std::max(data_bytes_, round_up(2 * size * config.element_bytes(type), 4096));
     }
+    windows_[MemoryType::out] = windows_[MemoryType::acc];
     const auto data = random_.tensor({data_bytes_}).values;
     memory_.assign(data.begin(), data.end());
   }
 
   Program generate(int length) && {
     define_buffers();
+    const std::vector<Move> moves = possible_moves();
     for (int i = 0; i < length; ++i) {
-      switch (random_.between(0, 9)) {
-        case 0:
-        case 1:
-          add(random_load(random_.pick({MemoryType::inp, MemoryType::inp, MemoryType::wgt})));
-          break;
-        case 2: add(random_load(random_.pick({MemoryType::acc, MemoryType::acc_8bit}))); break;
-        case 3:
-        case 4: add_gemm(); break;
-        case 5:
-        case 6: add_alu(); break;
-        case 7:
-        case 8: add(random_store()); break;
-        default: add_empty_work();
-      }
+      any_of(moves)();
       if (random_.one_in(400)) flood_a_queue();
     }
     reveal_accumulators();
@@ -58,13 +77,53 @@ class Generator {
   }
 
  private:
-  const Window& window(MemoryType type) const { return windows_[std::min(type, MemoryType::acc)]; }
+  /// Adds an instruction, and whatever it needs first.
+  using Move = std::function<void()>;
+
+  /// For every instruction that the core has, each as often as it is to be drawn.
+  std::vector<Move> possible_moves() {
+    std::vector<Move> moves;
+    const auto offer = [&](int times, const Move& move) { moves.insert(moves.end(), times, move); };
+    for (const InstructionDescription& row : instruction_set) {
+      if (!features().has(row.needs)) continue;
+      std::visit(Overloaded{
+                     [&](const Load&) {
+                       offer(2, [this] { add_load(Module::load); });
+                       offer(1, [this] { add_load(Module::compute); });
+                     },
+                     [&](const Gemm&) { offer(2, [this] { add_gemm(); }); },
+                     [&](const Alu&) { offer(2, [this] { add_alu(); }); },
+                     [&](const Store&) { offer(2, [this] { add(random_store()); }); },
+                     [](const OneOf<Finish, Unassigned> auto&) {},
+                 },
+                 row.blank);
+    }
+    offer(1, [this] { add_empty_work(); });
+    return moves;
+  }
+
+  template <class T>
+  T any_of(const std::vector<T>& choices) {
+    return choices[random_.between(0, std::ssize(choices) - 1)];
+  }
+
+  AluOp any_alu_op() {
+    std::vector<AluOp> ops;
+    for (const AluOp op : all_alu_ops) {
+      if (features().has(description_of(op).needs)) ops.push_back(op);
+    }
+    return any_of(ops);
+  }
+
+  const Features& features() const { return config_.core().features; }
+  const Window& window(MemoryType type) const { return windows_[type]; }
   void add(const Operation& operation) {
     tokens_.append(operation, footprint(operation, config_, uops_));
   }
 
   void define_buffers() {
-    for (const MemoryType type : {MemoryType::wgt, MemoryType::inp, MemoryType::acc}) {
+    for (const MemoryType type : all_buffers) {
+      if (type == MemoryType::uop || !description_of(type).is_loadable) continue;
       add(Load{{type, window(type).first, 0, 1, window(type).size, 0}});
     }
     apply_to_window(AluOp::add, 0);
@@ -116,11 +175,11 @@ class Generator {
     (random_.one_in(2) ? load.pad_left : load.pad_right) = 1;
   }
 
-  Load random_load(MemoryType type) {
-    Load load{{type}};
+  void add_load(Module module) {
+    Load load{{any_of(data_types_of(module, features()))}};
     place(load, random_.one_in(2));
     if (random_.one_in(8)) widen(load);
-    return load;
+    add(load);
   }
 
   Store random_store() {
@@ -202,7 +261,7 @@ class Generator {
   void add_alu() {
     const auto immediate = static_cast<int16_t>(random_.one_in(2) ? random_.between(-40, 40)
                                                                   : random_.between(-32768, 32767));
-    Alu alu{{}, static_cast<AluOp>(random_.between(0, 4)), random_.one_in(2), immediate};
+    Alu alu{{}, any_alu_op(), random_.one_in(2), immediate};
     bind(alu, choose_loops(alu, MemoryType::acc));
     if (alu.use_imm) alu.src.inner = config_.depth(MemoryType::acc) - 1;
     add_loop(alu);
@@ -262,7 +321,7 @@ class Generator {
 
   const Config& config_;
   Random random_;
-  EnumArray<MemoryType, Window, 4> windows_;
+  PerBuffer<Window> windows_;
   /// Loads and stores share the start of memory; uops and final results follow.
   int64_t data_bytes_ = 0;
   Bytes memory_;
@@ -288,7 +347,7 @@ BasedProgram with_port_bases(const Program& original) {
   for (InstructionWord& word : based.program.instructions) {
     Instruction instruction = decode(word, original.config);
     if (auto* load = std::get_if<Load>(&instruction.operation)) {
-      const uint64_t base = based.bases[std::min(load->type, MemoryType::acc)];
+      const uint64_t base = based.bases[load->type];
       load->dram_base +=
           (moved - static_cast<int64_t>(base)) / original.config.element_bytes(load->type);
     }

@@ -6,7 +6,7 @@
 
 #include "vtakit/base/support.hpp"
 
-namespace vtakit {
+namespace vtakit::files {
 namespace {
 
 bool lies_within(const fs::path& path, const fs::path& folder) {
@@ -57,4 +57,4 @@ void Claims::check_pair(const Claim& outer, const Claim& inner, bool are_one) {
                                inner.name, outer.name, *outer.role));
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::files

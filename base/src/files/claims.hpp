@@ -6,7 +6,7 @@
 
 #include "files/paths.hpp"
 
-namespace vtakit {
+namespace vtakit::files {
 
 /// What a command reads and writes. Two claims meet if they are one file, or one lies within the
 /// other; that is allowed only for two inputs, or two parts of one output.
@@ -35,4 +35,4 @@ class Claims {
   std::map<std::pair<dev_t, ino_t>, Claim> by_inode_;
 };
 
-}  // namespace vtakit
+}  // namespace vtakit::files

@@ -13,6 +13,7 @@
 #include "vtakit/base/files.hpp"
 
 namespace vtakit {
+namespace files {
 namespace {
 
 constexpr std::string_view draft_prefix = ".vtakit-";
@@ -43,15 +44,7 @@ void remove_unless_locked(const fs::path& folder) {
 
 }  // namespace
 
-void reserve_standard_streams() {
-  // Each open takes the lowest number that is free.
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (fcntl(stream, F_GETFD) < 0)
-      open("/dev/null", stream == STDERR_FILENO ? O_WRONLY : O_RDONLY);
-  }
-}
-
-DraftFolder::DraftFolder(const fs::path& parent) {
+DraftFolder::DraftFolder(const fs::path& parent, const fs::path& output) {
   reserve_standard_streams();
   static std::atomic<int64_t> next_number;
   // Until it is locked, another run may take it for abandoned. Then a new one is made.
@@ -59,14 +52,14 @@ DraftFolder::DraftFolder(const fs::path& parent) {
     path_ = parent / fmt::format("{}{}-{}", draft_prefix, process_, next_number++);
     if (mkdir(path_.c_str(), ACCESSPERMS) != 0) {
       if (errno == EEXIST) continue;
-      throw std::system_error(errno, std::generic_category());
+      fail_to("write", output, errno);
     }
     lock_ = open((path_ / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE);
     if (lock_ < 0) {
       const int error = errno;
       if (error == ENOENT) continue;
       rmdir(path_.c_str());
-      throw std::system_error(error, std::generic_category());
+      fail_to("write", output, error);
     }
     // Where there are no locks, no other run gets one either, and so none removes the folder.
     flock(lock_, LOCK_EX);
@@ -93,6 +86,16 @@ void DraftFolder::clear_abandoned(const fs::path& parent) {
       // The drafts of 0.1.0 are plain files.
       fs::remove(entry, ignored);
     }
+  }
+}
+
+}  // namespace files
+
+void reserve_standard_streams() {
+  // Each open takes the lowest number that is free.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0)
+      open("/dev/null", stream == STDERR_FILENO ? O_WRONLY : O_RDONLY);
   }
 }
 

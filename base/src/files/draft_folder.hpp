@@ -4,7 +4,7 @@
 
 #include "files/paths.hpp"
 
-namespace vtakit {
+namespace vtakit::files {
 
 /// A hidden folder for files that are being written. It lies beside their places, since a rename
 /// within a file system replaces a file all at once. It goes with this object.
@@ -13,8 +13,8 @@ namespace vtakit {
 /// run's from a live one's, also across containers and hosts, where a process's number would not.
 class DraftFolder {
  public:
-  /// Throws std::system_error.
-  explicit DraftFolder(const fs::path& parent);
+  /// If `parent` cannot be written, the InputError is about `output`.
+  DraftFolder(const fs::path& parent, const fs::path& output);
   DraftFolder(const DraftFolder&) = delete;
   DraftFolder& operator=(const DraftFolder&) = delete;
   ~DraftFolder();
@@ -31,4 +31,4 @@ class DraftFolder {
   int64_t drafts_ = 0;
 };
 
-}  // namespace vtakit
+}  // namespace vtakit::files

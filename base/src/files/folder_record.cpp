@@ -12,6 +12,7 @@
 #include "vtakit/base/files.hpp"
 
 namespace vtakit {
+namespace files {
 namespace {
 
 constexpr int record_version = 1;
@@ -23,26 +24,27 @@ bool is_plain_file(const fs::path& file) {
 }
 
 }  // namespace
+}  // namespace files
 
 FolderRecord::FolderRecord(fs::path folder) : folder_(std::move(folder)) {
   const fs::path file = folder_ / file_name;
-  if (!is_taken(file)) return;
+  if (!files::is_taken(file)) return;
   const auto unusable = [&] {
     return InputError(
         fmt::format("{} is not a record that this vtakit wrote; choose another folder",
                     printable(file.string())));
   };
-  if (!is_plain_file(file)) throw unusable();
+  if (!files::is_plain_file(file)) throw unusable();
   // It belongs to the output, and is no input.
   const InputWatch unwatched([](const fs::path& /*file*/) {});
-  const Bytes text = read_file(file, max_record_bytes);
+  const Bytes text = read_file(file, files::max_record_bytes);
   try {
-    const Json record = Json::parse(text);
-    if (record.at("version") != record_version) throw unusable();
+    const json::Json record = json::Json::parse(text);
+    if (record.at("version") != files::record_version) throw unusable();
     for (const auto& [name, entry] : record.at("files").items()) {
       entries_[name] = {entry.at("for"), entry.at("bytes"), entry.at("crc32")};
     }
-  } catch (const Json::exception&) {
+  } catch (const json::Json::exception&) {
     throw unusable();
   }
 }
@@ -59,7 +61,7 @@ bool FolderRecord::has_purpose(const std::string& purpose) const {
 
 bool FolderRecord::is_intact(const std::string& name) const {
   const auto listed = entries_.find(name);
-  if (listed == entries_.end() || !is_plain_file(folder_ / name)) return false;
+  if (listed == entries_.end() || !files::is_plain_file(folder_ / name)) return false;
   Entry found{listed->second.purpose};
   std::ifstream stream(folder_ / name, std::ios::binary);
   for (std::string chunk(1 << 16, 0); stream && found.bytes <= listed->second.bytes;) {
@@ -76,11 +78,11 @@ void FolderRecord::Entry::append(std::span<const uint8_t> contents) {
 }
 
 std::string FolderRecord::text() const {
-  Json files = Json::object();
+  json::Json files = json::Json::object();
   for (const auto& [name, entry] : entries_) {
     files[name] = {{"for", entry.purpose}, {"bytes", entry.bytes}, {"crc32", entry.crc32}};
   }
-  return json_text({{"version", record_version}, {"files", files}});
+  return json::text_of({{"version", files::record_version}, {"files", files}});
 }
 
 }  // namespace vtakit

@@ -8,30 +8,32 @@
 #include "vtakit/base/files.hpp"
 
 namespace vtakit {
+namespace files {
 namespace {
 
 thread_local const InputWatch* innermost_watch = nullptr;
 
 }  // namespace
+}  // namespace files
 
 InputWatch::InputWatch(std::function<void(const fs::path&)> on_input)
-    : on_input_(std::move(on_input)), outer_(std::exchange(innermost_watch, this)) {}
+    : on_input_(std::move(on_input)), outer_(std::exchange(files::innermost_watch, this)) {}
 
-InputWatch::~InputWatch() { innermost_watch = outer_; }
+InputWatch::~InputWatch() { files::innermost_watch = outer_; }
 
 void note_input(const fs::path& file) {
-  if (innermost_watch != nullptr) innermost_watch->on_input_(file);
+  if (files::innermost_watch != nullptr) files::innermost_watch->on_input_(file);
 }
 
 Bytes read_file(const fs::path& file, int64_t max_bytes) {
   const auto check_size = [&](int64_t size) {
     if (size <= max_bytes) return;
-    throw InputError(
+    throw UnsupportedError(
         fmt::format("{} is over the limit of {} bytes", printable(file.string()), max_bytes));
   };
   note_input(file);
   std::ifstream stream(file, std::ios::binary);
-  if (!stream) fail_to("read", file, errno);
+  if (!stream) files::fail_to("read", file, errno);
 
   // A pipe has no size, and is read until it ends.
   std::error_code no_size;
@@ -45,7 +47,7 @@ Bytes read_file(const fs::path& file, int64_t max_bytes) {
     bytes.resize(before + stream.gcount());
     check_size(std::ssize(bytes));
   }
-  if (stream.bad()) fail_to("read", file, errno);
+  if (stream.bad()) files::fail_to("read", file, errno);
   return bytes;
 }
 

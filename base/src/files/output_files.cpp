@@ -15,6 +15,7 @@
 #include "vtakit/base/files.hpp"
 
 namespace vtakit {
+namespace files {
 namespace {
 
 using Destination = OutputFiles::Destination;
@@ -34,7 +35,8 @@ class Writer {
     switch (destination_of(Location(place))) {
       case Destination::standard_output: stream_ = &std::cout; break;
       case Destination::standard_error: stream_ = &std::cerr; break;
-      default: file_.open(place, std::ios::binary | std::ios::app);
+      case Destination::file:
+      case Destination::device_or_pipe: file_.open(place, std::ios::binary | std::ios::app);
     }
     if (!*stream_) fail_to("write", output_, errno);
   }
@@ -58,11 +60,12 @@ void write_whole(const fs::path& output, const fs::path& place, std::span<const 
 }
 
 }  // namespace
+}  // namespace files
 
 class OutputFiles::State {
  public:
   struct Draft {
-    std::shared_ptr<DraftFolder> folder;
+    std::shared_ptr<files::DraftFolder> folder;
     fs::path file;
     bool is_record = false;
   };
@@ -73,25 +76,21 @@ class OutputFiles::State {
   };
 
   /// If `home` cannot be written, the complaint is about `output`.
-  std::shared_ptr<DraftFolder> drafts_in(const fs::path& home, const fs::path& output) {
-    std::shared_ptr<DraftFolder> found = draft_folders[home].lock();
+  std::shared_ptr<files::DraftFolder> drafts_in(const fs::path& home, const fs::path& output) {
+    std::shared_ptr<files::DraftFolder> found = draft_folders[home].lock();
     if (found) return found;
-    if (cleared.insert(home).second) DraftFolder::clear_abandoned(home);
-    try {
-      draft_folders[home] = found = std::make_shared<DraftFolder>(home);
-    } catch (const std::system_error& error) {
-      fail_to("write", output, error.code().value());
-    }
+    if (cleared.insert(home).second) files::DraftFolder::clear_abandoned(home);
+    draft_folders[home] = found = std::make_shared<files::DraftFolder>(home, output);
     return found;
   }
 
-  Destination check_file(const fs::path& file, const Location& location) {
-    if (location.is(S_IFDIR) || !file.has_filename()) fail_to("write", file, EISDIR);
-    const Destination destination = destination_of(location);
+  Destination check_file(const fs::path& file, const files::Location& location) {
+    if (location.is(S_IFDIR) || !file.has_filename()) files::fail_to("write", file, EISDIR);
+    const Destination destination = files::destination_of(location);
     const bool is_opened_here =
         destination == Destination::file || destination == Destination::device_or_pipe;
     if (is_opened_here && location.status && access(file.c_str(), W_OK) != 0 && errno != ENOENT) {
-      fail_to("write", file, errno);
+      files::fail_to("write", file, errno);
     }
     if (destination == Destination::file) drafts_in(location.real.parent_path(), file);
     return destination;
@@ -99,33 +98,33 @@ class OutputFiles::State {
 
   /// Claims what is there or may come to be, so that hard links are found too.
   void claim_contents(const fs::path& folder, const FolderKind& kind, const std::string& role) {
-    if (kind.is_numbered) claims.add_output(Location(folder), role);
+    if (kind.is_numbered) claims.add_output(files::Location(folder), role);
     std::vector<std::string> names = kind.names;
     names.emplace_back(FolderRecord::file_name);
     for (const std::string& name : names) {
-      if (!kind.is_numbered || is_taken(folder / name))
-        claims.add_output(Location(folder / name), role);
+      if (!kind.is_numbered || files::is_taken(folder / name))
+        claims.add_output(files::Location(folder / name), role);
     }
   }
 
   void make_folder(const fs::path& folder) {
     fs::path partial;
-    for (const fs::path& part : Location(folder).real) {
+    for (const fs::path& part : files::Location(folder).real) {
       partial /= part;
       std::error_code error;
       if (fs::create_directory(partial, error)) new_folders.push_back(partial);
-      if (error) fail_to("make the folder", folder, error.value());
+      if (error) files::fail_to("make the folder", folder, error.value());
     }
   }
 
   /// Returns where to write `file` until the commit; nothing if it is not replaced but written.
-  std::optional<fs::path> start_draft(const fs::path& file, const Location& location,
+  std::optional<fs::path> start_draft(const fs::path& file, const files::Location& location,
                                       bool is_record) {
     fs::path home = location.real.parent_path();
     if (const auto folder = folders.find(home); folder != folders.end()) {
       // Numbered folders share one, and come to be only at the commit.
       if (folder->second.kind().is_numbered) home = home.parent_path();
-      if (!is_taken(home)) make_folder(home);
+      if (!files::is_taken(home)) make_folder(home);
     } else {
       const Destination destination = check_file(file, location);
       if (!claims.has_output(location)) claims.add_output(location, location.shown);
@@ -134,26 +133,26 @@ class OutputFiles::State {
     if (drafts.contains(location.real))
       throw InputError(location.shown + " is named for two outputs");
 
-    const std::shared_ptr<DraftFolder> folder = drafts_in(home, file);
+    const std::shared_ptr<files::DraftFolder> folder = drafts_in(home, file);
     fs::path draft = folder->new_name();
     drafts[location.real] = {folder, draft, is_record};
-    write_whole(file, draft, {});
+    files::write_whole(file, draft, {});
     if (location.status) chmod(draft.c_str(), (location.status->st_mode & ACCESSPERMS) | S_IWUSR);
     return draft;
   }
 
   void write(const fs::path& file, std::span<const uint8_t> bytes) {
-    const Location location(file);
+    const files::Location location(file);
     const std::optional<fs::path> draft = start_draft(file, location, false);
     if (!draft) return messages.push_back({file, {bytes.begin(), bytes.end()}});
-    write_whole(file, *draft, bytes);
+    files::write_whole(file, *draft, bytes);
     if (const auto folder = folders.find(location.real.parent_path()); folder != folders.end()) {
       folder->second.note_written(location.real.filename(), bytes);
     }
   }
 
   static void move(const fs::path& from, const fs::path& to) {
-    if (std::rename(from.c_str(), to.c_str()) != 0) fail_to("write", to, errno);
+    if (std::rename(from.c_str(), to.c_str()) != 0) files::fail_to("write", to, errno);
   }
 
   /// In a folder the old files go, then its record comes, and then the new files. Wherever a kill
@@ -162,7 +161,7 @@ class OutputFiles::State {
     for (const auto& [from, to] : std::exchange(renames, {})) move(from, to);
     for (const auto& [path, folder] : folders) {
       if (!folder.is_written()) continue;
-      if (!is_taken(path)) make_folder(path);
+      if (!files::is_taken(path)) make_folder(path);
       folder.remove_old_files();
       const auto record = drafts.extract(path / FolderRecord::file_name);
       move(record.mapped().file, record.key());
@@ -176,15 +175,15 @@ class OutputFiles::State {
   }
 
   // All keys are real paths.
-  Claims claims;
-  std::map<fs::path, OutputFolder> folders;
-  std::map<fs::path, OutputFolder> retired;
+  files::Claims claims;
+  std::map<fs::path, files::OutputFolder> folders;
+  std::map<fs::path, files::OutputFolder> retired;
   std::map<fs::path, Draft> drafts;
-  std::map<fs::path, std::weak_ptr<DraftFolder>> draft_folders;
+  std::map<fs::path, std::weak_ptr<files::DraftFolder>> draft_folders;
   /// Of what killed runs left.
   std::set<fs::path> cleared;
   std::vector<Message> messages;
-  std::list<Writer> records;
+  std::list<files::Writer> records;
   std::vector<std::pair<fs::path, fs::path>> renames;
   std::vector<fs::path> new_folders;
   /// The child of a fork must leave its parent's folders alone.
@@ -194,16 +193,16 @@ class OutputFiles::State {
 OutputFiles::OutputFiles() : state_(std::make_unique<State>()) {}
 OutputFiles::~OutputFiles() { discard(); }
 
-void OutputFiles::protect(const Path& input) { state_->claims.add_input(Location(input)); }
+void OutputFiles::protect(const Path& input) { state_->claims.add_input(files::Location(input)); }
 
 void OutputFiles::reserve(const Path& output, const std::string& role) {
-  state_->claims.add_output(Location(output), role);
+  state_->claims.add_output(files::Location(output), role);
 }
 
-Destination OutputFiles::claim(const Path& file, const std::string& role) {
+OutputFiles::Destination OutputFiles::claim(const Path& file, const std::string& role) {
   reserve_standard_streams();
   const std::scoped_lock lock(mutex_);
-  const Location location(file);
+  const files::Location location(file);
   const Destination destination =
       with_context(role, [&] { return state_->check_file(file, location); });
   state_->claims.add_output(location, role);
@@ -214,35 +213,36 @@ void OutputFiles::claim_folder(const Path& folder, const FolderKind& kind, const
                                const std::vector<std::string>& recognized) {
   reserve_standard_streams();
   const std::scoped_lock lock(mutex_);
-  const fs::path real = Location(folder).real;
+  const fs::path real = files::Location(folder).real;
   if (state_->folders.contains(real)) return;
   state_->claim_contents(folder, kind, role);
-  OutputFolder claimed(folder, kind, role, recognized);
+  files::OutputFolder claimed(folder, kind, role, recognized);
   claimed.check();
 
   // A draft tries the nearest folder that is there, once for all the numbered ones in it.
   fs::path existing = real;
-  while (!is_taken(existing)) existing = existing.parent_path();
+  while (!files::is_taken(existing)) existing = existing.parent_path();
   if (!state_->cleared.contains(existing))
     with_context(role, [&] { state_->drafts_in(existing, folder); });
   state_->folders.emplace(real, std::move(claimed));
 }
 
 bool OutputFiles::has_claimed(const Path& folder) const {
-  return state_->folders.contains(Location(folder).real);
+  return state_->folders.contains(files::Location(folder).real);
 }
 
 void OutputFiles::retire_folder(const Path& folder, const FolderKind& kind,
                                 const std::string& role) {
   const std::scoped_lock lock(mutex_);
   state_->claim_contents(folder, kind, role);
-  state_->retired.emplace(Location(folder).real, OutputFolder(folder, kind, role, {}));
+  state_->retired.emplace(files::Location(folder).real,
+                          files::OutputFolder(folder, kind, role, {}));
 }
 
 void OutputFiles::make_folder(const Path& folder) {
   const std::scoped_lock lock(mutex_);
   state_->make_folder(folder);
-  state_->drafts_in(Location(folder).real, folder);
+  state_->drafts_in(files::Location(folder).real, folder);
 }
 
 void OutputFiles::write(const Path& file, std::span<const uint8_t> bytes) {
@@ -252,7 +252,7 @@ void OutputFiles::write(const Path& file, std::span<const uint8_t> bytes) {
 
 OutputFiles::Path OutputFiles::open_by_name(const Path& file) {
   const std::scoped_lock lock(mutex_);
-  return state_->start_draft(file, Location(file), true).value_or(file);
+  return state_->start_draft(file, files::Location(file), true).value_or(file);
 }
 
 std::ostream& OutputFiles::open(const Path& file) {
@@ -265,7 +265,7 @@ void OutputFiles::rename(const Path& file, const Path& new_name) {
 }
 
 void OutputFiles::commit() {
-  for (Writer& record : state_->records) record.finish();
+  for (files::Writer& record : state_->records) record.finish();
   std::unique_lock lock(mutex_);
   for (const auto& [path, folder] : state_->folders) {
     if (folder.is_written())
@@ -274,7 +274,7 @@ void OutputFiles::commit() {
   // These go first: they are the likelier to fail, and may block.
   const std::vector<State::Message> messages = std::exchange(state_->messages, {});
   lock.unlock();
-  for (const auto& [file, bytes] : messages) write_whole(file, file, bytes);
+  for (const auto& [file, bytes] : messages) files::write_whole(file, file, bytes);
   lock.lock();
   state_->put_in_place();
 }

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-namespace vtakit {
+namespace vtakit::files {
 
 OutputFolder::OutputFolder(fs::path path, FolderKind kind, std::string role,
                            std::vector<std::string> recognized)
@@ -79,4 +79,4 @@ void OutputFolder::remove_if_untouched() const {
   fs::remove(real_, ignored);
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::files

@@ -8,7 +8,7 @@
 #include "vtakit/base/files.hpp"
 #include "vtakit/base/folder_record.hpp"
 
-namespace vtakit {
+namespace vtakit::files {
 
 /// A folder that gets the files of one kind, and what may be replaced in it.
 class OutputFolder {
@@ -43,4 +43,4 @@ class OutputFolder {
   std::map<std::string, FolderRecord::Entry> written_;
 };
 
-}  // namespace vtakit
+}  // namespace vtakit::files

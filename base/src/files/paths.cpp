@@ -7,7 +7,7 @@
 
 #include "vtakit/base/support.hpp"
 
-namespace vtakit {
+namespace vtakit::files {
 namespace {
 
 /// weakly_canonical would not follow a link to a file that is yet to be made.
@@ -58,4 +58,4 @@ bool is_taken(const fs::path& name) {
   return fs::exists(fs::symlink_status(name, absent));
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::files

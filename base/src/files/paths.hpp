@@ -7,8 +7,10 @@
 #include <sys/stat.h>
 
 namespace vtakit {
-
 namespace fs = std::filesystem;
+}  // namespace vtakit
+
+namespace vtakit::files {
 
 /// Throws an InputError, as in "cannot write out.npy: Permission denied".
 [[noreturn]] void fail_to(const char* verb, const fs::path& file, int error_number);
@@ -31,4 +33,4 @@ struct Location {
 /// Even a link that leads nowhere.
 bool is_taken(const fs::path& name);
 
-}  // namespace vtakit
+}  // namespace vtakit::files

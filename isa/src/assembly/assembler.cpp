@@ -7,6 +7,7 @@
 #include "assembly/instruction_parser.hpp"
 #include "vtakit/base/files.hpp"
 #include "vtakit/isa/assembly.hpp"
+#include "wording.hpp"
 
 namespace vtakit {
 namespace assembly {
@@ -23,7 +24,7 @@ class Assembler {
     start_ = line.here();
     if (!line.accept(".")) {
       if (std::ssize(instructions_) == max_instructions) {
-        line.fail_at(start_, fmt::format("over the limit of {} instructions", max_instructions));
+        fail_over_limit(line, max_instructions, "instructions");
       }
       instructions_.push_back(line);
       if (in_layer_) ++program_.layers.back().end;
@@ -141,13 +142,14 @@ class Assembler {
     all.insert(all.end(), options_.settings.begin(), options_.settings.end());
     try {
       program_.config = options_.config.value_or(Config()).with(all);
-    } catch (const InputError& error) {
+    } catch (InputError& error) {
       if (settings_.empty()) throw;
       const std::string_view problem = error.what();
       // Only the whole can be judged. The first key that the complaint names is the culprit.
       const Setting& culprit = *std::ranges::min_element(
           settings_, {}, [&](const Setting& each) { return problem.find(each.key); });
-      culprit.line.fail_at(culprit.key, problem);
+      error.add_context(culprit.line.position_of(culprit.key));
+      throw;
     }
     symbols_.define("BATCH", {program_.config.batch()});
     symbols_.define("BLOCK", {program_.config.block()});
@@ -172,11 +174,15 @@ class Assembler {
     if (!std::exchange(in_layer_, false)) line.fail_at(start_, "no layer has begun");
   }
 
+  [[noreturn]] void fail_over_limit(const LineScanner& line, int64_t limit,
+                                    const char* what) const {
+    throw UnsupportedError(
+        fmt::format("{}: over the limit of {} {}", line.position_of(start_), limit, what));
+  }
+
   void extend_memory(const LineScanner& line, int64_t end) {
-    if (end > options_.memory_limit) {
-      line.fail_at(start_,
-                   fmt::format("over the limit of {} bytes of memory", options_.memory_limit));
-    }
+    if (end > options_.memory_limit)
+      fail_over_limit(line, options_.memory_limit, "bytes of memory");
     memory_end_ = std::max(memory_end_, end);
   }
 
@@ -226,7 +232,10 @@ class Assembler {
     const std::string_view word = line.word("the name of a buffer");
     const auto* type = std::ranges::find_if(
         all_buffers, [&](MemoryType each) { return same_word(name_of(each), word); });
-    if (type == all_buffers.end()) line.fail_at(word, "the buffers are UOP, WGT, INP, ACC and OUT");
+    if (type == all_buffers.end()) {
+      line.fail_at(word,
+                   "the buffers are " + wording::listed(wording::names_of(all_buffers), "and"));
+    }
     const Config& config = program_.config;
     const int64_t entry = has(line, "at") ? value(line, "at", 0, config.depth(*type) - 1) : 0;
     const int64_t entry_bytes = config.element_bytes(*type);
@@ -241,8 +250,7 @@ class Assembler {
           token_queues, [&](TokenQueue each) { return same_word(name_of(each), word); });
       if (queue == token_queues.end()) {
         line.fail_at(word,
-                     "the queues are load_to_compute, compute_to_load, compute_to_store and "
-                     "store_to_compute");
+                     "the queues are " + wording::listed(wording::names_of(token_queues), "and"));
       }
       if (program_.tokens[*queue] > 0) line.fail_at(word, "this queue has its tokens already");
       line.expect("=");
@@ -278,7 +286,7 @@ class Assembler {
   void append_file(LineScanner& line, std::vector<Lane>& lanes) const {
     const std::string_view place = line.here();
     const std::string name = line.string();
-    try {
+    with_context(line.position_of(place), [&] {
       if (!options_.load_values) throw InputError("data files cannot be read here");
       for (int64_t index = 0; const int64_t number : options_.load_values(name)) {
         if (!std::in_range<Lane>(number)) {
@@ -288,9 +296,7 @@ class Assembler {
         lanes.push_back(static_cast<Lane>(number));
         ++index;
       }
-    } catch (const InputError& error) {
-      line.fail_at(place, error.what());
-    }
+    });
   }
 
   template <class Lane>

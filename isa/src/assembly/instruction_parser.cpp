@@ -6,11 +6,10 @@
 #include <fmt/format.h>
 
 #include "fields.hpp"
+#include "wording.hpp"
 
 namespace vtakit::assembly {
 namespace {
-
-constexpr int64_t code_count = 8;
 
 /// A row of the field table, and the value that the line gives it.
 struct Field {
@@ -27,7 +26,7 @@ struct Field {
 class Operands {
  public:
   Operands(auto blank, const Config& config, LineScanner& line) : line_(line) {
-    visit_fields(blank, config, [&]<class T>(std::string_view name, int bits, T /*member*/) {
+    codec::visit_fields(blank, config, [&]<class T>(std::string_view name, int bits, T /*member*/) {
       const int64_t least = std::is_same_v<T, int16_t> ? INT16_MIN : 0;
       Field field{name, least, least + (int64_t{1} << bits) - 1, std::is_same_v<T, bool>};
       if constexpr (std::is_enum_v<T>) {
@@ -53,7 +52,7 @@ class Operands {
     std::vector<std::string_view> choices;
     for (Field& field : fields_) {
       if (field.code_name == nullptr) choices.push_back(field.name);
-      for (int64_t code = 0; field.code_name != nullptr && code < code_count; ++code) {
+      for (int64_t code = 0; field.code_name != nullptr && code <= field.most; ++code) {
         const std::string_view name = field.code_name(code);
         if (same_word(name, word)) return set(field, code, word);
         if (!name.empty()) choices.push_back(name);
@@ -76,11 +75,12 @@ class Operands {
 
   /// `otherwise` gives the value of a field that has none.
   void assign_to(auto& target, const Config& config, auto&& otherwise) {
-    visit_fields(target, config, [&]<class T>(std::string_view name, int /*bits*/, T& member) {
-      if (const Field* field = find(name)) {
-        member = static_cast<T>(field->value.value_or(otherwise(name)));
-      }
-    });
+    codec::visit_fields(target, config,
+                        [&]<class T>(std::string_view name, int /*bits*/, T& member) {
+                          if (const Field* field = find(name)) {
+                            member = static_cast<T>(field->value.value_or(otherwise(name)));
+                          }
+                        });
   }
 
  private:
@@ -95,12 +95,21 @@ class Operands {
 
 Operation parse_mnemonic(LineScanner& line) {
   const std::string_view word = line.word("an instruction or a directive");
-  const auto* known =
-      std::ranges::find_if(mnemonics, [&](auto name) { return same_word(name, word); });
-  if (known != mnemonics.end()) return blank_operation(known - mnemonics.begin());
-  line.fail_at(
-      word,
-      fmt::format("unknown instruction {}; choose from LOAD, STORE, GEMM, ALU, FINISH", word));
+  for (int64_t opcode = 0; opcode < 1 << opcode_bits; ++opcode) {
+    if (same_word(codec::opcode_name(opcode), word)) return codec::blank_operation(opcode);
+  }
+  std::array<std::string_view, instruction_set.size()> names;
+  std::ranges::transform(instruction_set, names.begin(), &InstructionDescription::name);
+  line.fail_at(word,
+               fmt::format("unknown instruction {}; choose from {}", word, fmt::join(names, ", ")));
+}
+
+std::string loadable_types() {
+  std::vector<std::string_view> names;
+  for (const MemoryType type : all_memory_types) {
+    if (description_of(type).is_loadable) names.push_back(name_of(type));
+  }
+  return wording::listed(names, "or");
 }
 
 class InstructionParser {
@@ -128,26 +137,21 @@ class InstructionParser {
     // Implied values follow from those given, so it takes two rounds.
     for (int round = 0; round < 2; ++round) {
       operands_.assign_to(instruction_, program_.config, [&](std::string_view field) {
-        return implied_value(field, instruction_.operation);
+        return codec::implied_value(field, instruction_.operation);
       });
     }
     return instruction_;
   }
 
  private:
-  template <class Kind>
-  bool is() const {
-    return std::holds_alternative<Kind>(instruction_.operation);
-  }
-
   /// Of the memory type that the line has named so far; `place` needs to know.
   MemoryType memory_type(std::string_view place) {
-    if (is<Store>()) return MemoryType::out;
-    if (!is<Load>()) line_.fail_at(place, "only a LOAD or a STORE has elements to count");
-    const std::optional<int64_t> type = operands_.find("memory_type")->value;
-    if (!type) {
-      line_.fail_at(place, "LOAD must first name its buffer: UOP, WGT, INP, ACC or ACC_8BIT");
+    if (const auto store = store_of(instruction_.operation)) return store->type;
+    if (!load_of(instruction_.operation)) {
+      line_.fail_at(place, "only a LOAD or a STORE has elements to count");
     }
+    const std::optional<int64_t> type = operands_.find("memory_type")->value;
+    if (!type) line_.fail_at(place, "LOAD must first name its buffer: " + loadable_types());
     return static_cast<MemoryType>(*type);
   }
 
@@ -189,14 +193,22 @@ class InstructionParser {
   }
 
   void complete() {
-    if (is<Load>()) memory_type(start_);
-    if (is<Store>()) operands_.imply("memory_type", static_cast<int64_t>(MemoryType::out), start_);
-    if (is<Alu>()) {
-      if (!operands_.find("alu_opcode")->value) {
-        line_.fail_at(start_, "ALU must name its operation: MIN, MAX, ADD, SHR or MUL");
-      }
-      operands_.imply("use_imm", operands_.find("imm")->value.has_value(), start_);
-    }
+    std::visit(Overloaded{
+                   [&](const Load&) { memory_type(start_); },
+                   [&](const Store&) {
+                     operands_.imply("memory_type", static_cast<int64_t>(MemoryType::out), start_);
+                   },
+                   [&](const Alu&) {
+                     if (!operands_.find("alu_opcode")->value) {
+                       line_.fail_at(start_,
+                                     "ALU must name its operation: " +
+                                         wording::listed(wording::names_of(all_alu_ops), "or"));
+                     }
+                     operands_.imply("use_imm", operands_.find("imm")->value.has_value(), start_);
+                   },
+                   [](const OneOf<Gemm, Finish, Unassigned> auto&) {},
+               },
+               instruction_.operation);
     if (!block_.empty()) use_block();
   }
 
@@ -210,7 +222,7 @@ class InstructionParser {
     if (loop_of(instruction_.operation) != nullptr) {
       operands_.imply("uop_bgn", *block.value, block_);
       operands_.imply("uop_end", *block.value + count, block_);
-    } else if (is<Load>() && memory_type(block_) == MemoryType::uop) {
+    } else if (load_of(instruction_.operation) && memory_type(block_) == MemoryType::uop) {
       operands_.imply("sram_base", *block.value, block_);
       operands_.imply("dram_base", address_of(block, block_), block_);
       operands_.imply("x_size", count, block_);

@@ -193,9 +193,13 @@ Bytes LineScanner::hex_bytes() {
   return bytes;
 }
 
-void LineScanner::fail_at(std::string_view place, std::string_view problem) const {
+std::string LineScanner::position_of(std::string_view place) const {
   const auto column = std::count_if(text_.begin(), place.begin(), begins_character) + 1;
-  throw InputError(fmt::format("{}:{}:{}: {}", printable(file_), number_, column, problem));
+  return fmt::format("{}:{}:{}", printable(file_), number_, column);
+}
+
+void LineScanner::fail_at(std::string_view place, std::string_view problem) const {
+  throw InputError(fmt::format("{}: {}", position_of(place), problem));
 }
 
 void LineScanner::fail_expecting(std::string_view what) {

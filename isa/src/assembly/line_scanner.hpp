@@ -43,7 +43,8 @@ class LineScanner {
   /// Pairs of hexadecimal digits, to the end of the line.
   Bytes hex_bytes();
 
-  /// `place` is a part of the line.
+  /// As in `net.vta:12:5`. `place` is a part of the line.
+  std::string position_of(std::string_view place) const;
   [[noreturn]] void fail_at(std::string_view place, std::string_view problem) const;
   [[noreturn]] void fail_expecting(std::string_view what);
   /// The part that is still to be read.

@@ -13,6 +13,7 @@
 #include "vtakit/isa/validate.hpp"
 
 namespace vtakit {
+namespace assembly {
 namespace {
 
 constexpr int64_t bytes_a_line = 32;
@@ -136,11 +137,11 @@ class Listing {
   void follow(int64_t index, std::vector<std::string>& notes) {
     const Operation& operation = stream_[index].operation;
     known_.follow(operation);
-    const auto* load = std::get_if<Load>(&operation);
+    const std::optional<Load> load = load_of(operation);
     for (const Access& access : footprint(operation, program_.config, known_.uops())) {
       if (access.space != Space::dram) continue;
       notes.push_back("at " + describe_address(program_, access.begin, index));
-      if (load == nullptr || load->type != MemoryType::uop) continue;
+      if (!load || load->type != MemoryType::uop) continue;
       std::fill(is_uop_.begin() + access.begin / uop_bytes,
                 is_uop_.begin() + access.end / uop_bytes, true);
     }
@@ -211,16 +212,17 @@ class Listing {
   std::ostream& out_;
   std::vector<Instruction> stream_;
   TokenPairs pairs_;
-  KnownUops known_;
+  checker::KnownUops known_;
   std::map<std::pair<int64_t, int64_t>, Printed> printed_;
   /// For each uop's worth of memory: a LOAD UOP reads it.
   std::vector<bool> is_uop_;
 };
 
 }  // namespace
+}  // namespace assembly
 
 void write_listing(const Program& program, std::ostream& out, bool with_data) {
-  Listing(program, out).write(with_data);
+  assembly::Listing(program, out).write(with_data);
 }
 
 }  // namespace vtakit

@@ -7,19 +7,20 @@
 #include "known_uops.hpp"
 
 namespace vtakit {
+namespace checker {
 namespace {
 
 /// Throws Fault for one that ends the analysis.
 Verdict analyse(const Program& program, const CheckOptions& options) {
   const ValidStream stream = validate(program);
   if (stream.computes_uops && !options.run_next) {
-    throw InputError(
+    throw UnsupportedError(
         "the program runs uops that it stored, and cannot be checked without running it");
   }
-  const Ordering ordering(stream);
-  HazardFinder hazards(program, stream, ordering);
-  std::optional<PortabilityReview> portability;
-  if (options.portable) portability.emplace(program, stream, ordering);
+  const HappensBefore happens_before(stream);
+  HazardFinder hazards(program, stream, happens_before);
+  std::optional<PortabilityChecker> portability;
+  if (options.portable) portability.emplace(program, stream, happens_before);
 
   KnownUops known(program);
   for (const int64_t index : stream.schedule.order) {
@@ -53,16 +54,17 @@ void add_origins(const Program& program, std::vector<Finding>& findings) {
 }
 
 }  // namespace
+}  // namespace checker
 
 Verdict check(const Program& program, const CheckOptions& options) {
   Verdict verdict;
   try {
-    verdict = analyse(program, options);
+    verdict = checker::analyse(program, options);
   } catch (const Fault& fault) {
     verdict.faults.push_back(fault.finding());
   }
-  add_origins(program, verdict.faults);
-  add_origins(program, verdict.warnings);
+  checker::add_origins(program, verdict.faults);
+  checker::add_origins(program, verdict.warnings);
   return verdict;
 }
 

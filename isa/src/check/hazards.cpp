@@ -7,7 +7,7 @@
 #include "vtakit/isa/check.hpp"
 #include "vtakit/isa/disassembly.hpp"
 
-namespace vtakit {
+namespace vtakit::checker {
 namespace {
 
 constexpr int64_t page_places = 2048;
@@ -16,14 +16,14 @@ constexpr std::size_t slot_of(Module module) { return static_cast<std::size_t>(m
 
 }  // namespace
 
-int32_t HazardFinder::Place::rival(const Access& access, Module module) const {
+int32_t HazardFinder::Place::last_conflict(const Access& access, Module module) const {
   if (access.writes) return readers[slot_of(module)];
   return writer_of(access.space) == module ? writer : no_instruction;
 }
 
 HazardFinder::HazardFinder(const Program& program, const ValidStream& stream,
-                           const Ordering& ordering)
-    : program_(program), stream_(stream.instructions), ordering_(ordering) {
+                           const HappensBefore& happens_before)
+    : program_(program), stream_(stream.instructions), happens_before_(happens_before) {
   for (auto& clock : assumed_ended_) clock.fill(no_instruction);
   last_with_work_.fill(no_instruction);
 }
@@ -75,26 +75,26 @@ void HazardFinder::follow(int64_t index, const std::vector<Access>& accesses) {
 
 void HazardFinder::find_race(int64_t index, const std::vector<Access>& accesses, Module other) {
   int32_t& assumed = assumed_ended_[module_of(stream_[index].operation)][other];
-  const int32_t ended = std::max(assumed, ordering_.ended_before(index)[other]);
+  const int32_t ended = std::max(assumed, happens_before_.ended_before(index)[other]);
   if (last_with_work_[other] <= ended) return;
-  int32_t rival = ended;
+  int32_t conflict = ended;
   for (const Access& access : accesses) {
     for_each_place(access, [&](const Place& place, int64_t /*begin*/, int64_t /*end*/) {
-      const int32_t last = place.rival(access, other);
+      const int32_t last = place.last_conflict(access, other);
       has_race_[access.space] |= last > ended;
-      rival = std::max(rival, last);
+      conflict = std::max(conflict, last);
     });
   }
-  if (rival == ended) return;
-  assumed = rival;
+  if (conflict == ended) return;
+  assumed = conflict;
   if (races_.size() == max_findings_of_a_kind) return;
 
   const std::vector<Access> shared =
       select(accesses, [&](const Access& access, const Place& place, int64_t /*begin*/) {
-        return place.rival(access, other) == rival;
+        return place.last_conflict(access, other) == conflict;
       });
-  const int64_t first = std::min<int64_t>(rival, index);
-  const int64_t second = std::max<int64_t>(rival, index);
+  const int64_t first = std::min<int64_t>(conflict, index);
+  const int64_t second = std::max<int64_t>(conflict, index);
   const bool second_writes = shared.front().writes == (second == index);
   races_.push_back(
       {FindingKind::race,
@@ -103,7 +103,7 @@ void HazardFinder::find_race(int64_t index, const std::vector<Access>& accesses,
                    "them, {}",
                    name_of(FindingKind::race), second, second_writes ? "write" : "read",
                    describe(shared, first), first, second_writes ? "read" : "written", quote(first),
-                   quote(second), ordering_.remedy(first, second))});
+                   quote(second), happens_before_.remedy(first, second))});
 }
 
 void HazardFinder::find_undefined_read(int64_t index, const std::vector<Access>& accesses) {
@@ -113,7 +113,7 @@ void HazardFinder::find_undefined_read(int64_t index, const std::vector<Access>&
         if (access.writes || access.space == Space::dram || place.writer != no_instruction) {
           return false;
         }
-        const auto buffer = static_cast<MemoryType>(access.space);
+        const auto buffer = memory_type_of(access.space);
         const bool is_saved = program_.buffers && (*program_.buffers)[buffer].defined[entry];
         reads_saved_buffers_ |= is_saved;
         return !is_saved;
@@ -131,8 +131,8 @@ void HazardFinder::add_early_finishes(std::vector<Finding>& findings) const {
   const int64_t finish = std::ranges::find_if(stream_, is_finish) - stream_.begin();
   for (const Module module : executing_modules) {
     const int64_t last = last_with_work_[module];
-    if (last <=
-        std::max(ordering_.ended_before(finish)[module], assumed_ended_[Module::compute][module])) {
+    if (last <= std::max(happens_before_.ended_before(finish)[module],
+                         assumed_ended_[Module::compute][module])) {
       continue;
     }
     findings.push_back(
@@ -142,7 +142,7 @@ void HazardFinder::add_early_finishes(std::vector<Finding>& findings) const {
                      "  to order them, {}",
                      name_of(FindingKind::early_finish), finish, last, quote(last), quote(finish),
                      module == Module::compute ? "move FINISH behind it"
-                                               : ordering_.remedy(last, finish))});
+                                               : happens_before_.remedy(last, finish))});
   }
 }
 
@@ -183,8 +183,7 @@ std::string HazardFinder::describe(const std::vector<Access>& ranges, int64_t in
   }
   return space == Space::dram
              ? fmt::format("the bytes {}", fmt::join(parts, ", "))
-             : fmt::format("{} entries {}", name_of(static_cast<MemoryType>(space)),
-                           fmt::join(parts, ", "));
+             : fmt::format("{} entries {}", name_of(memory_type_of(space)), fmt::join(parts, ", "));
 }
 
 std::string HazardFinder::quote(int64_t index) const {
@@ -192,4 +191,4 @@ std::string HazardFinder::quote(int64_t index) const {
                      disassemble(stream_[index]));
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::checker

@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "check/ordering.hpp"
+#include "check/happens_before.hpp"
 #include "vtakit/isa/footprint.hpp"
 
-namespace vtakit {
+namespace vtakit::checker {
 
 /// Finds races, reads of what was never written, and work that FINISH does not wait for.
 ///
@@ -13,7 +13,8 @@ namespace vtakit {
 /// remember, for each place, its last writer and each module's last reader.
 class HazardFinder {
  public:
-  HazardFinder(const Program& program, const ValidStream& stream, const Ordering& ordering);
+  HazardFinder(const Program& program, const ValidStream& stream,
+               const HappensBefore& happens_before);
 
   /// Takes each instruction in the schedule's order, with its exact footprint.
   void follow(int64_t index, const std::vector<Access>& accesses);
@@ -29,7 +30,7 @@ class HazardFinder {
     std::array<int32_t, 3> readers{no_instruction, no_instruction, no_instruction};
 
     /// The last instruction of `module` that an access would conflict with.
-    int32_t rival(const Access& access, Module module) const;
+    int32_t last_conflict(const Access& access, Module module) const;
   };
   struct UndefinedRead {
     int64_t index;
@@ -47,7 +48,7 @@ class HazardFinder {
 
   const Program& program_;
   const std::vector<Instruction>& stream_;
-  const Ordering& ordering_;
+  const HappensBefore& happens_before_;
   /// In pages, which are made when first touched.
   PerSpace<std::vector<std::vector<Place>>> places_;
   /// A race counts as mended once it is reported, so that one missing token is one finding.
@@ -62,4 +63,4 @@ class HazardFinder {
   bool lost_track_ = false;
 };
 
-}  // namespace vtakit
+}  // namespace vtakit::checker

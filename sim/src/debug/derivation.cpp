@@ -5,6 +5,7 @@
 #include <set>
 
 namespace vtakit {
+namespace debug {
 namespace {
 
 std::optional<int64_t> source_address(const Load& load, int64_t entry, const Config& config) {
@@ -14,10 +15,11 @@ std::optional<int64_t> source_address(const Load& load, int64_t entry, const Con
   return (load.dram_base + y * load.x_stride + x) * config.element_bytes(load.type);
 }
 
-/// Goes back through the run for the links, and then forward for their values.
-class Deriver {
+/// Makes a backward slice: it goes back through the run for the links, and then forward for their
+/// values.
+class Slicer {
  public:
-  Deriver(const Replay& replay, int64_t address)
+  Slicer(const Replay& replay, int64_t address)
       : replay_(replay), config_(replay.program().config), address_(address) {}
 
   std::optional<Derivation> derive() && {
@@ -44,9 +46,7 @@ class Deriver {
   bool follow(const Replay::Past& past) {
     const Operation& operation = operation_at(past.index);
     if (!found_store_) {
-      if (const auto* store = std::get_if<Store>(&operation)) {
-        follow_store(past.index, effective(*store));
-      }
+      follow_store(past.index);
       return true;
     }
     if (!may_write_wanted(operation, past.uops)) return true;
@@ -54,16 +54,16 @@ class Deriver {
       follow_steps(past);
     } else if (!derivation_.links.empty()) {
       // A LOAD between the last step and the STORE leaves OUT as it is.
-      follow_load(past, effective(std::get<Load>(operation)));
+      follow_load(past, *load_of(operation));
     }
     return !wanted_.empty() && !derivation_.cut_short;
   }
 
-  void follow_store(int64_t index, const Store& store) {
-    const std::optional<int64_t> offset = offset_in_rows(memory_rows(store, config_), address_);
-    if (!offset) return;
+  void follow_store(int64_t index) {
+    const std::optional<OutLane> source = stored_from(operation_at(index), config_, address_);
+    if (!source) return;
     found_store_ = true;
-    derivation_ = {index, store.sram_base + *offset / config_.lanes(), *offset % config_.lanes()};
+    derivation_ = {index, source->entry, source->lane};
     wanted_.insert(derivation_.out_entry);
   }
 
@@ -77,13 +77,13 @@ class Deriver {
 
   void follow_steps(const Replay::Past& past) {
     const Operation& operation = operation_at(past.index);
-    const auto* alu = std::get_if<Alu>(&operation);
+    const LoopOperands operands = *operands_of(operation);
     for (int64_t step = past.steps - 1; step >= 0 && !derivation_.cut_short; --step) {
       const Uop entries = step_of(operation, step, past.uops).entries;
       if (!wanted_.contains(entries.dst)) continue;
       add({past.index, step, entries}, {past.place_in_schedule, step});
-      if (alu != nullptr && !alu->use_imm) wanted_.insert(entries.src);
-      if (alu == nullptr && std::get<Gemm>(operation).reset) wanted_.erase(entries.dst);
+      if (!operands.reads_dst) wanted_.erase(entries.dst);
+      if (operands.src_is_accumulator()) wanted_.insert(entries.src);
     }
   }
 
@@ -112,7 +112,7 @@ class Deriver {
     for (; loads_noted_ < place_in_schedule; ++loads_noted_) {
       const int64_t index = replay_.schedule().order[loads_noted_];
       if (module_of(operation_at(index)) != Module::load) continue;
-      const Load load = effective(std::get<Load>(operation_at(index)));
+      const Load load = *load_of(operation_at(index));
       for (int64_t i = 0; i < load.buffer_entries(); ++i) {
         loaders_[{load.type, load.sram_base + i}] = index;
       }
@@ -125,13 +125,20 @@ class Deriver {
     };
     if (link.step) {
       link.before = lane_of(link.entries.dst);
-      if (const auto* alu = std::get_if<Alu>(&operation_at(link.index))) {
-        link.source = alu->use_imm ? alu->imm : lane_of(link.entries.src);
-      } else if (!std::get<Gemm>(operation_at(link.index)).reset) {
-        link.operands = {
-            operand(rerun, MemoryType::inp, link.entries.src, derivation_.lane / config_.block()),
-            operand(rerun, MemoryType::wgt, link.entries.wgt, derivation_.lane % config_.block())};
-      }
+      std::visit(Overloaded{
+                     [&](const Alu& alu) {
+                       link.source = alu.use_imm ? alu.imm : lane_of(link.entries.src);
+                     },
+                     [&](const Gemm& gemm) {
+                       if (gemm.reset) return;
+                       const int64_t row = derivation_.lane / config_.block();
+                       const int64_t output = derivation_.lane % config_.block();
+                       link.operands = {operand(rerun, MemoryType::inp, link.entries.src, row),
+                                        operand(rerun, MemoryType::wgt, link.entries.wgt, output)};
+                     },
+                     [](const OneOf<Load, Store, Finish, Unassigned> auto&) {},
+                 },
+                 operation_at(link.index));
       rerun.take_step();
     }
     link.after = lane_of(link.entries.dst);
@@ -145,8 +152,7 @@ class Deriver {
     Derivation::Operand result{entry, row, {values.begin(), values.end()}};
     if (const auto loader = loaders_.find({type, entry}); loader != loaders_.end()) {
       result.loader = loader->second;
-      result.address =
-          source_address(effective(std::get<Load>(operation_at(loader->second))), entry, config_);
+      result.address = source_address(*load_of(operation_at(loader->second)), entry, config_);
       if (result.address) *result.address += row * config_.block();
     }
     return result;
@@ -168,9 +174,10 @@ class Deriver {
 };
 
 }  // namespace
+}  // namespace debug
 
 std::optional<Derivation> derive(const Replay& replay, int64_t address) {
-  return Deriver(replay, address).derive();
+  return debug::Slicer(replay, address).derive();
 }
 
 }  // namespace vtakit

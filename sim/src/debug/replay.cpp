@@ -6,18 +6,19 @@
 #include "vtakit/sim/restore.hpp"
 
 namespace vtakit {
+namespace debug {
 namespace {
 
 /// The part of the uop buffer that an operation writes.
 template <class Uops>
 auto loaded_uops(const Operation& operation, Uops& buffer) {
-  const auto* load = std::get_if<Load>(&operation);
-  const Load transfer =
-      load != nullptr && load->type == MemoryType::uop ? effective(*load) : Load{};
+  const std::optional<Load> load = load_of(operation);
+  const Load transfer = load && load->type == MemoryType::uop ? *load : Load{};
   return std::span(buffer).subspan(transfer.sram_base, transfer.buffer_entries());
 }
 
 }  // namespace
+}  // namespace debug
 
 Replay::Replay(const Program& program, KernelSet kernels)
     : program_(program),
@@ -51,7 +52,7 @@ void Replay::begin_instruction() {
   check_legal(numbered, program_.config);
   check_ranges(numbered, program_.config, buffers().uop, std::ssize(memory_));
   for (const TokenQueue queue : token_queues) popped_[queue] += pops(numbered.instruction, queue);
-  const auto replaced = loaded_uops(numbered.instruction.operation, buffers().uop);
+  const auto replaced = debug::loaded_uops(numbered.instruction.operation, buffers().uop);
   replaced_uops_.insert(replaced_uops_.end(), replaced.begin(), replaced.end());
 }
 
@@ -96,7 +97,7 @@ void Replay::look_back(const std::function<bool(const Past&)>& visit) const {
     const int64_t index = schedule_.order[place];
     const Operation& operation = stream_[index].operation;
     if (!visit({place, index, steps_of(operation), uops})) return;
-    const std::span<Uop> loaded = loaded_uops(operation, uops);
+    const std::span<Uop> loaded = debug::loaded_uops(operation, uops);
     replaced -= std::ssize(loaded);
     std::copy_n(replaced, loaded.size(), loaded.begin());
   }

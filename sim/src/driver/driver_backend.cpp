@@ -5,15 +5,16 @@
 #include "vtakit/base/files.hpp"
 #include "vtakit/base/stopwatch.hpp"
 
-namespace vtakit {
+namespace vtakit::backends {
 namespace {
 
 /// Even an empty image has one.
 template <class Byte>
 std::vector<std::span<Byte>> pieces_of(std::span<Byte> image) {
   std::vector<std::span<Byte>> pieces;
-  for (; std::ssize(image) > max_allocation_bytes; image = image.subspan(max_allocation_bytes)) {
-    pieces.push_back(image.first(max_allocation_bytes));
+  for (; std::ssize(image) > driver::max_allocation_bytes;
+       image = image.subspan(driver::max_allocation_bytes)) {
+    pieces.push_back(image.first(driver::max_allocation_bytes));
   }
   pieces.push_back(image);
   return pieces;
@@ -30,16 +31,16 @@ class DriverBackend final : public Backend {
  private:
   RunResult execute(const Program& program, const ValidStream& stream,
                     Tracer& /*tracer*/) override {
-    check_uops_fit(stream, config());
+    driver::check_uops_fit(stream, config());
     // Only a trial can tell whether such uops would crash the other core.
     if (stream.computes_uops) make_fast_backend(config(), default_kernel_set())->run(program);
-    std::vector<DriverLibrary::Allocation> pieces;
+    std::vector<driver::DriverLibrary::Allocation> pieces;
     std::vector<uint32_t> addresses;
     for (const auto piece : pieces_of(std::span(program.memory))) {
       addresses.push_back(pieces.emplace_back(driver_.upload(piece)).address);
     }
-    const auto words = portable_stream(stream, config(), addresses);
-    check_limit(std::ssize(words), max_allocation_bytes / instruction_bytes,
+    const auto words = driver::portable_stream(stream, config(), addresses);
+    check_limit(std::ssize(words), driver::max_allocation_bytes / instruction_bytes,
                 "instructions for a driver");
     const auto instructions = driver_.upload(bytes_of(words));
 
@@ -53,7 +54,7 @@ class DriverBackend final : public Backend {
     return result;
   }
 
-  DriverLibrary driver_;
+  driver::DriverLibrary driver_;
 };
 
 }  // namespace
@@ -63,4 +64,4 @@ std::unique_ptr<Backend> make_driver_backend(const Config& config,
   return std::make_unique<DriverBackend>(config, library);
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::backends

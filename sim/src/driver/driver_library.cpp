@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-namespace vtakit {
+namespace vtakit::driver {
 namespace {
 
 // Memory that is not cached needs no flushing around a run.
@@ -17,7 +17,8 @@ constexpr uint32_t page_bytes = 4096;
 void* open_library(const std::filesystem::path& file) {
   // dlopen would not look for a bare name in the current folder.
   std::error_code ignored;
-  const auto path = std::filesystem::exists(file, ignored) ? std::filesystem::absolute(file) : file;
+  const auto path =
+      std::filesystem::exists(file, ignored) ? std::filesystem::absolute(file, ignored) : file;
   // Lazily, since a driver built with TVM refers to parts of TVM that these calls never reach.
   void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
   if (library == nullptr) throw InputError("cannot load the driver: " + printable(dlerror()));
@@ -77,4 +78,4 @@ void DriverLibrary::run(const Allocation& stream, int64_t instruction_count) con
   }
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::driver

@@ -6,7 +6,7 @@
 
 #include "vtakit/base/support.hpp"
 
-namespace vtakit {
+namespace vtakit::driver {
 
 /// A shared library with VTA's C driver interface, and one device of it.
 class DriverLibrary {
@@ -39,4 +39,4 @@ class DriverLibrary {
   std::unique_ptr<void, void (*)(void*)> device_;
 };
 
-}  // namespace vtakit
+}  // namespace vtakit::driver

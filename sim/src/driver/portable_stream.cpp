@@ -5,7 +5,7 @@
 #include "driver/relocation.hpp"
 #include "vtakit/isa/disassembly.hpp"
 
-namespace vtakit {
+namespace vtakit::driver {
 namespace {
 
 /// The operations, at least one, that do the same on another core.
@@ -43,10 +43,10 @@ std::vector<Operation> portable_form(const Operation& operation, const Config& c
 
 void check_uops_fit(const ValidStream& stream, const Config& config) {
   for (int64_t index = 0; const Instruction& instruction : stream.instructions) {
-    const auto* load = std::get_if<Load>(&instruction.operation);
-    if (load != nullptr && load->type == MemoryType::uop &&
-        effective(*load).sram_base + effective(*load).buffer_entries() > config.usable_uops()) {
-      throw InputError(
+    const std::optional<Load> load = load_of(instruction.operation);
+    if (load && load->type == MemoryType::uop &&
+        load->sram_base + load->buffer_entries() > config.usable_uops()) {
+      throw UnsupportedError(
           fmt::format("the core of TARGET {} holds {} uops, and instruction {} loads more: {}",
                       config.target(), config.usable_uops(), index, disassemble(instruction)));
     }
@@ -94,4 +94,4 @@ std::vector<InstructionWord> portable_stream(const ValidStream& stream, const Co
   return words;
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::driver

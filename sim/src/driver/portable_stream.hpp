@@ -5,9 +5,9 @@
 
 #include "vtakit/isa/validate.hpp"
 
-namespace vtakit {
+namespace vtakit::driver {
 
-/// Throws InputError if `stream` loads uops that the config's core would put over others.
+/// Throws UnsupportedError if `stream` loads uops that the config's core would put over others.
 void check_uops_fit(const ValidStream& stream, const Config& config);
 
 /// The same work for another core, with the pieces of memory at these addresses. What vtakit
@@ -16,4 +16,4 @@ void check_uops_fit(const ValidStream& stream, const Config& config);
 std::vector<InstructionWord> portable_stream(const ValidStream& stream, const Config& config,
                                              std::span<const uint32_t> pieces);
 
-}  // namespace vtakit
+}  // namespace vtakit::driver

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace vtakit {
+namespace vtakit::driver {
 namespace {
 
 /// Rows of `whole` without the pads above and below.
@@ -83,4 +83,4 @@ std::vector<Transfer> relocate(const Transfer& transfer, const Config& config,
   return parts;
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::driver

@@ -14,7 +14,7 @@
 
 #include "vtakit/isa/instruction.hpp"
 
-namespace vtakit {
+namespace vtakit::driver {
 
 /// VTA_MAX_XFER. A board's driver aborts above it.
 inline constexpr int64_t max_allocation_bytes = int64_t{1} << 25;
@@ -24,4 +24,4 @@ inline constexpr int64_t max_allocation_bytes = int64_t{1} << 25;
 std::vector<Transfer> relocate(const Transfer& transfer, const Config& config,
                                std::span<const uint32_t> pieces);
 
-}  // namespace vtakit
+}  // namespace vtakit::driver

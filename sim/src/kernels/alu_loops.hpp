@@ -1,8 +1,9 @@
 #pragma once
 
+#include "kernels/alu_lanes.hpp"
 #include "kernels/kernels.hpp"
 
-namespace vtakit {
+namespace vtakit::kernels {
 
 /// The kernels that work lane by lane. kernel_table.hpp describes `Isa`.
 template <class Isa>
@@ -18,13 +19,20 @@ class AluLoops {
     run(buffers, loop, true, [](const int32_t*, const int32_t*) { return Isa::splat(0); });
   }
 
+  /// Every code of the field has a case, so a new row of the table needs none. Through a chain of
+  /// tests or a table of functions, GCC spills in the inner loops, which costs up to a third.
   static void alu(const KernelBuffers& buffers, const Alu& alu) {
-    switch (alu.op) {
-      case AluOp::min: return alu_with<AluOp::min>(buffers, alu);
-      case AluOp::max: return alu_with<AluOp::max>(buffers, alu);
-      case AluOp::add: return alu_with<AluOp::add>(buffers, alu);
-      case AluOp::shr: return alu_with<AluOp::shr>(buffers, alu);
-      case AluOp::mul: return alu_with<AluOp::mul>(buffers, alu);
+    static_assert(alu_opcode_bits == 3);
+    // NOLINTNEXTLINE(bugprone-switch-missing-default-case)
+    switch (static_cast<int>(alu.op)) {
+      case 0: return alu_with<AluOp{0}>(buffers, alu);
+      case 1: return alu_with<AluOp{1}>(buffers, alu);
+      case 2: return alu_with<AluOp{2}>(buffers, alu);
+      case 3: return alu_with<AluOp{3}>(buffers, alu);
+      case 4: return alu_with<AluOp{4}>(buffers, alu);
+      case 5: return alu_with<AluOp{5}>(buffers, alu);
+      case 6: return alu_with<AluOp{6}>(buffers, alu);
+      case 7: return alu_with<AluOp{7}>(buffers, alu);
     }
   }
 
@@ -44,14 +52,16 @@ class AluLoops {
 
   template <AluOp Op>
   static void alu_with(const KernelBuffers& buffers, const Alu& alu) {
-    if (alu.use_imm) {
-      run(buffers, alu, true, [immediate = int32_t{alu.imm}](const int32_t* dst, const int32_t*) {
-        return Isa::template apply<Op>(Isa::load(dst), Isa::splat(immediate));
-      });
-    } else {
-      run(buffers, alu, false, [](const int32_t* dst, const int32_t* src) {
-        return Isa::template apply<Op>(Isa::load(dst), Isa::load(src));
-      });
+    if constexpr (is_assigned(Op)) {
+      if (alu.use_imm) {
+        run(buffers, alu, true, [immediate = int32_t{alu.imm}](const int32_t* dst, const int32_t*) {
+          return apply<Isa, Op>(Isa::load(dst), Isa::splat(immediate));
+        });
+      } else {
+        run(buffers, alu, false, [](const int32_t* dst, const int32_t* src) {
+          return apply<Isa, Op>(Isa::load(dst), Isa::load(src));
+        });
+      }
     }
   }
 
@@ -114,4 +124,4 @@ class AluLoops {
   }
 };
 
-}  // namespace vtakit
+}  // namespace vtakit::kernels

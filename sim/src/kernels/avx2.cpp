@@ -4,7 +4,7 @@
 
 #include "kernels/kernel_table.hpp"
 
-namespace vtakit {
+namespace vtakit::kernels {
 namespace {
 
 struct Avx2 {
@@ -34,12 +34,19 @@ struct Avx2 {
                                               _mm256_extracti128_si256(halves, 1)));
   }
 
-  template <AluOp Op>
-  static Vector apply(Vector a, Vector b) {
-    if constexpr (Op == AluOp::min) return _mm256_min_epi32(a, b);
-    if constexpr (Op == AluOp::max) return _mm256_max_epi32(a, b);
-    if constexpr (Op == AluOp::add) return _mm256_add_epi32(a, b);
-    if constexpr (Op == AluOp::mul) return _mm256_mullo_epi32(a, b);
+  static Vector apply(AluTag<AluOp::min> /*op*/, Vector a, Vector b) {
+    return _mm256_min_epi32(a, b);
+  }
+  static Vector apply(AluTag<AluOp::max> /*op*/, Vector a, Vector b) {
+    return _mm256_max_epi32(a, b);
+  }
+  static Vector apply(AluTag<AluOp::add> /*op*/, Vector a, Vector b) {
+    return _mm256_add_epi32(a, b);
+  }
+  static Vector apply(AluTag<AluOp::mul> /*op*/, Vector a, Vector b) {
+    return _mm256_mullo_epi32(a, b);
+  }
+  static Vector apply(AluTag<AluOp::shr> /*op*/, Vector a, Vector b) {
     const Vector count = _mm256_and_si256(_mm256_abs_epi32(b), splat(31));
     return _mm256_blendv_epi8(_mm256_srav_epi32(a, count), _mm256_sllv_epi32(a, count),
                               _mm256_srai_epi32(b, 31));
@@ -75,4 +82,4 @@ struct Avx2 {
 
 const Kernels& avx2_kernels() { return kernel_table<Avx2>; }
 
-}  // namespace vtakit
+}  // namespace vtakit::kernels

@@ -10,7 +10,7 @@
 
 #include "kernels/kernel_table.hpp"
 
-namespace vtakit {
+namespace vtakit::kernels {
 namespace {
 
 struct Avx512Vnni {
@@ -33,12 +33,19 @@ struct Avx512Vnni {
     _mm_storeu_si128(reinterpret_cast<__m128i*>(lanes), _mm512_cvtepi32_epi8(vector));
   }
 
-  template <AluOp Op>
-  static Vector apply(Vector a, Vector b) {
-    if constexpr (Op == AluOp::min) return _mm512_min_epi32(a, b);
-    if constexpr (Op == AluOp::max) return _mm512_max_epi32(a, b);
-    if constexpr (Op == AluOp::add) return _mm512_add_epi32(a, b);
-    if constexpr (Op == AluOp::mul) return _mm512_mullo_epi32(a, b);
+  static Vector apply(AluTag<AluOp::min> /*op*/, Vector a, Vector b) {
+    return _mm512_min_epi32(a, b);
+  }
+  static Vector apply(AluTag<AluOp::max> /*op*/, Vector a, Vector b) {
+    return _mm512_max_epi32(a, b);
+  }
+  static Vector apply(AluTag<AluOp::add> /*op*/, Vector a, Vector b) {
+    return _mm512_add_epi32(a, b);
+  }
+  static Vector apply(AluTag<AluOp::mul> /*op*/, Vector a, Vector b) {
+    return _mm512_mullo_epi32(a, b);
+  }
+  static Vector apply(AluTag<AluOp::shr> /*op*/, Vector a, Vector b) {
     const Vector count = _mm512_and_si512(_mm512_abs_epi32(b), splat(31));
     const __mmask16 leftwards = _mm512_cmplt_epi32_mask(b, splat(0));
     return _mm512_mask_sllv_epi32(_mm512_srav_epi32(a, count), leftwards, a, count);
@@ -76,4 +83,4 @@ struct Avx512Vnni {
 
 const Kernels& avx512_vnni_kernels() { return kernel_table<Avx512Vnni>; }
 
-}  // namespace vtakit
+}  // namespace vtakit::kernels

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "kernels/alu_lanes.hpp"
 #include "kernels/kernels.hpp"
 
-namespace vtakit {
+namespace vtakit::kernels {
 
 /// GEMM, and the packing of its operands. kernel_table.hpp describes `Isa`.
 template <class Isa>
@@ -165,8 +166,8 @@ class GemmLoops {
       unrolled<Pixels, Vectors>([&](int pixel, int vector) {
         const int64_t lane = opaque(lanes[vector]);
         lanes[vector] = lane + pixels.dst;
-        const auto result = Isa::template apply<AluOp::add>(
-            Isa::load(place.acc + lane), typename Isa::Vector(sums[pixel][vector]));
+        const auto result = apply<Isa, AluOp::add>(Isa::load(place.acc + lane),
+                                                   typename Isa::Vector(sums[pixel][vector]));
         Isa::store(place.acc + lane, result);
         Isa::store_bytes(place.out + lane, result);
       });
@@ -174,4 +175,4 @@ class GemmLoops {
   }
 };
 
-}  // namespace vtakit
+}  // namespace vtakit::kernels

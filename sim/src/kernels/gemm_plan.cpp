@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-namespace vtakit {
+namespace vtakit::kernels {
 namespace {
 
 using Loop = GemmPlan::Loop;
@@ -136,4 +136,4 @@ void GemmPlanner::pair_by_inputs(Analysis& analysis) {
   for (const Sum& sum : singles) unpaired_like(sum) = none;
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::kernels

@@ -6,7 +6,7 @@
 
 #include "kernels/kernels.hpp"
 
-namespace vtakit {
+namespace vtakit::kernels {
 
 /// Reorders a GEMM so that sums and weights can stay in registers. That is always safe: its steps
 /// only add, and read nothing else that they write.
@@ -47,4 +47,4 @@ class GemmPlanner {
   std::vector<int32_t> unpaired_;
 };
 
-}  // namespace vtakit
+}  // namespace vtakit::kernels

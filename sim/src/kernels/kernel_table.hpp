@@ -5,7 +5,7 @@
 //   Vector, width             int32 lanes, and how many
 //   load, store, splat        Vectors from and to ACC
 //   load_bytes, store_bytes   the same, sign-extending from and truncating to int8
-//   apply<AluOp>(a, b)        the ALU
+//   apply(AluTag<Op>, a, b)   optional: a quicker way to do an ALU operation
 //   Input, input_offset       the type that inputs are converted to, and what is added to each
 //   Weights, group            those of `width` outputs for `group` neighbouring inputs
 //   pack(rows, stride, to)    makes width / group Weights from a square of width x width
@@ -16,7 +16,7 @@
 #include "kernels/alu_loops.hpp"
 #include "kernels/gemm_loops.hpp"
 
-namespace vtakit {
+namespace vtakit::kernels {
 
 template <class Isa>
 inline constexpr Kernels kernel_table{
@@ -31,4 +31,4 @@ inline constexpr Kernels kernel_table{
     .alu = AluLoops<Isa>::alu,
 };
 
-}  // namespace vtakit
+}  // namespace vtakit::kernels

@@ -2,7 +2,7 @@
 
 #include "vtakit/isa/instruction.hpp"
 
-namespace vtakit {
+namespace vtakit::kernels {
 
 /// The buffers as bare pointers. Kernels are compiled for wider instruction sets than the rest,
 /// so they must share no inline library code with it: the linker might keep their copy.
@@ -71,4 +71,4 @@ const Kernels& portable_kernels(int64_t block);
 const Kernels& avx2_kernels();
 const Kernels& avx512_vnni_kernels();
 
-}  // namespace vtakit
+}  // namespace vtakit::kernels

@@ -4,9 +4,8 @@
 #include <cstring>
 
 #include "kernels/kernel_table.hpp"
-#include "lane_arithmetic.hpp"
 
-namespace vtakit {
+namespace vtakit::kernels {
 namespace {
 
 template <int Width>
@@ -45,8 +44,9 @@ struct Portable {
   }
 
   template <AluOp Op>
-  static Vector apply(const Vector& a, const Vector& b) {
-    return generate([&](int i) { return alu_lane(Op, a[i], b[i]); });
+  static Vector apply(AluTag<Op> /*op*/, const Vector& a, const Vector& b) {
+    constexpr auto meaning = description_of(Op).meaning;
+    return generate([&](int i) { return meaning(a[i], b[i]); });
   }
 
   static void pack(const int8_t* rows, int64_t stride, Weights* square) {
@@ -61,7 +61,7 @@ struct Portable {
       // Kept a loop, which GCC knows for a dot product.
 #pragma GCC unroll 1
       for (int k = 0; k < group; ++k) sum += inputs[k] * weights[n][k];
-      sums[n] = alu_lane(AluOp::add, sums[n], sum);
+      sums[n] = as_lane(wrapping(sums[n]) + wrapping(sum));
     }
   }
 };
@@ -73,4 +73,4 @@ const Kernels& portable_kernels(int64_t block) {
   return block >= 4 ? kernel_table<Portable<4>> : kernel_table<Portable<1>>;
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::kernels

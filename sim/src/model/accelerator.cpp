@@ -22,9 +22,9 @@ AcceleratorBase::~AcceleratorBase() = default;
 
 const Config& AcceleratorBase::config() const { return parts_->executor->config(); }
 sc_core::sc_time AcceleratorBase::clock_period() const { return model::clock_period(config()); }
-int64_t AcceleratorBase::cycles() const { return parts_->registers.timing().cycles; }
+int64_t AcceleratorBase::cycles() const { return parts_->registers.counters().cycles; }
 const PerModule<ModuleCycles>& AcceleratorBase::module_cycles() const {
-  return parts_->registers.timing().modules;
+  return parts_->registers.counters().modules;
 }
 const std::optional<Finding>& AcceleratorBase::fault() const { return parts_->registers.fault(); }
 TokenCounts AcceleratorBase::tokens() const { return parts_->core.tokens(); }

@@ -21,16 +21,19 @@ BusChannel::BusChannel(const sc_core::sc_module_name& name, tlm::tlm_command com
       port_(port),
       clock_(clock),
       on_beats_(on_beats),
+      timing_(config.timing()),
       log_beat_bytes_(std::countr_zero(static_cast<uint64_t>(config.bus_bytes()))),
-      max_burst_bytes_(config.max_burst() * config.bus_bytes()) {
+      max_burst_bytes_(config.max_burst() * config.bus_bytes()),
+      bursts_(std::bit_ceil(all_modules.size() * timing_.max_pending_bursts)),
+      ring_mask_(bursts_.size() - 1) {
   SC_METHOD(advance);
   sensitive << wake_;
   dont_initialize();
 }
 
-bool BusChannel::ActiveTransfer::wants_to_request() const {
-  return rows.count > 0 && pending_bursts < max_pending_bursts &&
-         pending_beats <= max_pending_beats;
+bool BusChannel::ActiveTransfer::wants_to_request(const Timing& timing) const {
+  return rows.count > 0 && pending_bursts < timing.max_pending_bursts &&
+         pending_beats <= timing.max_pending_beats;
 }
 
 void BusChannel::start(Module module, const MemoryRows& rows, uint8_t* data) {
@@ -38,7 +41,7 @@ void BusChannel::start(Module module, const MemoryRows& rows, uint8_t* data) {
   transfer.module = module;
   transfer.rows = rows;
   transfer.data = data;
-  transfer.first_cycle = clock_.now() + 1;
+  transfer.first_cycle = clock_.now() + timing_.request_cycles;
   transfer.outcome = {};
   // An empty bus has no past, which matters since each launch restarts the clock.
   if (requested_ == completed_) next_request_cycle_ = next_beat_cycle_ = 0;
@@ -54,9 +57,9 @@ void BusChannel::advance() { wake_at(run_ahead_from(run_cycle(clock_.now()))); }
   bool requests_wait = false;
   for (const Module module : by_priority) {
     ActiveTransfer& transfer = transfers_[module];
-    if (!transfer.wants_to_request()) continue;
+    if (!transfer.wants_to_request(timing_)) continue;
     if (now >= std::max(transfer.first_cycle, next_request_cycle_)) request_burst(transfer, now);
-    requests_wait |= transfer.wants_to_request();
+    requests_wait |= transfer.wants_to_request(timing_);
   }
   return requests_wait ? now + 1 : oldest_burst_end();
 }
@@ -104,11 +107,11 @@ void BusChannel::complete_oldest_burst(int64_t end) {
 void BusChannel::request_burst(ActiveTransfer& transfer, int64_t now) {
   MemoryRows& rows = transfer.rows;
   const int64_t address = rows.address + transfer.column;
-  const int64_t skew = address & ((int64_t{1} << log_beat_bytes_) - 1);
-  const int64_t bytes = std::min({rows.row_bytes - transfer.column, max_burst_bytes_ - skew,
+  const int64_t misalignment = address & ((int64_t{1} << log_beat_bytes_) - 1);
+  const int64_t bytes = std::min({rows.row_bytes - transfer.column, max_burst_bytes_ - misalignment,
                                   burst_boundary_bytes - address % burst_boundary_bytes});
   uint8_t* const data = transfer.data;
-  const int64_t beats = ((skew + bytes - 1) >> log_beat_bytes_) + 1;
+  const int64_t beats = ((misalignment + bytes - 1) >> log_beat_bytes_) + 1;
   next_request_cycle_ = now + 1;
   transfer.pending_beats += beats;
   ++transfer.pending_bursts;
@@ -120,23 +123,23 @@ void BusChannel::request_burst(ActiveTransfer& transfer, int64_t now) {
     --rows.count;
   }
 
-  Burst& burst = bursts_[requested_++ % bursts_.size()] = {&transfer, address, beats};
+  Burst& burst = bursts_[requested_++ & ring_mask_] = {&transfer, address, beats};
   const auto direct = port_.direct(command_, address, bytes);
   if (!direct) return send(burst, std::span(data, bytes));
   const bool reads = command_ == tlm::TLM_READ_COMMAND;
-  copy_row(reads ? data : direct->bytes, reads ? direct->bytes : data, bytes);
+  execution::copy_row(reads ? data : direct->bytes, reads ? direct->bytes : data, bytes);
   if (direct->latency != latency_) {
     latency_ = direct->latency;
     latency_cycles_ = clock_.cycles_in(latency_);
   }
-  burst.ready_cycle = now + latency_cycles_ + bus_pipeline_cycles;
+  burst.ready_cycle = now + latency_cycles_ + timing_.bus_pipeline_cycles;
 }
 
 [[gnu::noinline]] void BusChannel::send(Burst& burst, std::span<uint8_t> data) {
   port_.send(command_, burst.address, data, [this, &burst](const sc_core::sc_time& delay, bool ok) {
     auto& failed_address = burst.transfer->outcome.failed_address;
     if (!ok && !failed_address) failed_address = burst.address;
-    burst.ready_cycle = clock_.cycle_after(delay) + bus_pipeline_cycles;
+    burst.ready_cycle = clock_.cycle_after(delay) + timing_.bus_pipeline_cycles;
     wake_at(oldest_burst_end());
   });
 }

@@ -1,20 +1,51 @@
 #pragma once
 
+// One direction of the memory bus, and how it is simulated without an event for every burst.
+//
+// A module hands over a *transfer*: rows of bytes. The channel cuts those into *bursts*, and a
+// burst moves as *beats* of the bus's width. Modules contend twice: the channel takes one request a
+// cycle, by priority, and carries one beat a cycle, burst after burst in the order of the requests.
+// A burst is *ready* once the memory's latency and the port's registers have passed, and ends at
+//
+//   max(its ready cycle, the end of the burst before) + its beats.
+//
+// `run_cycle` does all that happens in one cycle, and names the next in which anything does.
+//
+// Waking the SystemC kernel for each of those would cost more than the bursts do. So the channel
+// *runs ahead*, which TLM calls temporal decoupling: it calls `run_cycle` for cycles that simulated
+// time has not reached. That is exact, where a fixed quantum would not be, since it stops
+//
+//   - before the *limit*, the next cycle in which any process is due, which may start a transfer
+//     that contends with these;
+//   - before a transfer's last burst ends, because that wakes a module, which reads the clock;
+//   - altogether, unless the memory grants direct access (DMI) to all that remains, since a
+//     transaction shows its target the time.
+//
+// For example, at cycle 100 a LOAD starts three rows of two beats, with a latency of 24 + 2:
+//
+//   burst   requested   ready   ends
+//   0       101         127     129
+//   1       102         128     131
+//   2       103         129     133
+//
+// In step with simulated time, the channel would wake six times: at the three requests and the
+// three ends. Running ahead, `start` does the first five at once, and it wakes only at 133. Had a
+// GEMM been due to retire at 130, `start` would have stopped after 129, and left the rest until
+// 131.
+
 #include <array>
 #include <limits>
 #include <optional>
 #include <systemc>
+#include <vector>
 
 #include "model/clock.hpp"
 #include "model/memory_port.hpp"
-#include "model/timing.hpp"
 #include "vtakit/isa/footprint.hpp"
 #include "vtakit/sim/events.hpp"
 
 namespace vtakit::model {
 
-/// One direction of the memory bus. The modules contend for it twice: it takes one request a
-/// cycle, and carries one beat a cycle, burst after burst in the order of their requests.
 class BusChannel : public sc_core::sc_module {
  public:
   /// How a transfer went.
@@ -29,8 +60,8 @@ class BusChannel : public sc_core::sc_module {
 
   /// See `Launch::run_ahead`.
   void allow_run_ahead(bool allowed) { may_run_ahead_ = allowed; }
-  /// Moves `rows`, which are not empty, to or from `data`, where they lie one after another. The
-  /// first request can go out in the next cycle. A module has one transfer at a time.
+  /// Moves `rows`, which are not empty, to or from `data`, where they lie one after another. A
+  /// module has one transfer at a time.
   void start(Module module, const MemoryRows& rows, uint8_t* data);
   const sc_core::sc_event& done(Module module) const { return transfers_[module].done; }
   const Outcome& outcome(Module module) const { return transfers_[module].outcome; }
@@ -52,7 +83,7 @@ class BusChannel : public sc_core::sc_module {
     Outcome outcome;
     sc_core::sc_event done;
 
-    bool wants_to_request() const;
+    bool wants_to_request(const Timing& timing) const;
     bool ends_with_next_burst() const { return rows.count == 0 && pending_bursts == 1; }
   };
   struct Burst {
@@ -72,13 +103,14 @@ class BusChannel : public sc_core::sc_module {
   void request_burst(ActiveTransfer& transfer, int64_t now);
   void send(Burst& burst, std::span<uint8_t> data);
   int64_t oldest_burst_end() const;
-  const Burst& oldest_burst() const { return bursts_[completed_ % bursts_.size()]; }
+  const Burst& oldest_burst() const { return bursts_[completed_ & ring_mask_]; }
   void wake_at(int64_t cycle);
 
   tlm::tlm_command command_;
   MemoryPort& port_;
   const Clock& clock_;
   const BeatObserver& on_beats_;
+  Timing timing_;
   int log_beat_bytes_;
   int64_t max_burst_bytes_;
   bool may_run_ahead_ = false;
@@ -87,8 +119,9 @@ class BusChannel : public sc_core::sc_module {
   int64_t latency_cycles_ = 0;
 
   PerModule<ActiveTransfer> transfers_;
-  /// A ring of the pending bursts.
-  std::array<Burst, all_modules.size() * max_pending_bursts> bursts_;
+  /// A ring of the pending bursts, whose size is a power of two.
+  std::vector<Burst> bursts_;
+  std::size_t ring_mask_;
   std::size_t requested_ = 0;
   std::size_t completed_ = 0;
   int64_t next_request_cycle_ = 0;

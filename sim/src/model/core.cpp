@@ -8,7 +8,7 @@ namespace vtakit::model {
 sc_core::sc_time clock_period(const Config& config) {
   const sc_core::sc_time period(1 / config.clock_mhz(), sc_core::SC_US);
   if (period == sc_core::SC_ZERO_TIME) {
-    throw InputError("SystemC's time resolution is too coarse for CLOCK_MHZ");
+    throw UnsupportedError("SystemC's time resolution is too coarse for CLOCK_MHZ");
   }
   return period;
 }
@@ -18,7 +18,7 @@ struct Core::Parts {
         BeatObserver beats)
       : on_retire(std::move(retirements)),
         on_beats(std::move(beats)),
-        run(clock_period(executor.config())),
+        run(executor.config()),
         port("port", socket),
         reads("reads", tlm::TLM_READ_COMMAND, port, run.clock, executor.config(), on_beats),
         writes("writes", tlm::TLM_WRITE_COMMAND, port, run.clock, executor.config(), on_beats),
@@ -34,7 +34,7 @@ struct Core::Parts {
       if (const auto stall = units[module]->stall()) stalls.push_back(*stall);
     }
     if (!stalls.empty()) return deadlock_finding(stalls);
-    if (!run.finished) return no_finish_finding(fetch.last_dealt());
+    if (!run.finished) return no_finish_finding(fetch.last_dispatched());
     return std::nullopt;
   }
 
@@ -56,7 +56,7 @@ Core::Core(const sc_core::sc_module_name& name, Executor& executor, RetirementOb
     : sc_module(name),
       parts_(std::make_unique<Parts>(memory, executor, std::move(on_retire), std::move(on_beats))) {
   SC_METHOD(conclude);
-  sensitive << parts_->run.at_rest;
+  sensitive << parts_->run.quiescent;
   dont_initialize();
 }
 
@@ -91,10 +91,10 @@ void Core::set_tokens(const TokenCounts& tokens) {
 void Core::conclude() {
   fault_ = parts_->diagnose();
   // The cycle that showed the core to be at rest is no part of the run.
-  timing_.cycles = parts_->run.clock.now() - 1;
-  timing_.steps = parts_->run.steps;
+  counters_.cycles = parts_->run.clock.now() - 1;
+  counters_.steps = parts_->run.steps;
   for (const Module module : all_modules) {
-    timing_.modules[module] = parts_->units[module]->settle(timing_.cycles);
+    counters_.modules[module] = parts_->units[module]->final_cycles(counters_.cycles);
   }
   for (auto& queue : parts_->run.instructions) {
     while (queue.nb_can_get()) queue.get();

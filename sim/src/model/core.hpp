@@ -21,13 +21,13 @@ struct Launch {
   bool run_ahead = false;
 };
 
-struct Timing {
+struct RunCounters {
   int64_t cycles = 0;
   PerModule<ModuleCycles> modules{};
   /// Of GEMM and ALU, resets included.
   int64_t steps = 0;
 
-  bool operator==(const Timing&) const = default;
+  bool operator==(const RunCounters&) const = default;
 };
 
 sc_core::sc_time clock_period(const Config& config);
@@ -51,7 +51,7 @@ class Core : public sc_core::sc_module {
   void set_tokens(const TokenCounts& tokens);
 
   /// The outcome of the last run.
-  const Timing& timing() const { return timing_; }
+  const RunCounters& counters() const { return counters_; }
   const std::optional<Finding>& fault() const { return fault_; }
 
   tlm::tlm_initiator_socket<> memory{"memory"};
@@ -64,7 +64,7 @@ class Core : public sc_core::sc_module {
 
   std::unique_ptr<Parts> parts_;
   sc_core::sc_event done_;
-  Timing timing_;
+  RunCounters counters_;
   std::optional<Finding> fault_;
 };
 

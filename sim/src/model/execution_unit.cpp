@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "model/timing.hpp"
+#include "model/pipelines.hpp"
 #include "vtakit/isa/validate.hpp"
 
 namespace vtakit::model {
@@ -50,12 +50,12 @@ void ExecutionUnit::start() {
 // Pads are written first, one entry a cycle, so that the data never has to wait for them.
 void ExecutionUnit::execute(const Load& load) {
   transfer_ = effective(load);
-  const int64_t pads = transfer_.buffer_entries() - transfer_.memory_elements();
+  const int64_t pads = transfer_.pad_entries();
   if (transfer_.memory_elements() == 0) {
     executor_.load({transfer_}, nullptr, 0);
-    return retire_after(start_cycles + pads);
+    return retire_after(timing_.start_cycles + pads);
   }
-  work_for(start_cycles + pads, [this] { read_rows(); });
+  work_for(timing_.start_cycles + pads, [this] { read_rows(); });
 }
 
 void ExecutionUnit::read_rows() {
@@ -70,8 +70,8 @@ void ExecutionUnit::read_rows() {
 
 void ExecutionUnit::execute(const Store& store) {
   transfer_ = effective(store);
-  if (transfer_.memory_elements() == 0) return retire_after(start_cycles);
-  work_for(start_cycles, [this] { write_rows(); });
+  if (transfer_.memory_elements() == 0) return retire_after(timing_.start_cycles);
+  work_for(timing_.start_cycles, [this] { write_rows(); });
 }
 
 void ExecutionUnit::write_rows() {
@@ -82,30 +82,30 @@ void ExecutionUnit::write_rows() {
 }
 
 void ExecutionUnit::execute(const Gemm& gemm) {
-  if (gemm.steps() == 0) return retire_after(start_cycles);
+  if (gemm.steps() == 0) return retire_after(timing_.start_cycles);
   executor_.gemm(gemm);
   run_.steps += gemm.steps();
-  retire_after(start_cycles + pipeline_cycles(gemm));
+  retire_after(timing_.start_cycles + pipeline_cycles(gemm, timing_));
 }
 
 void ExecutionUnit::execute(const Alu& alu) {
-  if (alu.steps() == 0) return retire_after(start_cycles);
+  if (alu.steps() == 0) return retire_after(timing_.start_cycles);
   executor_.alu(alu);
   run_.steps += alu.steps();
-  retire_after(start_cycles + pipeline_cycles(alu, executor_.buffers().uop));
+  retire_after(timing_.start_cycles + pipeline_cycles(alu, executor_.buffers().uop, timing_));
 }
 
 void ExecutionUnit::execute(const Finish& /*finish*/) {
   run_.finished = true;
-  retire_after(start_cycles);
+  retire_after(timing_.start_cycles);
 }
 
 void ExecutionUnit::execute(const Unassigned& /*unassigned*/) {
-  SC_REPORT_FATAL("vtakit", "fetch dealt an illegal instruction");
+  SC_REPORT_ERROR("vtakit", "fetch dispatched an illegal instruction");
 }
 
 void ExecutionUnit::retire_after(int64_t cycles) {
-  work_for(cycles + retire_cycles, [this] { retire(); });
+  work_for(cycles + timing_.retire_cycles, [this] { retire(); });
 }
 
 void ExecutionUnit::retire() {
@@ -115,7 +115,7 @@ void ExecutionUnit::retire() {
     if (pushes(current_.instruction, queue) && !run_.tokens[queue].nb_can_put()) {
       stall_ = {current_, Stall::Cause::token_queue_full, queue};
       return wait_for(run_.tokens[queue].ok_to_put(), &ModuleCycles::token_wait,
-                      [this] { retire_after(queue_release_cycles); });
+                      [this] { retire_after(timing_.queue_release_cycles); });
     }
   }
   for (const TokenQueue queue : token_queues) {
@@ -127,8 +127,7 @@ void ExecutionUnit::retire() {
 
 MemoryRows ExecutionUnit::rows_on_bus() const {
   MemoryRows rows = memory_rows(transfer_, executor_.config());
-  const MemoryType port = transfer_.type == MemoryType::acc_8bit ? MemoryType::acc : transfer_.type;
-  rows.address += static_cast<int64_t>(run_.launch.port_bases[port]);
+  rows.address += static_cast<int64_t>(run_.launch.port_bases[transfer_.type]);
   return rows;
 }
 

@@ -7,7 +7,7 @@
 namespace vtakit::model {
 
 /// The load, compute or store module. Each takes its next instruction once it has the tokens,
-/// carries it out and pushes tokens; they differ only in what fetch deals them.
+/// carries it out and pushes tokens; they differ only in what fetch dispatches to them.
 class ExecutionUnit final : public Unit {
  public:
   ExecutionUnit(const sc_core::sc_module_name& name, Module module, RunState& run, BusChannel& bus,

@@ -8,17 +8,17 @@ namespace vtakit::model {
 
 FetchUnit::FetchUnit(const sc_core::sc_module_name& name, RunState& run, BusChannel& bus,
                      const Config& config)
-    : Unit(name, Module::fetch, run, bus), config_(config) {}
+    : Unit(name, Module::fetch, run, bus), config_(config), batch_(timing_.fetch_batch) {}
 
 void FetchUnit::begin() {
-  dealt_ = 0;
-  work_for(start_cycles, [this] { next_instruction(); });
+  dispatched_ = 0;
+  work_for(timing_.start_cycles, [this] { next_instruction(); });
 }
 
 void FetchUnit::next_instruction() {
-  if (dealt_ == run_.launch.instruction_count || run_.fault) {
+  if (dispatched_ == run_.launch.instruction_count || run_.fault) {
     stop();
-  } else if (dealt_ % fetch_batch == 0) {
+  } else if (dispatched_ % timing_.fetch_batch == 0) {
     read_batch();
   } else {
     decode_next();
@@ -26,23 +26,23 @@ void FetchUnit::next_instruction() {
 }
 
 void FetchUnit::read_batch() {
-  const int64_t count = std::min(fetch_batch, run_.launch.instruction_count - dealt_);
+  const int64_t count = std::min(timing_.fetch_batch, run_.launch.instruction_count - dispatched_);
   const auto address =
-      static_cast<int64_t>(run_.launch.stream_address) + dealt_ * instruction_bytes;
+      static_cast<int64_t>(run_.launch.stream_address) + dispatched_ * instruction_bytes;
   const MemoryRows row{.address = address, .count = 1, .row_bytes = count * instruction_bytes};
   transfer(row, reinterpret_cast<uint8_t*>(batch_.data()), [this] {
     const auto failed = bus_.outcome(module_).failed_address;
     if (!failed) return decode_next();
     run_.fail({FindingKind::dram_range,
-               {dealt_},
+               {dispatched_},
                fmt::format("{}: instruction {} cannot be fetched: memory refuses address {:#x}",
-                           name_of(FindingKind::dram_range), dealt_, *failed)});
+                           name_of(FindingKind::dram_range), dispatched_, *failed)});
     stop();
   });
 }
 
 void FetchUnit::decode_next() {
-  latest_ = {dealt_, decode(batch_[dealt_ % fetch_batch], config_)};
+  latest_ = {dispatched_, decode(batch_[dispatched_ % timing_.fetch_batch], config_)};
   try {
     check_legal(latest_, config_);
   } catch (const Fault& fault) {
@@ -50,24 +50,25 @@ void FetchUnit::decode_next() {
     return stop();
   }
   const auto& queue = run_.instructions[module_of(latest_.instruction.operation)];
-  if (queue.nb_can_put()) return work_for(deal_cycles, [this] { deal(); });
-  wait_for(queue.ok_to_put(), &ModuleCycles::idle,
-           [this] { work_for(queue_release_cycles + deal_cycles, [this] { deal(); }); });
+  if (queue.nb_can_put()) return work_for(timing_.dispatch_cycles, [this] { dispatch(); });
+  wait_for(queue.ok_to_put(), &ModuleCycles::idle, [this] {
+    work_for(timing_.queue_release_cycles + timing_.dispatch_cycles, [this] { dispatch(); });
+  });
 }
 
-void FetchUnit::deal() {
+void FetchUnit::dispatch() {
   run_.instructions[module_of(latest_.instruction.operation)].put(latest_);
-  ++dealt_;
+  ++dispatched_;
   next_instruction();
 }
 
 std::optional<Stall> FetchUnit::stall() const {
-  if (dealt_ == run_.launch.instruction_count) return std::nullopt;
+  if (dispatched_ == run_.launch.instruction_count) return std::nullopt;
   return Stall{latest_, Stall::Cause::instruction_queue_full};
 }
 
-std::optional<NumberedInstruction> FetchUnit::last_dealt() const {
-  return dealt_ > 0 ? std::optional(latest_) : std::nullopt;
+std::optional<NumberedInstruction> FetchUnit::last_dispatched() const {
+  return dispatched_ > 0 ? std::optional(latest_) : std::nullopt;
 }
 
 }  // namespace vtakit::model

@@ -1,31 +1,30 @@
 #pragma once
 
-#include "model/timing.hpp"
 #include "model/unit.hpp"
 #include "vtakit/isa/encoding.hpp"
 
 namespace vtakit::model {
 
-/// Reads the stream, and deals each instruction into the queue of its module.
+/// Reads the stream, and dispatches each instruction into the queue of its module.
 class FetchUnit final : public Unit {
  public:
   FetchUnit(const sc_core::sc_module_name& name, RunState& run, BusChannel& bus,
             const Config& config);
 
   std::optional<Stall> stall() const override;
-  /// Once the whole stream is dealt, its last instruction.
-  std::optional<NumberedInstruction> last_dealt() const;
+  /// Once the whole stream is dispatched, its last instruction.
+  std::optional<NumberedInstruction> last_dispatched() const;
 
  private:
   void begin() override;
   void next_instruction();
   void read_batch();
   void decode_next();
-  void deal();
+  void dispatch();
 
   const Config& config_;
-  std::array<InstructionWord, fetch_batch> batch_{};
-  int64_t dealt_ = 0;
+  std::vector<InstructionWord> batch_;
+  int64_t dispatched_ = 0;
   NumberedInstruction latest_;
 };
 

@@ -2,10 +2,9 @@
 #include "model/core.hpp"
 #include "model/dram.hpp"
 #include "model/private_kernel.hpp"
-#include "model/timing.hpp"
 #include "vtakit/base/stopwatch.hpp"
 
-namespace vtakit {
+namespace vtakit::backends {
 namespace {
 
 /// Runs each program on a platform of one core and one memory. The buffers belong to the
@@ -23,7 +22,7 @@ class ModelBackend final : public Backend {
                     Tracer& tracer) override {
     // The stream goes behind the image, where validation has shown that no transfer reaches.
     const auto stream = bytes_of(program.instructions);
-    const auto stream_address = round_up(std::ssize(program.memory), model::burst_boundary_bytes);
+    const auto stream_address = round_up(std::ssize(program.memory), burst_boundary_bytes);
     RunResult result;
     result.memory.reserve(stream_address + stream.size());
     result.memory.assign(program.memory.begin(), program.memory.end());
@@ -35,15 +34,18 @@ class ModelBackend final : public Backend {
     const MachineState state{executor_->buffers(), result.memory};
     // SystemC would turn an exception into a report of its own.
     std::exception_ptr interruption;
-    const auto retire = [&](const Retirement& retirement) {
+    const auto notify = [&](const auto& tell_tracer) {
       try {
-        if (!interruption) tracer.retire(retirement, state);
+        if (!interruption) tell_tracer();
       } catch (...) {
         interruption = std::current_exception();
         sc_core::sc_pause();
       }
     };
-    model::Core core("core", *executor_, retire, [&](const Beats& beats) { tracer.move(beats); });
+    model::Core core(
+        "core", *executor_,
+        [&](const Retirement& retirement) { notify([&] { tracer.retire(retirement, state); }); },
+        [&](const Beats& beats) { notify([&] { tracer.move(beats); }); });
     model::Dram dram("dram", result.memory,
                      model::clock_period(config()) * static_cast<double>(config().dram_latency()));
     core.memory.bind(dram.socket);
@@ -51,13 +53,17 @@ class ModelBackend final : public Backend {
     core.launch({.stream_address = static_cast<uint64_t>(stream_address),
                  .instruction_count = std::ssize(program.instructions),
                  .run_ahead = true});
-    sc_core::sc_start();
+    try {
+      sc_core::sc_start();
+    } catch (const sc_core::sc_report& report) {
+      throw InternalError(std::string("the model stopped: ") + report.get_msg());
+    }
     if (interruption) std::rethrow_exception(interruption);
     if (const auto& fault = core.fault()) throw Fault(*fault);
 
     result.statistics.run_seconds = stopwatch.seconds();
-    result.statistics.cycles = core.timing().cycles;
-    result.statistics.modules = core.timing().modules;
+    result.statistics.cycles = core.counters().cycles;
+    result.statistics.modules = core.counters().modules;
     result.memory.resize(program.memory.size());
     return result;
   }
@@ -71,4 +77,4 @@ std::unique_ptr<Backend> make_model_backend(const Config& config, KernelSet kern
   return std::make_unique<ModelBackend>(config, kernels);
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::backends

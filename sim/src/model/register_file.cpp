@@ -15,14 +15,8 @@ Register register_at(const tlm::tlm_generic_payload& payload) {
 }
 
 std::optional<MemoryType> port_based_at(Register address) {
-  switch (address) {
-    case Register::uop_base: return MemoryType::uop;
-    case Register::inp_base: return MemoryType::inp;
-    case Register::wgt_base: return MemoryType::wgt;
-    case Register::acc_base: return MemoryType::acc;
-    case Register::out_base: return MemoryType::out;
-    default: return std::nullopt;
-  }
+  const auto* buffer = std::ranges::find(all_buffers, address, base_register_of);
+  return buffer != all_buffers.end() ? std::optional(*buffer) : std::nullopt;
 }
 
 tlm::tlm_response_status response_to(const tlm::tlm_generic_payload& payload) {
@@ -58,17 +52,20 @@ RegisterFile::RegisterFile(const sc_core::sc_module_name& name, Core& core, cons
 }
 
 uint32_t RegisterFile::read(Register address) const {
-  if (const auto port = port_based_at(address)) {
-    return static_cast<uint32_t>(launch_.port_bases[*port]);
-  }
   switch (address) {
     case Register::control:
       return (running_ ? start_bit : 0) | (done_ ? done_bit : 0) |
              (done_ && fault_ ? fault_bit : 0);
-    case Register::cycles: return static_cast<uint32_t>(timing_.cycles);
+    case Register::cycles: return static_cast<uint32_t>(counters_.cycles);
     case Register::count: return static_cast<uint32_t>(launch_.instruction_count);
     case Register::stream: return static_cast<uint32_t>(launch_.stream_address);
-    case Register::steps: return static_cast<uint32_t>(timing_.steps);
+    case Register::uop_base:
+    case Register::inp_base:
+    case Register::wgt_base:
+    case Register::acc_base:
+    case Register::out_base:
+      return static_cast<uint32_t>(launch_.port_bases[*port_based_at(address)]);
+    case Register::steps: return static_cast<uint32_t>(counters_.steps);
     case Register::fault: return fault_ ? static_cast<uint32_t>(fault_->kind) + 1 : 0;
     case Register::fault_index:
       return fault_ && !fault_->instructions.empty()
@@ -76,8 +73,8 @@ uint32_t RegisterFile::read(Register address) const {
                  : 0;
     case Register::irq_enable: return irq_enabled_ ? 1 : 0;
     case Register::irq_pending: return irq_pending_ ? 1 : 0;
-    default: return 0;
   }
+  return 0;
 }
 
 void RegisterFile::write(Register address, uint32_t value, const sc_core::sc_time& delay) {
@@ -100,7 +97,7 @@ void RegisterFile::reset() {
   if (running_) throw InputError("an accelerator cannot be reset while it runs");
   core_.set_tokens({});
   launch_ = {};
-  timing_ = {};
+  counters_ = {};
   fault_.reset();
   done_ = irq_enabled_ = irq_pending_ = false;
   irq_changed_.notify(sc_core::SC_ZERO_TIME);
@@ -108,12 +105,13 @@ void RegisterFile::reset() {
 
 void RegisterFile::start() {
   fault_.reset();
-  const auto is_skewed = [&](uint64_t address) { return address % bus_bytes_ != 0; };
-  if (!is_skewed(launch_.stream_address) && std::ranges::none_of(launch_.port_bases, is_skewed)) {
+  const auto is_misaligned = [&](uint64_t address) { return address % bus_bytes_ != 0; };
+  if (!is_misaligned(launch_.stream_address) &&
+      std::ranges::none_of(launch_.port_bases, is_misaligned)) {
     return core_.launch(launch_);
   }
   // The model could run it, but the RTL could not.
-  timing_ = {};
+  counters_ = {};
   core_.set_tokens({});
   fault_ = Finding{FindingKind::dram_range,
                    {0},
@@ -123,7 +121,7 @@ void RegisterFile::start() {
 }
 
 void RegisterFile::conclude() {
-  timing_ = core_.timing();
+  counters_ = core_.counters();
   fault_ = core_.fault();
   end_run();
 }

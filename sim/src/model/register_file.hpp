@@ -12,7 +12,7 @@ class RegisterFile : public sc_core::sc_module, public tlm::tlm_fw_transport_if<
                sc_core::sc_out<bool>& interrupt);
 
   /// Of the last run that ended.
-  const Timing& timing() const { return timing_; }
+  const RunCounters& counters() const { return counters_; }
   const std::optional<Finding>& fault() const { return fault_; }
 
   /// As the RTL's reset, but only between runs.
@@ -42,7 +42,7 @@ class RegisterFile : public sc_core::sc_module, public tlm::tlm_fw_transport_if<
   int64_t bus_bytes_;
 
   Launch launch_;
-  Timing timing_;
+  RunCounters counters_;
   std::optional<Finding> fault_;
   bool running_ = false;
   bool done_ = false;

@@ -14,7 +14,7 @@ struct Token {};
 
 /// What the modules share: the queues between them, and the status of the run.
 struct RunState {
-  explicit RunState(const sc_core::sc_time& period) : clock(period) {
+  explicit RunState(const Config& config) : timing(config.timing()), clock(clock_period(config)) {
     for (auto& queue : instructions) queue.nb_bound(instruction_queue_depth);
     for (auto& queue : tokens) queue.nb_bound(token_queue_depth);
   }
@@ -24,6 +24,7 @@ struct RunState {
     if (!fault) fault = std::move(finding);
   }
 
+  const Timing timing;
   Clock clock;
   PerModule<tlm::tlm_fifo<NumberedInstruction>> instructions;
   PerTokenQueue<tlm::tlm_fifo<Token>> tokens;
@@ -35,7 +36,7 @@ struct RunState {
 
   sc_core::sc_event launched;
   /// Notified after a whole cycle in which no module worked. Nothing can happen after that.
-  sc_core::sc_event at_rest;
+  sc_core::sc_event quiescent;
   int working_modules = 0;
 };
 

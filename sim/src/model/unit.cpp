@@ -5,7 +5,7 @@
 namespace vtakit::model {
 
 Unit::Unit(const sc_core::sc_module_name& name, Module module, RunState& run, BusChannel& bus)
-    : sc_module(name), module_(module), run_(run), bus_(bus) {
+    : sc_module(name), module_(module), run_(run), timing_(run.timing), bus_(bus) {
   SC_METHOD(take_step);
   sensitive << run_.launched;
   dont_initialize();
@@ -19,7 +19,7 @@ void Unit::reset() {
   next_ = [this] { begin(); };
 }
 
-ModuleCycles Unit::settle(int64_t end_cycle) {
+ModuleCycles Unit::final_cycles(int64_t end_cycle) {
   next_ = nullptr;
   // It may be waiting for an event that will never come, and must hear of the next launch.
   process_.reset();
@@ -32,13 +32,13 @@ void Unit::take_step() {
 }
 
 void Unit::work_for(int64_t cycles, Step next) {
-  book(&ModuleCycles::busy);
+  account_until_now(&ModuleCycles::busy);
   next_ = std::move(next);
   next_trigger(run_.clock.until(cause_since_ + cycles));
 }
 
 void Unit::transfer(const MemoryRows& rows, uint8_t* data, Step next) {
-  book(&ModuleCycles::memory_wait);
+  account_until_now(&ModuleCycles::memory_wait);
   bus_.start(module_, rows, data);
   after_transfer_ = std::move(next);
   next_ = [this] {
@@ -50,17 +50,17 @@ void Unit::transfer(const MemoryRows& rows, uint8_t* data, Step next) {
 }
 
 void Unit::wait_for(const sc_core::sc_event& event, Cause cause, Step next) {
-  book(cause);
+  account_until_now(cause);
   next_ = std::move(next);
   next_trigger(event);
 }
 
 void Unit::stop() {
-  book(&ModuleCycles::idle);
+  account_until_now(&ModuleCycles::idle);
   next_ = nullptr;
 }
 
-void Unit::book(Cause next_cause) {
+void Unit::account_until_now(Cause next_cause) {
   const int64_t now = run_.clock.now();
   cycles_.*cause_ += now - std::exchange(cause_since_, now);
 
@@ -68,9 +68,9 @@ void Unit::book(Cause next_cause) {
     return cause == &ModuleCycles::busy || cause == &ModuleCycles::memory_wait;
   };
   const bool was_working = working(std::exchange(cause_, next_cause));
-  if (!was_working && working(next_cause) && run_.working_modules++ == 0) run_.at_rest.cancel();
+  if (!was_working && working(next_cause) && run_.working_modules++ == 0) run_.quiescent.cancel();
   if (was_working && !working(next_cause) && --run_.working_modules == 0) {
-    run_.at_rest.notify(run_.clock.until(now + 1));
+    run_.quiescent.notify(run_.clock.until(now + 1));
   }
 }
 

@@ -11,13 +11,13 @@
 namespace vtakit::model {
 
 /// What the four modules have in common: each is a chain of steps, run by one method process, and
-/// every wait between two steps is booked to a cause. Each step ends by naming the next.
+/// every wait between two steps is attributed to a cause. Each step ends by naming the next.
 class Unit : public sc_core::sc_module {
  public:
-  /// Starts the books afresh, and makes `begin` the step that follows the launch event.
+  /// Clears its counts of cycles, and makes `begin` the step that follows the launch event.
   void reset();
-  /// Closes the books at the run's last cycle.
-  ModuleCycles settle(int64_t end_cycle);
+  /// Its counts, given the run's last cycle.
+  ModuleCycles final_cycles(int64_t end_cycle);
   /// Why the module is stuck, if it has work left while the core is at rest.
   virtual std::optional<Stall> stall() const = 0;
 
@@ -38,13 +38,14 @@ class Unit : public sc_core::sc_module {
 
   const Module module_;
   RunState& run_;
+  const Timing& timing_;
   BusChannel& bus_;
 
  private:
   SC_HAS_PROCESS(Unit);
 
   void take_step();
-  void book(Cause next_cause);
+  void account_until_now(Cause next_cause);
 
   sc_core::sc_process_handle process_;
   Step next_;

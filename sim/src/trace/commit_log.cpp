@@ -10,6 +10,7 @@
 #include "vtakit/sim/trace/trace_files.hpp"
 
 namespace vtakit {
+namespace trace {
 namespace {
 
 /// FNV-1a, which is the same everywhere and in every release.
@@ -51,8 +52,7 @@ class CommitLog final : public Tracer {
       if (!access.writes) continue;
       digest.add(access.space == Space::dram
                      ? state.memory.subspan(access.begin, access.end - access.begin)
-                     : state.buffers.bytes(static_cast<MemoryType>(access.space), access.begin,
-                                           access.end));
+                     : state.buffers.bytes(memory_type_of(access.space), access.begin, access.end));
     }
     ahead_[retirement.index] =
         line_for(retirement.index, module_of(instruction.operation), digest.text()) + '\n';
@@ -86,9 +86,10 @@ class CommitLog final : public Tracer {
 };
 
 }  // namespace
+}  // namespace trace
 
 std::unique_ptr<Tracer> make_commit_log(std::ostream& out) {
-  return std::make_unique<CommitLog>(out);
+  return std::make_unique<trace::CommitLog>(out);
 }
 
 std::unique_ptr<Tracer> make_trace_for(const std::filesystem::path& file, std::ostream& out) {

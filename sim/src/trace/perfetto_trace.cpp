@@ -9,6 +9,7 @@
 #include "vtakit/sim/trace/trace_files.hpp"
 
 namespace vtakit {
+namespace trace {
 namespace {
 
 /// From top to bottom. The format calls them threads.
@@ -37,7 +38,7 @@ class PerfettoTrace final : public Tracer {
     origin_ = horizon_;
     program_ = &program;
     stream_ = &stream;
-    timeline_.emplace(stream);
+    timeline_.emplace(stream, program.config.timing());
     deadlock_end_.reset();
   }
 
@@ -93,10 +94,9 @@ class PerfettoTrace final : public Tracer {
     slice(Track::launches, {0, statistics.cycles.value_or(0)}, "launch",
           fmt::format("launch {}", launches_++),
           fmt::format(R"("instructions":{})", statistics.work.instructions));
-    Period period;
+    const std::vector<Period> periods = layer_periods(statistics);
     for (std::size_t i = 0; const Layer& layer : program_->layers) {
-      period = {period.end, period.end + statistics.layers[i++].cycles.value_or(0)};
-      slice(Track::layers, period, "layer", layer.name,
+      slice(Track::layers, periods[i++], "layer", layer.name,
             fmt::format(R"("op":{},"macs":{})", json_string(layer.op), layer.macs));
     }
   }
@@ -172,9 +172,10 @@ class PerfettoTrace final : public Tracer {
 };
 
 }  // namespace
+}  // namespace trace
 
 std::unique_ptr<Tracer> make_perfetto_trace(std::ostream& out) {
-  return std::make_unique<PerfettoTrace>(out);
+  return std::make_unique<trace::PerfettoTrace>(out);
 }
 
 }  // namespace vtakit

@@ -4,6 +4,7 @@
 #include <utility>
 
 namespace vtakit {
+namespace trace {
 namespace {
 
 Activity activity_of(const Operation& operation) {
@@ -20,19 +21,18 @@ Activity activity_of(const Operation& operation) {
           },
           [&](const Gemm& gemm) { return unless_empty(gemm.steps(), Activity::gemm); },
           [&](const Alu& alu) { return unless_empty(alu.steps(), Activity::alu); },
-          [](const auto&) { return Activity::waiting; },
+          [](const OneOf<Finish, Unassigned> auto&) { return Activity::waiting; },
       },
       operation);
 }
 
 std::vector<LayerProfile> layers_of(const Program& program, const Statistics& statistics) {
   std::vector<LayerProfile> layers;
-  Period period;
-  for (std::size_t i = 0; i < program.layers.size(); ++i) {
-    period = {period.end, period.end + statistics.layers[i].cycles.value_or(0)};
-    layers.push_back({program.layers[i], statistics.layers[i], period});
+  for (std::size_t i = 0; const Period& own : layer_periods(statistics)) {
+    layers.push_back({program.layers[i], statistics.layers[i], own});
+    ++i;
   }
-  period = {period.end, statistics.cycles.value_or(0)};
+  const Period period{layers.empty() ? 0 : layers.back().period.end, statistics.cycles.value_or(0)};
   if (period.cycles() <= 0) return layers;
 
   LayerProfile rest{{.name = layers.empty() ? "the program" : "after the last layer",
@@ -52,27 +52,29 @@ std::vector<LayerProfile> layers_of(const Program& program, const Statistics& st
 }
 
 /// For each instruction, the last to make room in a queue that fetch had to get past to reach it.
-std::vector<std::optional<int64_t>> fetch_gates(std::span<const InstructionProfile> instructions) {
-  std::vector<std::optional<int64_t>> gates;
-  std::optional<int64_t> gate;
-  PerModule<std::vector<int64_t>> dealt;
+std::vector<std::optional<int64_t>> fetch_unblockers(
+    std::span<const InstructionProfile> instructions) {
+  std::vector<std::optional<int64_t>> unblockers;
+  std::optional<int64_t> unblocker;
+  PerModule<std::vector<int64_t>> dispatched;
   for (const InstructionProfile& instruction : instructions) {
-    std::vector<int64_t>& queue = dealt[instruction.module];
+    std::vector<int64_t>& queue = dispatched[instruction.module];
     if (queue.size() >= instruction_queue_depth) {
       const int64_t leaving = queue[queue.size() - instruction_queue_depth];
-      if (!gate || instructions[leaving].run.begin > instructions[*gate].run.begin) gate = leaving;
+      if (!unblocker || instructions[leaving].run.begin > instructions[*unblocker].run.begin)
+        unblocker = leaving;
     }
-    queue.push_back(std::ssize(gates));
-    gates.push_back(gate);
+    queue.push_back(std::ssize(unblockers));
+    unblockers.push_back(unblocker);
   }
-  return gates;
+  return unblockers;
 }
 
 void find_critical_path(LaunchProfile& launch) {
-  // Goes back in time, and books each stretch to the layers that it lies in.
+  // Goes back in time, and attributes each stretch to the layers that it lies in.
   int64_t now = launch.cycles;
   auto layer = launch.layers.rbegin();
-  const auto book_since = [&](int64_t cycle, Activity activity) {
+  const auto attribute_since = [&](int64_t cycle, Activity activity) {
     while (now > cycle) {
       while (layer->period.begin >= now) ++layer;
       const int64_t from = std::max(cycle, layer->period.begin);
@@ -80,21 +82,21 @@ void find_critical_path(LaunchProfile& launch) {
     }
   };
 
-  const auto gates = fetch_gates(launch.instructions);
+  const auto unblockers = fetch_unblockers(launch.instructions);
   const auto last = std::ranges::max_element(
       launch.instructions, {}, [](const InstructionProfile& each) { return each.run.end; });
   for (std::optional<int64_t> index = last - launch.instructions.begin(); index;) {
     InstructionProfile& instruction = launch.instructions[*index];
     // Only a broken core, which retires an instruction twice, can close a circle.
     if (std::exchange(instruction.critical, true)) break;
-    book_since(instruction.run.end, Activity::waiting);
-    book_since(instruction.run.begin + instruction.memory_wait, instruction.activity);
-    book_since(instruction.run.begin, Activity::waiting);
+    attribute_since(instruction.run.end, Activity::waiting);
+    attribute_since(instruction.run.begin + instruction.memory_wait, instruction.activity);
+    attribute_since(instruction.run.begin, Activity::waiting);
 
     // Where fetch was held up by a full queue, the path goes on from the start that freed it.
     const InstructionProfile* started = &instruction;
-    for (auto gate = gates[*index]; gate; gate = gates[*gate]) {
-      const InstructionProfile& freeing = launch.instructions[*gate];
+    for (auto unblocker = unblockers[*index]; unblocker; unblocker = unblockers[*unblocker]) {
+      const InstructionProfile& freeing = launch.instructions[*unblocker];
       if (started->fetch_wait == 0 ||
           freeing.run.begin <= started->run.begin - started->fetch_wait) {
         break;
@@ -104,10 +106,11 @@ void find_critical_path(LaunchProfile& launch) {
     instruction.path_wait = instruction.run.begin - (started->run.begin - started->fetch_wait);
     index = started->predecessor;
   }
-  book_since(0, Activity::waiting);
+  attribute_since(0, Activity::waiting);
 }
 
 }  // namespace
+}  // namespace trace
 
 std::string_view name_of(Activity activity) {
   constexpr EnumArray<Activity, std::string_view, 5> names{
@@ -134,7 +137,7 @@ void Profiler::begin_launch(const Program& program, const ValidStream& stream) {
              .tokens = program.tokens}};
   fresh_.instructions.resize(stream.instructions.size());
   stream_ = &stream;
-  timeline_.emplace(stream);
+  timeline_.emplace(stream, program.config.timing());
   last_retired_ = {};
 }
 
@@ -148,7 +151,7 @@ void Profiler::retire(const Retirement& retirement, const MachineState& /*state*
   const auto previous = std::exchange(last_retired_[execution.module], execution.index);
   fresh_.instructions[execution.index] = {
       .module = execution.module,
-      .activity = activity_of(stream_->instructions[execution.index].operation),
+      .activity = trace::activity_of(stream_->instructions[execution.index].operation),
       .token_wait = execution.token_wait.cycles(),
       .fetch_wait = execution.fetch_wait.cycles(),
       .run = execution.run,
@@ -158,9 +161,9 @@ void Profiler::retire(const Retirement& retirement, const MachineState& /*state*
 
 void Profiler::end_launch(const Statistics& statistics) {
   if (repeated_ != nullptr) return launches_.push_back(repeated_);
-  fresh_.layers = layers_of(fresh_.program, statistics);
+  fresh_.layers = trace::layers_of(fresh_.program, statistics);
   fresh_.cycles = fresh_.layers.empty() ? 0 : fresh_.layers.back().period.end;
-  find_critical_path(fresh_);
+  trace::find_critical_path(fresh_);
   launches_.push_back(&profiles_.emplace_back(std::move(fresh_)));
 }
 

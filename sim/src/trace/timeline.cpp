@@ -2,19 +2,23 @@
 
 #include <algorithm>
 
-#include "model/timing.hpp"
-
 namespace vtakit {
-namespace {
 
-int64_t pads_of(const Operation& operation) {
-  const auto* load = std::get_if<Load>(&operation);
-  if (load == nullptr) return 0;
-  const Load transfer = effective(*load);
-  return transfer.buffer_entries() - transfer.memory_elements();
+void append_beats(std::vector<Period>& periods, const Beats& beats) {
+  if (periods.empty() || periods.back().end != beats.first_cycle) {
+    periods.push_back({beats.first_cycle, beats.first_cycle});
+  }
+  periods.back().end += beats.count;
 }
 
-}  // namespace
+std::vector<Period> layer_periods(const Statistics& statistics) {
+  std::vector<Period> periods;
+  for (const LayerStatistics& layer : statistics.layers) {
+    const int64_t begin = periods.empty() ? 0 : periods.back().end;
+    periods.push_back({begin, begin + layer.cycles.value_or(0)});
+  }
+  return periods;
+}
 
 int64_t Execution::memory_wait_cycles() const {
   int64_t sum = 0;
@@ -23,12 +27,7 @@ int64_t Execution::memory_wait_cycles() const {
 }
 
 void Timeline::move(const Beats& beats) {
-  if (beats.module == Module::fetch) return;
-  std::vector<Period>& own = beats_[beats.module];
-  if (own.empty() || own.back().end != beats.first_cycle) {
-    own.push_back({beats.first_cycle, beats.first_cycle});
-  }
-  own.back().end += beats.count;
+  if (beats.module != Module::fetch) append_beats(beats_[beats.module], beats);
 }
 
 Execution Timeline::retire(const Retirement& retirement) {
@@ -41,7 +40,7 @@ Execution Timeline::retire(const Retirement& retirement) {
   const int64_t start = std::max(retirement.start_cycle, execution.token_wait.end);
   execution.fetch_wait = {execution.token_wait.end, start};
   execution.run = {start, end};
-  const int64_t push = end - model::retire_cycles;
+  const int64_t push = end - timing_.retire_cycles;
   execution.blocked = {push - retirement.blocked_cycles, push};
   find_memory_waits(execution);
 
@@ -69,8 +68,8 @@ void Timeline::take_tokens(Execution& execution) {
 void Timeline::find_memory_waits(Execution& execution) {
   std::vector<Period>& beats = beats_[execution.module];
   if (beats.empty()) return;
-  int64_t since =
-      execution.run.begin + model::start_cycles + pads_of(stream_[execution.index].operation);
+  const std::optional<Load> load = load_of(stream_[execution.index].operation);
+  int64_t since = execution.run.begin + timing_.start_cycles + (load ? load->pad_entries() : 0);
   const int64_t last = execution.blocked.begin;
   beats.push_back({last, last});
   for (const auto& [begin, end] : beats) {

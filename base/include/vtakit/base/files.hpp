@@ -15,7 +15,8 @@
 
 namespace vtakit {
 
-/// Throws InputError, naming the file, if it cannot be read or is over `max_bytes`.
+/// Throws InputError, naming the file, if it cannot be read; UnsupportedError if it is over
+/// `max_bytes`.
 Bytes read_file(const std::filesystem::path& file, int64_t max_bytes);
 
 /// Returns `parse(contents)`. An empty file is refused, and every complaint names the file.

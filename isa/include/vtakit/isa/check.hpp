@@ -26,7 +26,7 @@ struct Verdict {
 };
 
 /// A program without faults ends, stays in range, and leaves the same memory under any timing and
-/// whatever its undefined entries hold. Throws InputError for one that is over a limit.
+/// whatever its undefined entries hold. Throws UnsupportedError for one that is over a limit.
 Verdict check(const Program& program, const CheckOptions& options = {});
 
 }  // namespace vtakit

@@ -8,28 +8,9 @@
 #include <vector>
 
 #include "vtakit/isa/machine.hpp"
+#include "vtakit/isa/memory_types.hpp"
 
 namespace vtakit {
-
-/// The values are those of the `memory_type` field.
-enum class MemoryType : uint8_t { uop, wgt, inp, acc, out, acc_8bit };
-
-inline constexpr std::array all_buffers{MemoryType::uop, MemoryType::wgt, MemoryType::inp,
-                                        MemoryType::acc, MemoryType::out};
-template <class T>
-using PerBuffer = EnumArray<MemoryType, T, all_buffers.size()>;
-
-/// All that gives a program's bits their meaning, as base-2 logarithms. Buffers are in bytes.
-struct Geometry {
-  int log_batch = 0;
-  int log_block = 4;
-  int log_uop_buffer = 15;
-  int log_inp_buffer = 15;
-  int log_wgt_buffer = 18;
-  int log_acc_buffer = 17;
-
-  bool operator==(const Geometry&) const = default;
-};
 
 /// A machine, as VTA's `vta_config.json` describes it. Every Config that exists is possible:
 /// the functions that make one throw InputError otherwise.
@@ -67,10 +48,11 @@ class Config {
   /// The entries of UOP that its core really has.
   int64_t usable_uops() const { return std::min(depth(MemoryType::uop), core_.quirks.max_uops); }
 
-  int64_t bus_bytes() const { return int64_t{1} << (log_bus_width_ - 3); }
-  double clock_mhz() const { return clock_mhz_; }
-  int64_t dram_latency() const { return dram_latency_; }
-  int64_t max_burst() const { return max_burst_; }
+  const Timing& timing() const { return timing_; }
+  int64_t bus_bytes() const { return int64_t{1} << (timing_.log_bus_width - 3); }
+  double clock_mhz() const { return timing_.clock_mhz; }
+  int64_t dram_latency() const { return timing_.dram_latency; }
+  int64_t max_burst() const { return timing_.max_burst; }
 
  private:
   explicit Config(const std::string& target);
@@ -87,10 +69,7 @@ class Config {
   CoreDescription core_ = standard_core;
   bool claims_old_layout_ = false;
   Geometry geometry_;
-  int log_bus_width_ = 6;
-  double clock_mhz_ = 100;
-  int dram_latency_ = 24;
-  int max_burst_ = 256;
+  Timing timing_;
 };
 
 }  // namespace vtakit

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <string_view>
+#include <vector>
 
 #include "vtakit/isa/config.hpp"
 #include "vtakit/isa/instruction.hpp"
@@ -25,5 +27,16 @@ uint32_t encode(Uop uop, const Config& config);
 Instruction decode(const InstructionWord& word, const Config& config);
 Uop decode_uop(uint32_t word, const Config& config);
 Uop uop_at(const uint8_t* bytes, const Config& config);
+
+/// Where a field lies. Its name is that of assembly text.
+struct FieldPlace {
+  std::string_view name;
+  int first_bit = 0;
+  int bits = 0;
+};
+
+/// All the fields of that kind of instruction, or of a uop, from bit 0 upward.
+std::vector<FieldPlace> layout_of(const Operation& operation, const Config& config);
+std::vector<FieldPlace> uop_layout(const Config& config);
 
 }  // namespace vtakit

@@ -10,6 +10,12 @@
 
 namespace vtakit {
 
+inline constexpr const char* config_file_name = "config.json";
+inline constexpr const char* instructions_file_name = "insn.bin";
+inline constexpr const char* memory_file_name = "dram.bin";
+/// These two may be absent.
+inline constexpr const char* description_file_name = "program.json";
+inline constexpr const char* buffers_file_name = "buffers.bin";
 /// The memory that a launch left. It is true only of the program beside it.
 inline constexpr const char* expected_memory_file = "expected.bin";
 

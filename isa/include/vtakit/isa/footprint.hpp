@@ -8,11 +8,6 @@
 
 namespace vtakit {
 
-/// The buffers have the values of their memory types.
-enum class Space : uint8_t { uop, wgt, inp, acc, out, dram };
-template <class T>
-using PerSpace = EnumArray<Space, T, all_buffers.size() + 1>;
-
 /// The one module that writes there.
 Module writer_of(Space space);
 
@@ -30,9 +25,12 @@ struct Access {
   bool operator==(const Access&) const = default;
 };
 
+/// How `footprint` names a space. OUT counts as ACC: their entries pair up, and some cores keep the
+/// two as one.
+constexpr Space footprint_space(Space space) { return space == Space::out ? Space::acc : space; }
+
 /// The smallest range around each operand of a legal operation, given the contents of the uop
-/// buffer. If its uops lie outside that buffer, the footprint is that range alone. OUT counts as
-/// ACC: their entries pair up, and some cores keep the two as one.
+/// buffer. If its uops lie outside that buffer, the footprint is that range alone.
 std::vector<Access> footprint(const Operation& operation, const Config& config,
                               std::span<const Uop> uops);
 
@@ -56,8 +54,15 @@ struct MemoryRows {
 };
 
 MemoryRows memory_rows(const Transfer& transfer, const Config& config);
-/// Where the byte at `address` lies among the rows, taken one after another. Where rows overlap,
-/// the last one counts.
-std::optional<int64_t> offset_in_rows(const MemoryRows& rows, int64_t address);
+
+struct OutLane {
+  int64_t entry = 0;
+  int64_t lane = 0;
+};
+
+/// Where the byte comes from that an operation stores at `address`, if it stores one there. Where
+/// its rows overlap, the last one counts.
+std::optional<OutLane> stored_from(const Operation& operation, const Config& config,
+                                   int64_t address);
 
 }  // namespace vtakit

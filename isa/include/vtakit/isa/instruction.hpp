@@ -1,10 +1,13 @@
 #pragma once
 
 #include <array>
+#include <concepts>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <variant>
 
+#include "vtakit/isa/alu_operations.hpp"
 #include "vtakit/isa/config.hpp"
 
 namespace vtakit {
@@ -26,11 +29,12 @@ struct Transfer {
   int64_t padded_height() const { return pad_top + y_size + pad_bottom; }
   int64_t buffer_entries() const { return padded_width() * padded_height(); }
   int64_t memory_elements() const { return x_size * y_size; }
+  int64_t pad_entries() const { return buffer_entries() - memory_elements(); }
   bool operator==(const Transfer&) const = default;
 };
 
-/// Bytes that are added to the addresses of each memory type. ACC_8BIT uses those of ACC.
-using PortBases = EnumArray<MemoryType, uint64_t, 5>;
+/// Bytes that are added to the addresses of each buffer's transfers.
+using PortBases = PerBuffer<uint64_t>;
 
 struct Load : Transfer {};
 struct Store : Transfer {};
@@ -78,8 +82,6 @@ struct Gemm : LoopNest {
   bool operator==(const Gemm&) const = default;
 };
 
-enum class AluOp : uint8_t { min, max, add, shr, mul };
-
 struct Alu : LoopNest {
   AluOp op = AluOp::min;
   bool use_imm = false;
@@ -99,8 +101,36 @@ struct Unassigned {
   bool operator==(const Unassigned&) const = default;
 };
 
-/// The first five alternatives are in opcode order.
+/// Whatever depends on the kind of instruction is a visit that names every alternative, so a new
+/// one does not compile until each such place has decided what it means there.
 using Operation = std::variant<Load, Store, Gemm, Finish, Alu, Unassigned>;
+
+/// For an arm of a visit that treats several alternatives alike.
+template <class Kind, class... Kinds>
+concept OneOf = (std::same_as<Kind, Kinds> || ...);
+
+inline constexpr int opcode_bits = 3;
+
+struct InstructionDescription {
+  std::string_view name;
+  int64_t opcode = 0;
+  Feature needs = on_every_core;
+  /// With every field zero.
+  Operation blank;
+};
+
+/// The table of instructions: a row for each alternative but Unassigned, in any order.
+inline constexpr auto instruction_set = std::to_array<InstructionDescription>({
+    {"LOAD", 0, on_every_core, Load{}},
+    {"GEMM", 2, on_every_core, Gemm{}},
+    {"ALU", 4, on_every_core, Alu{}},
+    {"STORE", 1, on_every_core, Store{}},
+    {"FINISH", 3, on_every_core, Finish{}},
+});
+
+int64_t opcode_of(const Operation& operation);
+/// Null for an opcode that is not assigned.
+const InstructionDescription* instruction_with(int64_t opcode);
 
 struct TokenFlags {
   bool pop_prev = false;
@@ -118,18 +148,35 @@ struct Instruction {
   bool operator==(const Instruction&) const = default;
 };
 
-/// In pipeline order: "prev" and "next" in the flags are the neighbours here.
-enum class Module : uint8_t { fetch, load, compute, store };
-inline constexpr std::array all_modules{Module::fetch, Module::load, Module::compute,
-                                        Module::store};
-inline constexpr std::array executing_modules{Module::load, Module::compute, Module::store};
-template <class T>
-using PerModule = EnumArray<Module, T, all_modules.size()>;
-
+/// The effective transfer of an operation that reads memory, and of one that writes it.
+std::optional<Load> load_of(const Operation& operation);
+std::optional<Store> store_of(const Operation& operation);
 /// The loops of a GEMM or an ALU instruction; null for any other.
 const LoopNest* loop_of(const Operation& operation);
-/// Zero for all but GEMM and ALU.
+/// Zero for an operation without loops.
 int64_t steps_of(const Operation& operation);
+
+/// One of the indices that a loop nest computes: a field of the uop, plus the loops' offsets.
+struct LoopOperand {
+  Space space = Space::acc;
+  int32_t Uop::* field = &Uop::dst;
+  Factors factors;
+};
+
+/// What each step of a loop nest touches. It writes ACC[dst] and OUT[dst].
+struct LoopOperands {
+  LoopOperand dst;
+  bool reads_dst = true;
+  /// None for an index that the operation ignores.
+  std::optional<LoopOperand> src;
+  std::optional<LoopOperand> wgt;
+
+  std::array<std::optional<LoopOperand>, 2> sources() const { return {src, wgt}; }
+  bool src_is_accumulator() const { return src && src->space == Space::acc; }
+};
+
+/// None for an operation without loops.
+std::optional<LoopOperands> operands_of(const Operation& operation);
 
 /// One turn of a loop nest.
 struct LoopStep {
@@ -161,9 +208,6 @@ using PerTokenQueue = EnumArray<TokenQueue, T, token_queues.size()>;
 /// How many tokens wait in each queue.
 using TokenCounts = PerTokenQueue<int64_t>;
 
-inline constexpr int instruction_queue_depth = 512;
-inline constexpr int token_queue_depth = 1024;
-
 Module producer(TokenQueue queue);
 Module consumer(TokenQueue queue);
 bool pops(const Instruction& instruction, TokenQueue queue);
@@ -174,9 +218,6 @@ void set_push(Instruction& instruction, TokenQueue queue);
 std::string_view pop_flag_name(TokenQueue queue);
 std::string_view push_flag_name(TokenQueue queue);
 
-/// These are empty for a code that is not assigned.
-std::string_view name_of(MemoryType type);
-std::string_view name_of(AluOp op);
 std::string_view name_of(Module module);
 /// As in `store_to_compute`.
 std::string_view name_of(TokenQueue queue);

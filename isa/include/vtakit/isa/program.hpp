@@ -15,10 +15,11 @@ inline constexpr int64_t max_instructions = int64_t{1} << 23;
 /// GEMM and ALU steps in one launch: over ten minutes of a real device's time.
 inline constexpr int64_t max_steps = int64_t{1} << 36;
 
-/// Throws InputError if a launch needs more than `limit` of `what`.
+/// Throws UnsupportedError if a launch needs more than `limit` of `what`.
 inline void check_limit(int64_t needed, int64_t limit, const char* what) {
   if (needed <= limit) return;
-  throw InputError("over the limit of " + std::to_string(limit) + ' ' + what + " in one launch");
+  throw UnsupportedError("over the limit of " + std::to_string(limit) + ' ' + what +
+                         " in one launch");
 }
 
 /// The instructions [begin, end) that came from one layer of a network.

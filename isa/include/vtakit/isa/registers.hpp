@@ -2,7 +2,7 @@
 
 // The host's registers, as the RTL and the TLM component have them.
 
-#include "vtakit/base/support.hpp"
+#include "vtakit/isa/memory_types.hpp"
 
 namespace vtakit {
 
@@ -24,6 +24,19 @@ enum class Register : std::uint16_t {
   irq_enable = 0x30,
   irq_pending = 0x34,
 };
+
+/// The one that holds the base of a type's addresses.
+constexpr Register base_register_of(MemoryType type) {
+  switch (type) {
+    case MemoryType::uop: return Register::uop_base;
+    case MemoryType::wgt: return Register::wgt_base;
+    case MemoryType::inp: return Register::inp_base;
+    case MemoryType::acc:
+    case MemoryType::acc_8bit: return Register::acc_base;
+    case MemoryType::out: return Register::out_base;
+  }
+  throw InternalError("an unassigned memory type has no base register");
+}
 
 // Of `Register::control`.
 inline constexpr uint32_t start_bit = 1;

@@ -9,8 +9,10 @@
 
 namespace vtakit {
 
-/// As in `MUL`, if the config's core cannot run the operation; otherwise empty.
-std::string_view missing_feature(const Operation& operation, const Config& config);
+/// As in `MUL`, if a core with these features cannot run the operation; otherwise empty.
+std::string_view missing_feature(const Operation& operation, const Features& features);
+/// Whether nothing can be missing.
+bool has_every_feature(const Features& features);
 
 /// Throws an illegal-instruction Fault for a code that is not assigned, or that the core lacks.
 void check_legal(const NumberedInstruction& numbered, const Config& config);

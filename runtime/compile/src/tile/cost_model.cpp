@@ -6,14 +6,9 @@
 namespace vtakit::compiler {
 namespace {
 
-// The planner knows no back end, so these restate the core's timing. A test holds them to the
-// model.
-constexpr double gemm_overhead = 6;
-constexpr double alu_overhead = 5;
-constexpr double transfer_overhead = 5;
-constexpr double pending_bursts = 16;
-/// The beats that a busy load module has on their way, behind which compute's own loads wait.
-constexpr double pending_beats = 300;
+/// A busy load module has its limit of beats on their way, and a last burst of about this many.
+/// Compute's own loads wait behind them all.
+constexpr double last_burst_beats = 44;
 /// Between tilings that take equally long, the one with fewer and longer bursts is better.
 constexpr double bus_cycle_weight = 0.01;
 constexpr double run_weight = 0.04;
@@ -76,7 +71,7 @@ CostModel::CostModel(const Workload& work, const LaneProgram& output_stage, cons
                                             return std::holds_alternative<LaneProgram::Emit>(step);
                                           })),
       bus_bytes_(real(config.bus_bytes())),
-      latency_(real(config.dram_latency()) + transfer_overhead) {
+      latency_(real(config.timing().transfer_overhead())) {
   std::vector<int64_t> readers(input_blocks_);
   for (int64_t block = 0; block < output_blocks_; ++block) {
     const Slice inputs = work.grouping.input_blocks_of({block, 1}, config.block());
@@ -127,7 +122,8 @@ int64_t CostModel::slots_for_resident_weights(const Tiling& t, const FilterGroup
 
 double CostModel::transfer_cycles(MemoryType type, const MemoryBox& box) const {
   const double beats = real(box.run_length * config_.element_bytes(type)) / bus_bytes_;
-  const double further_row = std::max({beats, 1.0, (latency_ + beats) / pending_bursts});
+  const double further_row =
+      std::max({beats, 1.0, (latency_ + beats) / real(config_.timing().max_pending_bursts)});
   return real(box.outer.count) * (latency_ + beats + real(box.middle.count - 1) * further_row);
 }
 
@@ -155,7 +151,8 @@ double CostModel::gather_cycles(const Tiling& t, const FilterGroups& groups) con
                               patches(columns_, t.pixels.width, t.taps.width) *
                               real(groups.count * ceil_div(groups.reach, t.input_blocks));
   return real(work_.images * work_.passes) *
-         (rows_.valid_taps() * columns_.valid_taps() * real(pairs_) + instructions * gemm_overhead);
+         (rows_.valid_taps() * columns_.valid_taps() * real(pairs_) +
+          instructions * real(config_.timing().gemm_overhead()));
 }
 
 /// Uops hold addresses, so a chunk needs a list for each shape of tile and each choice of slots.
@@ -197,6 +194,7 @@ void CostModel::add_finishing(const Tiling& t, Parts& parts) const {
   const double blocks = real(output_blocks_) / groups;
   const double entry_beats = real(config_.element_bytes(MemoryType::acc)) / bus_bytes_;
   const double constant_entries = real(stage_constants_) * (budget_.per_channel ? blocks : 1);
+  const double alu_overhead = real(config_.timing().alu_overhead());
   parts.finishing = pixels * real(output_blocks_ * (1 + stage_cycles_)) +
                     tiles * (real(stage_passes_) * alu_overhead + constant_entries);
 
@@ -265,6 +263,7 @@ double CostModel::cycles(const Tiling& t, const Parts& parts) const {
       input_loads * parts.inputs + per_tile * (weights_stay ? groups : tiles) * parts.weights;
 
   const double busy = std::min(loading / parts.least_cycles(), 1.0);
+  const double pending_beats = real(config_.timing().max_pending_beats) + last_burst_beats;
   const double wait = busy * std::min(pending_beats, loading / (tiles * per_tile));
   const double gather =
       (parts.gathering + uop_load_cycles(t, parts.groups, wait)) / (tiles * per_tile);

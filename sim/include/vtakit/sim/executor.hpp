@@ -19,13 +19,13 @@ class Executor {
   const Config& config() const { return config_; }
   const Buffers& buffers() const { return buffers_; }
 
-  /// Runs one legal instruction against `memory`. Throws Fault if it is out of range.
+  /// Runs one instruction against `memory`. Throws Fault if it is illegal or out of range.
   void execute(const NumberedInstruction& numbered, std::span<uint8_t> memory);
   /// Runs one step of a GEMM or an ALU instruction on `entries`, which are in range.
   void execute_step(const Operation& operation, const Uop& entries);
 
   // The parts of `execute`, for a caller that checks ranges and moves the bytes itself.
-  // Transfers must be effective ones, and loops must not be empty.
+  // All must be legal. Transfers must be effective ones, and loops must not be empty.
 
   /// Row y of the data is at `rows + y * stride`.
   virtual void load(const Load& load, const uint8_t* rows, int64_t stride) = 0;
@@ -41,7 +41,7 @@ class Executor {
   Buffers buffers_;
 };
 
-/// Throws InputError if this CPU cannot run `kernels`.
+/// Throws UnsupportedError if this CPU cannot run `kernels`.
 std::unique_ptr<Executor> make_executor(const Config& config, KernelSet kernels);
 
 }  // namespace vtakit

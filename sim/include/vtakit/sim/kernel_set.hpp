@@ -15,7 +15,7 @@ std::string_view name_of(KernelSet set);
 /// The sets that this CPU can run, slowest first.
 std::vector<KernelSet> supported_kernel_sets();
 
-/// Throws InputError for a set that does not exist or that this CPU cannot run.
+/// Throws InputError for a set that does not exist; UnsupportedError if this CPU cannot run it.
 KernelSet parse_kernel_set(std::string_view name);
 
 /// The set that the environment variable VTAKIT_KERNELS names, or else the fastest.

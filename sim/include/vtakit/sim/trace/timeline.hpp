@@ -6,6 +6,7 @@
 
 #include "vtakit/isa/validate.hpp"
 #include "vtakit/sim/events.hpp"
+#include "vtakit/sim/statistics.hpp"
 
 namespace vtakit {
 
@@ -17,6 +18,11 @@ struct Period {
   int64_t cycles() const { return end - begin; }
   bool operator==(const Period&) const = default;
 };
+
+/// Adds to periods that are in the order of time. Beats that follow the last one lengthen it.
+void append_beats(std::vector<Period>& periods, const Beats& beats);
+/// Those of a launch's layers, which lie end to end from its start.
+std::vector<Period> layer_periods(const Statistics& statistics);
 
 /// All that a module did from one retirement to the next: it waited for tokens, then for fetch, and
 /// then ran the instruction.
@@ -47,8 +53,8 @@ struct Execution {
 /// It keeps only what is in flight.
 class Timeline {
  public:
-  explicit Timeline(const ValidStream& stream)
-      : stream_(stream.instructions), inherited_(stream.schedule.initial) {}
+  Timeline(const ValidStream& stream, const Timing& timing)
+      : stream_(stream.instructions), timing_(timing), inherited_(stream.schedule.initial) {}
 
   void move(const Beats& beats);
   Execution retire(const Retirement& retirement);
@@ -59,6 +65,7 @@ class Timeline {
   void find_memory_waits(Execution& execution);
 
   const std::vector<Instruction>& stream_;
+  Timing timing_;
   PerModule<int64_t> last_retirement_{};
   /// The tokens of an earlier launch, which lie ahead of this one's.
   TokenCounts inherited_;

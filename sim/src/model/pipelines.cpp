@@ -1,4 +1,4 @@
-#include "model/timing.hpp"
+#include "model/pipelines.hpp"
 
 namespace vtakit::model {
 namespace {
@@ -16,12 +16,14 @@ int64_t source_changes(const Alu& alu, std::span<const Uop> uops) {
 
 }  // namespace
 
-int64_t pipeline_cycles(const Gemm& gemm) { return gemm.steps() + gemm_drain_cycles; }
+int64_t pipeline_cycles(const Gemm& gemm, const Timing& timing) {
+  return gemm.steps() + timing.gemm_drain_cycles;
+}
 
 // ACC has one read port, so reading a new src takes a cycle of its own.
-int64_t pipeline_cycles(const Alu& alu, std::span<const Uop> uop_buffer) {
+int64_t pipeline_cycles(const Alu& alu, std::span<const Uop> uop_buffer, const Timing& timing) {
   const auto uops = uop_buffer.subspan(alu.uop_begin, alu.uop_end - alu.uop_begin);
-  return alu.steps() + (alu.use_imm ? 0 : source_changes(alu, uops)) + alu_drain_cycles;
+  return alu.steps() + (alu.use_imm ? 0 : source_changes(alu, uops)) + timing.alu_drain_cycles;
 }
 
 }  // namespace vtakit::model

@@ -1,17 +1,17 @@
-#include "driver/buffer_keeper.hpp"
+#include "driver/buffer_recorder.hpp"
 
 #include <algorithm>
 #include <cstring>
 
 #include "vtakit/isa/footprint.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 
-void BufferKeeper::begin_launch(const Program& /*program*/, const ValidStream& stream) {
+void BufferRecorder::begin_launch(const Program& /*program*/, const ValidStream& stream) {
   stream_ = &stream;
 }
 
-void BufferKeeper::retire(const Retirement& retirement, const MachineState& state) {
+void BufferRecorder::retire(const Retirement& retirement, const MachineState& state) {
   const Instruction& instruction = stream_->instructions[retirement.index];
   // A broken core may hold uops that lead out of the buffers.
   check_ranges({retirement.index, instruction}, config_, state.buffers.uop,
@@ -19,7 +19,7 @@ void BufferKeeper::retire(const Retirement& retirement, const MachineState& stat
   for (const auto [space, begin, end, writes] :
        exact_footprint(instruction.operation, config_, state.buffers.uop)) {
     if (!writes || space == Space::dram) continue;
-    const auto type = static_cast<MemoryType>(space);
+    const auto type = memory_type_of(space);
     auto& [contents, defined] = saved_[type];
     std::fill(defined.begin() + begin, defined.begin() + end, true);
     if (type != MemoryType::uop) {
@@ -34,4 +34,4 @@ void BufferKeeper::retire(const Retirement& retirement, const MachineState& stat
   }
 }
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

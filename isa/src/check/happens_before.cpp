@@ -1,10 +1,10 @@
-#include "check/ordering.hpp"
+#include "check/happens_before.hpp"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
-namespace vtakit {
+namespace vtakit::checker {
 namespace {
 
 TokenQueue queue_between(Module from, Module to) {
@@ -15,7 +15,7 @@ TokenQueue queue_between(Module from, Module to) {
 
 }  // namespace
 
-Ordering::Ordering(const ValidStream& stream)
+HappensBefore::HappensBefore(const ValidStream& stream)
     : stream_(stream.instructions),
       pairs_(stream_, stream.schedule.initial),
       clocks_(stream_.size()) {
@@ -41,23 +41,24 @@ Ordering::Ordering(const ValidStream& stream)
   }
 }
 
-std::string Ordering::remedy(int64_t first, int64_t second) const {
+std::string HappensBefore::remedy(int64_t first, int64_t second) const {
   const Module from = module_of(stream_[first].operation);
   const Module to = module_of(stream_[second].operation);
-  const Party earlier{first, fmt::format("instruction {}", first)};
-  const Party later{second, fmt::format("instruction {}", second)};
+  const Endpoint earlier{first, fmt::format("instruction {}", first)};
+  const Endpoint later{second, fmt::format("instruction {}", second)};
   if (from == Module::compute || to == Module::compute) {
     return link(earlier, later, queue_between(from, to));
   }
   // The no-op has no index yet, and stands where the later instruction does.
-  const Party relay{second, "the no-op"};
+  const Endpoint relay{second, "the no-op"};
   return fmt::format(
       "pass a token through a new compute no-op in front of instruction {}: {}; then {}", second,
       link(earlier, relay, queue_between(from, Module::compute)),
       link(relay, later, queue_between(Module::compute, to)));
 }
 
-std::string Ordering::link(const Party& first, const Party& second, TokenQueue queue) const {
+std::string HappensBefore::link(const Endpoint& first, const Endpoint& second,
+                                TokenQueue queue) const {
   const std::string_view push = push_flag_name(queue);
   const std::string_view pop = pop_flag_name(queue);
   const bool has_push = pushes(stream_[first.index], queue);
@@ -78,4 +79,4 @@ std::string Ordering::link(const Party& first, const Party& second, TokenQueue q
               : fmt::format("add {} to {}", pop, waiter);
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::checker

@@ -1,9 +1,9 @@
-#include "tally.hpp"
+#include "layer_accounting.hpp"
 
 #include <algorithm>
 #include <utility>
 
-namespace vtakit {
+namespace vtakit::backends {
 namespace {
 
 int64_t cycles_before(const std::vector<Period>& periods, int64_t cycle) {
@@ -26,23 +26,25 @@ Work done_after(const Work& work, int64_t part, int64_t whole) {
 
 }  // namespace
 
-Tally::Tally(const Program& program, const ValidStream& stream, bool shows_cycles)
+LayerAccounting::LayerAccounting(const Program& program, const ValidStream& stream,
+                                 bool shows_cycles)
     : program_(program), stream_(stream.instructions) {
+  for (const Layer& layer : program.layers) {
+    if (layer.begin >= 0 && layer.end <= std::ssize(stream_)) continue;
+    throw InputError("the layer \"" + printable(layer.name) +
+                     "\" lies outside the program's stream");
+  }
   if (!shows_cycles) return;
   for (const Layer& layer : program.layers) layers_.push_back({layer.end - layer.begin});
   while (open_ < layers_.size() && layers_[open_].unretired <= 0) close_layer();
 }
 
-void Tally::move(const Beats& beats) {
+void LayerAccounting::move(const Beats& beats) {
   if (open_ == layers_.size() || beats.module == Module::fetch) return;
-  std::vector<Period>& own = beats_[beats.module];
-  if (own.empty() || own.back().end != beats.first_cycle) {
-    own.push_back({beats.first_cycle, beats.first_cycle});
-  }
-  own.back().end += beats.count;
+  append_beats(beats_[beats.module], beats);
 }
 
-void Tally::retire(const Retirement& retirement) {
+void LayerAccounting::retire(const Retirement& retirement) {
   if (open_ == layers_.size()) return;
   const Operation& operation = stream_[retirement.index].operation;
   const Module module = module_of(operation);
@@ -52,18 +54,18 @@ void Tally::retire(const Retirement& retirement) {
     const int64_t begin = std::max(retirement.start_cycle, previous);
     busy.push_back({begin, std::max(retirement.end_cycle - retirement.blocked_cycles, begin + 1)});
   }
-  book(work_of(operation, program_.config), busy);
+  attribute(work_of(operation, program_.config), busy);
   busy.clear();
 
   if (const Layer* layer = layer_of(program_, retirement.index)) {
-    LayerBooks& books = layers_[layer - program_.layers.data()];
-    if (books.unretired-- > 0) books.end_cycle = retirement.end_cycle;
+    LayerAccount& account = layers_[layer - program_.layers.data()];
+    if (account.unretired-- > 0) account.end_cycle = retirement.end_cycle;
   }
   while (open_ < layers_.size() && layers_[open_].unretired <= 0) close_layer();
 }
 
 // Going back from the open layer, each keeps what was not yet done when its cycles began.
-void Tally::book(const Work& work, const std::vector<Period>& busy) {
+void LayerAccounting::attribute(const Work& work, const std::vector<Period>& busy) {
   const int64_t whole = cycles_before(busy, INT64_MAX);
   Work rest = work;
   std::size_t number = open_;
@@ -76,21 +78,21 @@ void Tally::book(const Work& work, const std::vector<Period>& busy) {
   layers_[number].concurrent += rest;
 }
 
-void Tally::close_layer() {
+void LayerAccounting::close_layer() {
   const int64_t begin = open_ > 0 ? layers_[open_ - 1].end_cycle : 0;
   int64_t& end = layers_[open_++].end_cycle;
   end = std::max(begin, end);
 }
 
-Work Tally::work_between(int64_t begin, int64_t end) const {
+Work LayerAccounting::work_between(int64_t begin, int64_t end) const {
   Work work;
   for (int64_t index = begin; index < end; ++index) {
-    work += work_of(stream_.at(index).operation, program_.config);
+    work += work_of(stream_[index].operation, program_.config);
   }
   return work;
 }
 
-void Tally::finish(Statistics& statistics) {
+void LayerAccounting::finish(Statistics& statistics) {
   statistics.launches = 1;
   statistics.work = work_between(0, std::ssize(stream_));
   statistics.layers.clear();
@@ -102,11 +104,11 @@ void Tally::finish(Statistics& statistics) {
   // Only a broken core leaves a layer open.
   while (open_ < layers_.size()) close_layer();
   int64_t begin = 0;
-  for (std::size_t number = 0; const LayerBooks& books : layers_) {
+  for (std::size_t number = 0; const LayerAccount& account : layers_) {
     LayerStatistics& figures = statistics.layers[number++];
-    figures.cycles = books.end_cycle - std::exchange(begin, books.end_cycle);
-    figures.concurrent = books.concurrent;
+    figures.cycles = account.end_cycle - std::exchange(begin, account.end_cycle);
+    figures.concurrent = account.concurrent;
   }
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::backends

@@ -5,7 +5,7 @@
 #include "vtakit/isa/fault.hpp"
 #include "vtakit/isa/program.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 
 /// Keeps the tokens that launches leave, as FSIM does: without a bound, until one pops them.
 ///
@@ -13,12 +13,12 @@ namespace vtakit::apps {
 /// expects would let every later pop from its queue go ahead a push too early. So a launch is lent
 /// just the tokens that it reaches for, which are those that it pops, read in stream order, before
 /// it has pushed them. With `push pop pop push`, that is one; with `push pop push`, none.
-class TokenKeeper {
+class LeftoverTokens {
  public:
   /// Sets the tokens that `program` starts with.
   void lend_to(Program& program) const;
   /// A warning, if those that were held back would give `program` a fault on another core.
-  std::optional<Finding> danger_of_the_rest(const Program& program) const;
+  std::optional<Finding> warning_about_the_rest(const Program& program) const;
   void take_back(const TokenCounts& lent, const TokenCounts& left);
   void clear() { waiting_ = {}; }
 
@@ -26,4 +26,4 @@ class TokenKeeper {
   TokenCounts waiting_{};
 };
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

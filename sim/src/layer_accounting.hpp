@@ -10,8 +10,8 @@
 //   cycles   |<-------- a --------->|<---------------- b ---------------->|
 //
 // All of b's bytes over b's cycles could be more than the bus carries. So each instruction's work
-// is also booked to the layers in whose cycles it was done: a transfer's beat by beat, and a loop
-// nest's evenly over its run.
+// is also attributed to the layers in whose cycles it was done: a transfer's beat by beat, and a
+// loop nest's evenly over its run.
 
 #include <vector>
 
@@ -19,12 +19,12 @@
 #include "vtakit/sim/statistics.hpp"
 #include "vtakit/sim/trace/timeline.hpp"
 
-namespace vtakit {
+namespace vtakit::backends {
 
-class Tally {
+class LayerAccounting {
  public:
   /// Only a back end that `shows_cycles` gives its layers any.
-  Tally(const Program& program, const ValidStream& stream, bool shows_cycles);
+  LayerAccounting(const Program& program, const ValidStream& stream, bool shows_cycles);
 
   /// The launch's events, with the retirements in the order of time.
   void move(const Beats& beats);
@@ -34,7 +34,7 @@ class Tally {
   void finish(Statistics& statistics);
 
  private:
-  struct LayerBooks {
+  struct LayerAccount {
     int64_t unretired = 0;
     /// Final once the layer is closed.
     int64_t end_cycle = 0;
@@ -42,13 +42,13 @@ class Tally {
   };
 
   Work work_between(int64_t begin, int64_t end) const;
-  void book(const Work& work, const std::vector<Period>& busy);
+  void attribute(const Work& work, const std::vector<Period>& busy);
   void close_layer();
 
   const Program& program_;
   const std::vector<Instruction>& stream_;
   /// Empty on a back end that shows no cycles.
-  std::vector<LayerBooks> layers_;
+  std::vector<LayerAccount> layers_;
   /// The layer whose cycles are passing. Those before it are closed.
   std::size_t open_ = 0;
   /// When each module's present instruction has had the bus.
@@ -56,4 +56,4 @@ class Tally {
   PerModule<int64_t> last_retirement_{};
 };
 
-}  // namespace vtakit
+}  // namespace vtakit::backends

@@ -2,12 +2,12 @@
 
 #include "vtakit/sim/tracer.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 
 /// Keeps what launches leave in a device's buffers, for checking and dumping the next one.
-class BufferKeeper final : public Tracer {
+class BufferRecorder final : public Tracer {
  public:
-  explicit BufferKeeper(const Config& config)
+  explicit BufferRecorder(const Config& config)
       : config_(config), saved_(undefined_buffers(config)) {}
 
   const SavedBuffers& saved() const { return saved_; }
@@ -22,4 +22,4 @@ class BufferKeeper final : public Tracer {
   const ValidStream* stream_ = nullptr;
 };
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

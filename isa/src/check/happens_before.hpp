@@ -6,15 +6,15 @@
 #include "vtakit/isa/token_pairs.hpp"
 #include "vtakit/isa/validate.hpp"
 
-namespace vtakit {
+namespace vtakit::checker {
 
 inline constexpr int32_t no_instruction = -1;
 
 /// What has ended when an instruction starts, under every timing: a vector clock for each.
 /// A full queue proves nothing here, since other cores have other depths.
-class Ordering {
+class HappensBefore {
  public:
-  explicit Ordering(const ValidStream& stream);
+  explicit HappensBefore(const ValidStream& stream);
 
   const TokenPairs& pairs() const { return pairs_; }
   /// The last instruction of each module that has surely ended; all of its earlier ones have too.
@@ -24,17 +24,17 @@ class Ordering {
   std::string remedy(int64_t first, int64_t second) const;
 
  private:
-  struct Party {
+  struct Endpoint {
     int64_t index;
     std::string name;
   };
 
   /// How a token of `queue` can be made to go from one to the other.
-  std::string link(const Party& first, const Party& second, TokenQueue queue) const;
+  std::string link(const Endpoint& first, const Endpoint& second, TokenQueue queue) const;
 
   const std::vector<Instruction>& stream_;
   TokenPairs pairs_;
   std::vector<PerModule<int32_t>> clocks_;
 };
 
-}  // namespace vtakit
+}  // namespace vtakit::checker

@@ -1,4 +1,4 @@
-#include "driver/token_keeper.hpp"
+#include "driver/leftover_tokens.hpp"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 #include "driver/launch_check.hpp"
 #include "vtakit/isa/schedule.hpp"
 
-namespace vtakit::apps {
+namespace vtakit::apps::driver {
 namespace {
 
 TokenCounts popped_before_pushed(std::span<const Instruction> stream) {
@@ -25,7 +25,7 @@ TokenCounts popped_before_pushed(std::span<const Instruction> stream) {
 
 }  // namespace
 
-void TokenKeeper::lend_to(Program& program) const {
+void LeftoverTokens::lend_to(Program& program) const {
   if (waiting_ == TokenCounts{}) return;
   const std::vector<Instruction> stream = decode_stream(program);
   const TokenCounts wanted = popped_before_pushed(stream);
@@ -37,7 +37,7 @@ void TokenKeeper::lend_to(Program& program) const {
   if (could_run_alone && !check_launch(program).faults.empty()) program.tokens = {};
 }
 
-std::optional<Finding> TokenKeeper::danger_of_the_rest(const Program& program) const {
+std::optional<Finding> LeftoverTokens::warning_about_the_rest(const Program& program) const {
   if (program.tokens == waiting_) return std::nullopt;
   Program with_all = program;
   int64_t held_back = 0;
@@ -55,8 +55,8 @@ std::optional<Finding> TokenKeeper::danger_of_the_rest(const Program& program) c
                   name_of(kind), held_back, held_back == 1 ? "" : "s", faults.front().message)};
 }
 
-void TokenKeeper::take_back(const TokenCounts& lent, const TokenCounts& left) {
+void LeftoverTokens::take_back(const TokenCounts& lent, const TokenCounts& left) {
   for (const TokenQueue queue : token_queues) waiting_[queue] += left[queue] - lent[queue];
 }
 
-}  // namespace vtakit::apps
+}  // namespace vtakit::apps::driver

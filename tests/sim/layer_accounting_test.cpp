@@ -8,9 +8,9 @@
 namespace vtakit::test {
 namespace {
 
-// Worked from docs/model.md. Fetch has its 6 beats from cycle 28, and deals from 34. So the GEMM
-// runs from 35 to 1,041. The LOAD starts at 36, and has its 2,000 beats from 64.
-TEST(Tally, BooksALoadToTheLayersInWhoseCyclesItRuns) {
+// Worked from docs/model.md. Fetch has its 6 beats from cycle 28, and dispatches from 34. So the
+// GEMM runs from 35 to 1,041. The LOAD starts at 36, and has its 2,000 beats from 64.
+TEST(LayerAccounting, BooksALoadToTheLayersInWhoseCyclesItRuns) {
   const Program program = assemble(R"(
       .memory 0x10000
       .layer first

@@ -1,0 +1,78 @@
+#pragma once
+
+// The table of memory types. A *memory type* is how elements lie in memory, and which buffer they
+// go to. A buffer goes by the name of its own type, as ACC does; ACC_8BIT is a second way to fill
+// it.
+
+#include <array>
+#include <string_view>
+
+#include "vtakit/isa/codes.hpp"
+#include "vtakit/isa/machine.hpp"
+
+namespace vtakit {
+
+/// Where values can lie: the buffers, and last of all memory.
+enum class Space : uint8_t { uop, wgt, inp, acc, out, dram };
+inline constexpr auto buffer_count = static_cast<std::size_t>(Space::dram);
+template <class T>
+using PerSpace = EnumArray<Space, T, buffer_count + 1>;
+
+inline constexpr int memory_type_bits = 3;
+/// The values are those of the `memory_type` field.
+enum class MemoryType : uint8_t { uop = 0, wgt = 1, inp = 2, acc = 3, out = 4, acc_8bit = 5 };
+
+struct MemoryTypeDescription {
+  std::string_view name;
+  Feature needs = on_every_core;
+  Space buffer = Space::acc;
+  /// The one module that writes that buffer, and so runs a LOAD of this type.
+  Module writer = Module::compute;
+  bool is_loadable = true;
+};
+
+constexpr MemoryTypeDescription description_of(MemoryType type) {
+  switch (type) {
+    case MemoryType::uop: return {"UOP", on_every_core, Space::uop, Module::compute};
+    case MemoryType::wgt: return {"WGT", on_every_core, Space::wgt, Module::load};
+    case MemoryType::inp: return {"INP", on_every_core, Space::inp, Module::load};
+    case MemoryType::acc: return {"ACC", on_every_core, Space::acc, Module::compute};
+    case MemoryType::out: return {"OUT", on_every_core, Space::out, Module::compute, false};
+    case MemoryType::acc_8bit:
+      return {"ACC_8BIT", &Features::acc_8bit, Space::acc, Module::compute};
+  }
+  return {.is_loadable = false};
+}
+
+inline constexpr auto all_memory_types = assigned_codes<MemoryType, memory_type_bits>();
+
+/// Empty for a code that is not assigned.
+constexpr std::string_view name_of(MemoryType type) { return description_of(type).name; }
+constexpr Space space_of(MemoryType type) { return description_of(type).buffer; }
+
+/// A buffer's own type, which is the first that goes there.
+constexpr MemoryType memory_type_of(Space buffer) {
+  for (const MemoryType type : all_memory_types) {
+    if (space_of(type) == buffer) return type;
+  }
+  throw InternalError("no memory type goes to this space");
+}
+
+/// One value for each buffer. Any memory type gives that of the buffer that it goes to.
+template <class T>
+struct PerBuffer : std::array<T, buffer_count> {
+  constexpr T& operator[](MemoryType type) { return this->data()[index_of(type)]; }
+  constexpr const T& operator[](MemoryType type) const { return this->data()[index_of(type)]; }
+
+  static constexpr std::size_t index_of(MemoryType type) {
+    return static_cast<std::size_t>(space_of(type));
+  }
+};
+
+inline constexpr auto all_buffers = [] {
+  std::array<MemoryType, buffer_count> types{};
+  for (int space = 0; MemoryType & type : types) type = memory_type_of(static_cast<Space>(space++));
+  return types;
+}();
+
+}  // namespace vtakit
