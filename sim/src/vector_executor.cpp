@@ -24,7 +24,10 @@ class VectorExecutor final : public Executor {
         kernels_(select_kernels(set, config.block())),
         planner_(config, kernels_),
         packed_inp_(buffers_.inp.size() * kernels_.packed_input_bytes),
-        packed_wgt_(config.depth(MemoryType::wgt) * planner_.packed_tile_bytes()) {}
+        packed_wgt_(config.depth(MemoryType::wgt) * planner_.packed_tile_bytes()) {
+    // Where inputs are offset, a packed zero is not a zero byte.
+    kernels_.pack_inputs(buffers_.inp.data(), std::ssize(buffers_.inp), packed_inp_.data());
+  }
 
   void load(const Load& load, const uint8_t* rows, int64_t stride) override {
     const int64_t first = load.sram_base;

@@ -62,6 +62,13 @@ TEST_P(Semantics, GemmSumsOverInputsAndTruncatesToOut) {
   EXPECT_EQ(buffers().out[2], -1);
 }
 
+TEST_P(Semantics, InputsThatNothingLoadedAreZeros) {
+  set_uops({{0, 0, 0}});
+  fill(wgt, 0, std::vector<int8_t>(256, 3));
+  run(Gemm{over_entries(1)});
+  EXPECT_EQ(buffers().acc[0], 0);
+}
+
 TEST_P(Semantics, GemmSumsOverLongLoops) {
   set_uops({{0, 0, 0}});
   fill(wgt, 0, std::vector<int8_t>(256, 3));
