@@ -60,7 +60,8 @@ def test_python_and_commands_run_and_links_lead_somewhere(page):
         succeeds(sys.executable, "example.py")
     for arguments in commands(page):
         succeeds(*COMMAND, *arguments)
-    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / file if file else page
         assert target.exists()
         if anchor:
