@@ -19,7 +19,8 @@ int main() try {
   const Tensor<int8_t> blurred = filter.run(*device, image);
 
   std::cout << "corner " << int{blurred.values[0]} << ", " << filter.program().instructions.size()
-            << " instructions, " << filter.statistics().cycles.value_or(0) << " cycles\n";
+            << " instructions, " << filter.statistics().cycles.value_or(0)
+            << " cycles on the device\n";
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

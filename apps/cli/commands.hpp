@@ -2,16 +2,18 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "vtakit/hw/rtl.hpp"
 #include "vtakit/isa/config.hpp"
 #include "vtakit/runtime/model_file.hpp"
+#include "vtakit/runtime/stages.hpp"
 
 namespace vtakit::apps {
 
-enum ExitStatus : uint8_t { success = 0, wrong_result = 1, unusable_input = 2 };
+enum ExitStatus : uint8_t { success = 0, wrong_result = 1, unusable_input = 2, own_bug = 3 };
 
 using Path = std::filesystem::path;
 
@@ -39,6 +41,16 @@ struct RunOptions {
   std::vector<std::string> tilings;
   /// By default one for each core.
   std::optional<int64_t> jobs;
+};
+
+struct CompileOptions {
+  Path model;
+  /// Only their shapes count.
+  std::vector<Path> inputs;
+  ImportOptions import;
+  std::vector<std::string> tilings;
+  std::optional<Path> output;
+  std::set<Stage> stages;
 };
 
 struct CompareOptions {
@@ -99,6 +111,7 @@ struct DebugOptions {
 class Invocation;
 
 ExitStatus run_command(Invocation& invocation, const RunOptions& options);
+ExitStatus compile_command(Invocation& invocation, const CompileOptions& options);
 ExitStatus compare_command(Invocation& invocation, const CompareOptions& options);
 ExitStatus conv_command(Invocation& invocation, const ConvOptions& options);
 ExitStatus exec_command(Invocation& invocation, const ExecOptions& options);

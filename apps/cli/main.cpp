@@ -69,14 +69,19 @@ void add_device_options(CLI::App& command, CommonOptions& options) {
   add_path(command, "--json", options.json, "FILE", "Write the figures as JSON");
 }
 
+void add_verbose(CLI::App& command) {
+  command.add_flag_callback(
+      "-v,--verbose", [] { spdlog::set_level(spdlog::level::debug); },
+      "Log tilings, launches, and why layers are on the host");
+}
+
 void add_common_options(CLI::App& command, CommonOptions& options) {
   add_device_options(command, options);
   add_path(command, "--dump", options.dump, "DIR", "Write a program folder for each launch");
   add_path(command, "--trace", options.trace, "FILE",
            "Write a trace for Perfetto, or with a .log name a line for each instruction");
   add_path(command, "--report", options.page, "FILE.html", "Write a page on where the cycles go");
-  command.add_flag_callback(
-      "-v,--verbose", [] { spdlog::set_level(spdlog::level::debug); }, "Log tilings and launches");
+  add_verbose(command);
 }
 
 void add_rtl_options(CLI::App& command, RtlOptions& options) {
@@ -120,6 +125,14 @@ void add_import_options(CLI::App& command, ImportOptions& options) {
       ->type_name("micro|litert");
 }
 
+void add_tilings(CLI::App& command, std::vector<std::string>& tilings) {
+  command
+      .add_option("--tiling", tilings,
+                  "Force a layer's tiling, or part of it; -v shows numbers and tilings")
+      ->type_name("LAYER:KEY=VALUE,...")
+      ->allow_extra_args(false);
+}
+
 CLI::App& add_run(CLI::App& app, RunOptions& options) {
   CLI::App& command = *app.add_subcommand("run", "Run a TFLite or ONNX model");
   add_path(command, "model", options.model, "FILE", "The .tflite or .onnx file")->required();
@@ -128,16 +141,40 @@ CLI::App& add_run(CLI::App& app, RunOptions& options) {
       ->required();
   add_paths(command, "-o,--output", options.outputs, "OUT.npy", "One for each output");
   add_import_options(command, options.import);
-  command
-      .add_option("--tiling", options.tilings,
-                  "Force a layer's tiling, or part of it; -v shows numbers and tilings")
-      ->type_name("LAYER:KEY=VALUE,...")
-      ->allow_extra_args(false);
+  add_tilings(command, options.tilings);
   command
       .add_option("-j,--jobs", options.jobs,
                   "Processes that share the samples; by default one for each core")
       ->transform(decimal)
       ->check(CLI::Range(1, 1024));
+  return command;
+}
+
+CLI::App& add_compile(CLI::App& app, CompileOptions& options) {
+  CLI::App& command =
+      *app.add_subcommand("compile", "Compile a model without running it, and show each stage");
+  add_path(command, "model", options.model, "FILE", "The .tflite or .onnx file")->required();
+  add_paths(command, "-i,--input", options.inputs, "IN.npy", "To size the axes that are free");
+  add_path(command, "-o,--output", options.output, "DIR", "Write a program folder for each launch");
+  const std::string known = fmt::format("{} or all", fmt::join(stage_names, ", "));
+  const auto choose = [&options, known](const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+      if (name != "all" && std::ranges::count(stage_names, name) == 0) {
+        throw CLI::ValidationError("--print", fmt::format("{} is not {}", name, known));
+      }
+      for (std::size_t i = 0; i < stage_names.size(); ++i) {
+        if (name == "all" || name == stage_names.at(i))
+          options.stages.insert(static_cast<Stage>(i));
+      }
+    }
+  };
+  command.add_option_function<std::vector<std::string>>("--print", choose, "Print " + known)
+      ->type_name("STAGE,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  add_import_options(command, options.import);
+  add_tilings(command, options.tilings);
+  add_verbose(command);
   return command;
 }
 
@@ -271,6 +308,8 @@ ExitStatus dispatch(int argc, char** argv) {
   ExecOptions exec;
   CosimOptions cosim;
   bind(add_run(app, run), run_command, run);
+  CompileOptions compilation;
+  bind_without_device(add_compile(app, compilation), compile_command, compilation);
   CompareOptions compare;
   choose_on(add_compare(app, compare, common), compare_command, compare);
   bind(add_conv(app, conv), conv_command, conv);
@@ -333,8 +372,14 @@ int main(int argc, char** argv) {
   } catch (const std::bad_alloc&) {
     spdlog::error("out of memory");
     return apps::unusable_input;
-  } catch (const std::exception& error) {
+  } catch (const vtakit::InternalError& error) {
+    spdlog::error("{}", error.what());
+    return apps::own_bug;
+  } catch (const std::runtime_error& error) {
     spdlog::error("{}", error.what());
     return apps::wrong_result;
+  } catch (const std::exception& error) {
+    spdlog::error("{}", vtakit::InternalError(error.what()).what());
+    return apps::own_bug;
   }
 }

@@ -1,15 +1,13 @@
 #include <algorithm>
-#include <charconv>
-#include <set>
 
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include "files/model_inputs.hpp"
 #include "invocation.hpp"
+#include "model_setup.hpp"
 #include "sample_runner.hpp"
 #include "vtakit/base/stopwatch.hpp"
-#include "vtakit/runtime/fit_to_core.hpp"
 
 namespace vtakit::apps {
 namespace {
@@ -26,30 +24,6 @@ LoadedModel load(const RunOptions& options) {
   loaded.inputs = samples_for(loaded.graph, arrays);
   for (const std::string& text : warnings_about(loaded.graph, arrays)) spdlog::warn("{}", text);
   return loaded;
-}
-
-void force_tiling(Graph& graph, std::string_view text, std::set<std::size_t>& forced) {
-  std::size_t layer = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), layer);
-  if (error != std::errc() || end == text.end() || *end != ':') {
-    throw InputError("it must begin with a layer's number and a colon, as in 3:filters=2");
-  }
-  if (!forced.insert(layer).second) {
-    throw InputError(fmt::format("layer {} is given twice; join its keys with commas", layer));
-  }
-  graph.force_tiling(layer, parse_tiling({end + 1, text.end()}));
-}
-
-void log_placement(const std::vector<LayerInfo>& layers) {
-  for (std::size_t i = 0; i < layers.size(); ++i) {
-    if (const auto& plan = layers[i].plan) {
-      spdlog::debug("layer {}, {}: {}, about {} cycles", i, describe(layers[i].op, layers[i].name),
-                    to_string(plan->tiling), plan->estimated_cycles);
-    } else if (!layers[i].on_device) {
-      spdlog::debug("layer {}, {}: on the host; {}", i, describe(layers[i].op, layers[i].name),
-                    layers[i].host_reason);
-    }
-  }
 }
 
 int64_t job_count(const Invocation& invocation, std::optional<int64_t> wanted) {
@@ -110,12 +84,7 @@ ExitStatus run_command(Invocation& invocation, const RunOptions& options) {
   }
   Backend& backend = invocation.open_backend(config);
 
-  imported = fit_to_core(std::move(imported), backend.config());
-  with_context("--tiling", [&graph = imported, &options] {
-    std::set<std::size_t> forced;
-    for (const std::string& text : options.tilings) force_tiling(graph, text, forced);
-  });
-
+  imported = with_tilings(std::move(imported), backend.config(), options.tilings);
   const Stopwatch stopwatch;
   CompiledNetwork network(std::move(imported), backend.config());
   report.compile_seconds = stopwatch.seconds();

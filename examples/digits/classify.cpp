@@ -18,7 +18,7 @@ int main(int argc, char** argv) try {
 
   const std::vector<int8_t>& scores = std::get<Tensor<int8_t>>(outputs[0]).values;
   std::cout << "class " << std::ranges::max_element(scores) - scores.begin() << ", "
-            << network.statistics().cycles.value_or(0) << " cycles\n";
+            << network.statistics().cycles.value_or(0) << " cycles on the device\n";
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -5,6 +5,7 @@
 
 #include "host_operators.hpp"
 #include "vtakit/base/stopwatch.hpp"
+#include "vtakit/isa/check.hpp"
 
 namespace vtakit {
 namespace {
@@ -14,6 +15,16 @@ CompiledFloatConvolution compile_float(const compiler::FloatLayers& layers, cons
     return layers.second ? CompiledFloatConvolution(layers.first, *layers.second)
                          : CompiledFloatConvolution(layers.first);
   });
+}
+
+/// The user did not write it, so a fault is vtakit's, unless the device has made it up.
+RunResult run_own_program(Backend& backend, const Program& program) {
+  try {
+    return backend.run(program);
+  } catch (const Fault& fault) {
+    if (check(program).faults.empty()) throw;
+    throw InternalError(fault.what());
+  }
 }
 
 void mark_last_reads(std::vector<NetworkStep>& steps, const Graph& graph) {
@@ -83,7 +94,7 @@ Statistics LaunchStep::run(Backend& backend, HostValues& values) {
   const Stopwatch packing;
   for (const compiler::Feed& feed : launch_.feeds) write(feed, values[feed.value]);
   const double packing_seconds = packing.seconds();
-  RunResult result = backend.run(launch_.program);
+  RunResult result = run_own_program(backend, launch_.program);
   const Stopwatch unpacking;
   for (const auto& [value, tensor] : launch_.results) {
     const auto& [layout, address] = launch_.tensors[tensor];

@@ -209,6 +209,9 @@ FRONTS = {
         ["-o", "--json", *VARIABLES],
         DUMP | {"VTAKIT_DUMP": LAUNCH},
     ),
+    "compile": Front(
+        by_command(f"compile m.tflite -i x.npy {CONFIG}"), [*TFLITE, "x.npy"], [], {"-o": LAUNCH}
+    ),
     "conv": Front(
         by_command(f"conv --input 1x1x1x1 --filters 1 --kernel 1 {CONFIG} {RTL}"),
         ["machine.json", "core.so"],

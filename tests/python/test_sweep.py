@@ -124,13 +124,27 @@ def test_a_folder_of_the_first_release_resumes():
         resumed, vtakit.sweep(*arguments, executor=Counting()), lines, strict=True
     ):
         assert (row.launches, row.host_layers) == (fresh.launches, fresh.host_layers)
-        assert row.cycles == (line["cycles"] if row.config["TARGET"] == "sim" else fresh.cycles)
+        assert row.cycles == (line["cycles"] if row.settings["TARGET"] == "sim" else fresh.cycles)
     # Only pynq's work has changed, and the first of each of its blocks has shown that.
     assert rest.tasks == 2
     completed = journal.read_text()
     assert completed.startswith(stored.read_text())
     assert vtakit.sweep(*arguments, output="out", executor=rest) == resumed
     assert journal.read_text() == completed
+
+
+@pytest.mark.parametrize("bug", [vtakit.InternalError, vtakit.InputError])
+def test_only_what_is_not_supported_makes_a_config_impossible(monkeypatch, bug):
+    def fails_with(error):
+        def measure(_job, _config):
+            raise error("planted")
+
+        monkeypatch.setattr("vtakit.sweeps.job.measure", measure)
+        return vtakit.sweep(MODEL, {"MAX_BURST": [8]}, output="out", executor=Counting())
+
+    with pytest.raises(bug, match="planted"):
+        fails_with(bug)
+    assert [row.reason for row in fails_with(vtakit.UnsupportedError)] == ["planted"]
 
 
 def test_leaving_work_to_the_host_beats_no_config():

@@ -1,9 +1,11 @@
 // What shares a launch, what shares memory, and what costs no copy.
 
 #include "allocate/arena.hpp"
+#include "blame.hpp"
 #include "support/graphs.hpp"
 #include "support/plain_operators.hpp"
 #include "support/random_layers.hpp"
+#include "tile/tile.hpp"
 
 namespace vtakit::test {
 namespace {
@@ -165,33 +167,93 @@ TEST(Arena, NeverGivesLiveMemoryAway) {
   EXPECT_LT(arena.size, 600);
 }
 
-/// Layers that do not fit their inputs are refused by the graph, and left out.
+bool can_add(const Shape& a, const Shape& b) {
+  return std::ranges::equal(
+      a, b, [](int64_t left, int64_t right) { return left == right || left == 1 || right == 1; });
+}
+
+bool can_join(Shape a, const Shape& b, int64_t axis) {
+  a[axis] = b[axis];
+  return a == b;
+}
+
+/// Only layers that fit their inputs, so that any refusal is a failure.
 ValueId add_random_layer(Builder& b, int64_t block) {
   Random& random = b.random;
+  const int64_t count = std::ssize(b.graph.values());
   const auto recent = [&] {
-    const int64_t count = std::ssize(b.graph.values());
     return static_cast<ValueId>(random.between(std::max<int64_t>(count - 4, 0), count - 1));
   };
   const ValueId from = recent();
   const ImageShape image = b.image(from);
+  const auto partner = [&](const auto& fits) {
+    for (int attempt = 0; attempt < 8; ++attempt) {
+      const ValueId other = recent();
+      if (other != from && fits(b.graph[other].shape)) return other;
+    }
+    return from;
+  };
+  const auto to_join = [&](int64_t axis) {
+    return partner([&](const Shape& other) { return can_join(image.shape(), other, axis); });
+  };
   if (element_count(image.shape()) > 100 * block) return b.mean(from);
   switch (random.between(0, 9)) {
-    case 0: return b.add(from, recent());
-    case 1: return b.join({from, recent()}, random.pick({0, 1, 2, 3, 3}));
-    case 2: return b.join({recent(), from, recent()});
+    case 0:
+      return b.add(from,
+                   partner([&](const Shape& other) { return can_add(image.shape(), other); }));
+    case 1: {
+      const int64_t axis = random.pick({0, 1, 2, 3, 3});
+      return b.join({from, to_join(axis)}, axis);
+    }
+    case 2: return b.join({to_join(3), from, to_join(3)});
     case 3: return b.pad(from, random.pick({Builder::zero, Builder::zero, -128}));
-    case 4:
-      return b.pool(from, random.pick({Pool::Kind::max, Pool::Kind::average}),
-                    random_window(random));
-    case 5:
-      return b.graph.add(Reshape{{image.batch, 1, random.pick({int64_t{1}, image.height}),
-                                  random.pick({image.width * image.channels,
-                                               image.height * image.width * image.channels})}},
-                         {from});
+    case 4: {
+      Window window = random_window(random);
+      if (window.span().height > image.height || window.span().width > image.width) {
+        window.padding = window.same_padding(image);
+      }
+      return b.pool(from, random.pick({Pool::Kind::max, Pool::Kind::average}), window);
+    }
+    case 5: {
+      const int64_t rows = random.pick({int64_t{1}, image.height});
+      const int64_t columns = image.height / rows * image.width * image.channels;
+      return b.graph.add(Reshape{{image.batch, 1, rows, columns}}, {from});
+    }
     case 6: return random.one_in(2) ? b.on_host(from) : b.mean(from);
     default:
       return b.conv(from, random.pick({block, block, image.channels, block + 1}),
                     {random.between(1, 3), random.pick({1, 3})});
+  }
+}
+
+/// What lets allocation keep a part in its slot: nothing stores to an element that was read or
+/// written before, and nothing loads one that is yet to be written.
+void expect_single_assignment(const TiledLaunch& launch) {
+  std::set<std::pair<ArrayId, int64_t>> stored;
+  const auto for_each_element = [](const std::vector<ArrayPart>& parts, const auto& visit) {
+    for (const auto& [array, box] : parts) {
+      for (int64_t i = 0; i < box.elements(); ++i) {
+        const int64_t run = i / box.run_length;
+        visit(std::pair{array, box.first_element + run / box.middle.count * box.outer.stride +
+                                   run % box.middle.count * box.middle.stride +
+                                   i % box.run_length});
+      }
+    }
+  };
+  std::set<std::pair<ArrayId, int64_t>> from_the_host;
+  for (const TiledLayer& layer : launch.layers) {
+    for (const TaskGroup& group : layer.groups) {
+      for (const TileTask& task : group.tasks) {
+        for_each_element(task.reads(), [&](const auto& element) {
+          if (stored.contains(element) || !launch[element.first].constants.empty()) return;
+          ASSERT_THAT(launch.inputs, testing::Contains(element.first));
+          from_the_host.insert(element);
+        });
+        for_each_element(task.writes(), [&](const auto& element) {
+          ASSERT_TRUE(stored.insert(element).second && !from_the_host.contains(element));
+        });
+      }
+    }
   }
 }
 
@@ -204,16 +266,30 @@ TEST_P(RandomGraphs, MatchThePlainOperators) {
     Builder b(seed + 100 * config().depth(MemoryType::acc),
               {seed % 3 == 0 ? config().batch() + 1 : config().batch(), 3, 4, block});
     while (b.graph.nodes().size() < 14) {
-      refusal([&] {
-        const ValueId result = add_random_layer(b, block);
-        if (b.random.one_in(3)) b.graph.add_output(result);
-      });
+      const ValueId result = add_random_layer(b, block);
+      if (b.random.one_in(3)) b.graph.add_output(result);
     }
-    b.run(b.graph.nodes().back().output, config());
+    const CompiledNetwork network = b.run(b.graph.nodes().back().output, config());
+    if (seed % 5 != 0) continue;
+    for (auto& step : place(network.graph(), config()).steps) {
+      if (auto* launch = std::get_if<PlacedLaunch>(&step)) {
+        expect_single_assignment(tile(std::move(*launch), network.graph(), config()));
+      }
+    }
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(, RandomGraphs, testing::ValuesIn(all_configs()), config_name);
+
+TEST(Compiler, BlamesTheUserOnlyForLimitsAndForcedTilings) {
+  const auto failing_with = [](const auto& error) { taking_the_blame([&] { throw error; }); };
+  EXPECT_THROW(failing_with(UnsupportedError("too large")), UnsupportedError);
+  EXPECT_THROW(failing_with(ForcedTilingError("too wide")), InputError);
+  EXPECT_THROW(failing_with(std::out_of_range("no such slot")), InternalError);
+  EXPECT_THAT([&] { failing_with(InputError("a field overflows")); },
+              testing::ThrowsMessage<InternalError>(
+                  testing::AllOf(HasSubstr("a field overflows"), HasSubstr("please report"))));
+}
 
 TEST(Network, RunsOnTheCallersOwnArray) {
   Graph graph;

@@ -16,14 +16,22 @@ void translate_error(const std::exception_ptr& pointer, void* /*payload*/) {
   };
   try {
     std::rethrow_exception(pointer);
+  } catch (const UnsupportedError& error) {
+    raise("UnsupportedError", error.what());
   } catch (const InputError& error) {
     raise("InputError", error.what());
   } catch (const Fault& fault) {
     raise("fault_from_json", text_of(json_of({fault.finding()})));
   } catch (const RtlError& error) {
     raise("RtlError", error.what());
+  } catch (const DeviceError& error) {
+    raise("DeviceError", error.what());
+  } catch (const InternalError& error) {
+    raise("InternalError", error.what());
   } catch (const std::runtime_error& error) {
     raise("Error", error.what());
+  } catch (const std::logic_error& error) {
+    raise("InternalError", InternalError(error.what()).what());
   }
 }
 

@@ -8,7 +8,17 @@ from vtakit import _native
 from vtakit.config import Config
 from vtakit.convolution import Convolution, RawSums, Rescale, Shift
 from vtakit.driver import DriverCounters, driver_counters, reset_driver_counters
-from vtakit.errors import Error, Fault, Finding, InputError, InputWarning, RtlError
+from vtakit.errors import (
+    DeviceError,
+    Error,
+    Fault,
+    Finding,
+    InputError,
+    InputWarning,
+    InternalError,
+    RtlError,
+    UnsupportedError,
+)
 from vtakit.float_convolution import FloatConvolution
 from vtakit.installation import driver_library
 from vtakit.model import Model, Network, Port, Result
@@ -24,6 +34,7 @@ __all__ = [
     "Config",
     "Convolution",
     "CycleSplit",
+    "DeviceError",
     "DriverCounters",
     "Error",
     "Execution",
@@ -32,6 +43,7 @@ __all__ = [
     "FloatConvolution",
     "InputError",
     "InputWarning",
+    "InternalError",
     "LayerStatistics",
     "Model",
     "ModuleCycles",
@@ -49,6 +61,7 @@ __all__ = [
     "SweepRow",
     "SweepTable",
     "Trace",
+    "UnsupportedError",
     "Utilisation",
     "Verdict",
     "assemble",

@@ -25,6 +25,14 @@ class InputError(Error, ValueError):
     """A file, array, config or argument that cannot be used."""
 
 
+class UnsupportedError(InputError):
+    """Valid input that vtakit has no way to run, or that is beyond a limit."""
+
+
+class InternalError(Error):
+    """A bug in vtakit, whatever the input was. Please report it."""
+
+
 class InputWarning(UserWarning):
     """An array that was taken, but is unlikely to be what was meant."""
 
@@ -37,7 +45,11 @@ class Fault(Error):
         self.finding = finding
 
 
-class RtlError(Error):
+class DeviceError(Error):
+    """A driver or RTL has failed on a good program."""
+
+
+class RtlError(DeviceError):
     """The RTL has broken a rule of AXI, failed an assertion, or hung."""
 
 

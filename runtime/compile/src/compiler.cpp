@@ -4,6 +4,7 @@
 #include "compiler.hpp"
 
 #include "allocate/allocate.hpp"
+#include "blame.hpp"
 #include "emit/emit.hpp"
 #include "layer_infos.hpp"
 #include "passes/passes.hpp"
@@ -36,9 +37,7 @@ CompiledLaunch compile_launch(PlacedLaunch placed, int64_t number, CompiledGraph
   return launch;
 }
 
-}  // namespace
-
-CompiledGraph compile(Graph graph, const Config& config, const Printout& printout) {
+CompiledGraph compile_graph(Graph graph, const Config& config, const Printout& printout) {
   show(printout, {Stage::model}, graph);
   check_limits(graph, config);
 
@@ -65,6 +64,12 @@ CompiledGraph compile(Graph graph, const Config& config, const Printout& printou
       [&](FloatLayers& layers) { compiled.steps.emplace_back(std::move(layers)); }};
   for (auto& step : placement.steps) std::visit(add_step, step);
   return compiled;
+}
+
+}  // namespace
+
+CompiledGraph compile(Graph graph, const Config& config, const Printout& printout) {
+  return taking_the_blame([&] { return compile_graph(std::move(graph), config, printout); });
 }
 
 }  // namespace vtakit::compiler

@@ -32,7 +32,8 @@ struct CompiledGraph {
   std::vector<std::variant<HostLayer, FloatLayers, CompiledLaunch>> steps;
 };
 
-/// Throws InputError for a graph that is over a limit, or has a forced tiling that does not fit.
+/// Throws UnsupportedError for a graph that is over a limit, and InputError for a forced tiling
+/// that does not fit.
 CompiledGraph compile(Graph graph, const Config& config, const Printout& printout = {});
 
 }  // namespace vtakit::compiler

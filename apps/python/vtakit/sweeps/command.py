@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vtakit.config import Config, Setting
-from vtakit.errors import Error, InputError
+from vtakit.errors import Error, InputError, InternalError
 from vtakit.sweeps.folder import check_folder
 from vtakit.sweeps.grid import MAX_POINTS, settings_in
 from vtakit.sweeps.runner import sweep
@@ -35,6 +35,8 @@ def main(arguments: Sequence[str]) -> int:
             return _run(_parser().parse_args(arguments))
     except (Error, OSError, BrokenExecutor) as error:
         print(f"vtakit: error: {error}", file=sys.stderr)
+        if isinstance(error, InternalError):
+            return 3
         return 2 if isinstance(error, InputError | OSError) else 1
     except KeyboardInterrupt:
         print("vtakit: interrupted; the same command resumes the sweep", file=sys.stderr)

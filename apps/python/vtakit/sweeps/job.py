@@ -13,7 +13,7 @@ from vtakit import _native
 from vtakit._arguments import StrPath, run_settings
 from vtakit._files import Sources
 from vtakit.config import Config
-from vtakit.errors import InputError
+from vtakit.errors import InputError, UnsupportedError
 from vtakit.model import Arithmetic, Model, Port, Result
 
 
@@ -130,7 +130,7 @@ def measure(job: Job, config: Config) -> Measurement:
 def measure_if_possible(job: Job, config: Config) -> Measurement:
     try:
         return measure(job, config)
-    except InputError as error:
+    except UnsupportedError as error:
         # If this worker cannot take the model at all, that is no result to keep.
         job.load()
         return Measurement(reason=str(error))

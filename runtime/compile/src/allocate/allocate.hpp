@@ -57,7 +57,8 @@ struct AllocatedLaunch {
 };
 
 /// Gives arrays their addresses, locals their entries and uops their ranges, and drops the loads of
-/// what a buffer holds already. Throws InputError for a launch that is over the limit of memory.
+/// what a buffer holds already. Throws UnsupportedError for a launch that is over the limit of
+/// memory.
 AllocatedLaunch allocate(TiledLaunch launch, const Config& config);
 
 }  // namespace vtakit::compiler

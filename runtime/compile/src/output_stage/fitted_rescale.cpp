@@ -1,14 +1,28 @@
-// With u the clamped register, moved to an origin, the formula is
+// The ALU has no 64-bit product, but it does not need one to give the same bytes.
+//
+// A rescale to int8 is a *staircase*: as the sum rises, the result climbs through at most 256
+// *steps*. Any formula that never falls, and is right at both ends of every step, is right
+// everywhere. So we choose a short one, and solve for its constant. The simplest *form* is
+//
+//   y = (u * coarse + c) >> 24
+//
+// where u is the sum, clamped to where the result still changes, and `coarse` is the scale times
+// 2^24. With 4 bits in place of 24, take the scale 0.3 and the sums 0 to 8, so coarse = 5:
+//
+//   sums     result   its first sum needs   its last sum needs
+//   0 to 1   0         0 + c >=  0           5 + c < 16
+//   2 to 4   1        10 + c >= 16          20 + c < 32
+//   5 to 8   2        25 + c >= 32          40 + c < 48
+//
+// Only c = 7 meets all six. Where no c does, the next form adds more of the full formula:
 //
 //   t = ((u >> p) * fine) >> s
 //   y = (u * coarse + t + (t >> 31) * jump + c) >> 24
 //
-// `coarse` and `fine` are the whole and the fractional part of the scale times 2^24. The sum may
-// wrap, since only its top byte is stored. `jump` gives each side of the origin a c of its own,
-// which TFLite needs: its ties go away from zero, and that shifts the staircase's negative half.
-//
-// On either side, the formula never falls as u rises. So it is right everywhere if it is right at
-// both ends of each step, and each of those places bounds c from one side.
+// `fine` is the fraction that `coarse` leaves out, and `p` makes room for more bits of it. Moving u
+// to an *origin* in the middle of its range does so too. `jump` gives each side of the origin a c
+// of its own, which TFLite needs: its ties go away from zero, and that shifts the staircase's
+// negative half. The sum may wrap, since only its top byte is stored.
 
 #include "output_stage/fitted_rescale.hpp"
 

@@ -8,14 +8,12 @@
 namespace vtakit::compiler {
 namespace {
 
-int64_t identity_of(AluOp op) {
-  switch (op) {
-    case AluOp::min: return int32_max;
-    case AluOp::max: return int32_min;
-    case AluOp::mul: return 1;
-    default: return 0;
-  }
-}
+/// Operands that leave every value as it is.
+constexpr std::array<std::pair<AluOp, int64_t>, 5> identities{{{AluOp::min, int32_max},
+                                                               {AluOp::max, int32_min},
+                                                               {AluOp::add, 0},
+                                                               {AluOp::shr, 0},
+                                                               {AluOp::mul, 1}}};
 
 }  // namespace
 
@@ -27,7 +25,7 @@ void LaneProgram::apply(AluOp op, Register target, const PerChannel& operand) {
   const auto first = static_cast<int32_t>(operand.front());
   const bool uniform = std::ranges::all_of(
       operand, [&](int64_t value) { return static_cast<int32_t>(value) == first; });
-  if (uniform && first == identity_of(op)) return;
+  if (uniform && std::ranges::count(identities, std::pair{op, int64_t{first}}) > 0) return;
   if (uniform && std::in_range<int16_t>(first)) {
     steps_.emplace_back(Apply{op, target, static_cast<int16_t>(first)});
   } else {

@@ -1,5 +1,17 @@
-// TFLite multiplies by a 31-bit mantissa and keeps the top of a 62-bit product; the ALU keeps the
-// bottom 32 bits. So the mantissa is applied in limbs, each narrow enough not to overflow.
+// TFLite multiplies by a 31-bit *mantissa* and keeps the top of a 62-bit product; the ALU keeps the
+// bottom 32 bits. So we multiply as on paper. The mantissa is cut into *limbs*, digits narrow
+// enough that a product with one cannot overflow. They are applied from the lowest, and after each
+// the sum is shifted down by the limb's width. That drops only bits which the result drops too, and
+// since floor(floor(a / m) / n) = floor(a / mn), it is exact. For 1000 * 0x1234 >> 16 in limbs of 8
+// bits:
+//
+//   1000 * 0x34 = 52000              >> 8 = 203
+//   1000 * 0x12 = 18000, + 203       >> 8 =  71, as is 4660000 >> 16
+//
+// The sum is first clamped to where its result still changes, which makes it small and the limbs
+// wide. MUL overwrites its register and a copy costs three cycles, so all limbs but the first are
+// made odd (0x1234 becomes 0x13 and -0xcc). An odd number has an inverse modulo 2^32, and so one
+// MUL turns the sum times one limb into the sum times the next.
 
 #include "output_stage/limb_rescale.hpp"
 

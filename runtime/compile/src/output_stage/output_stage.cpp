@@ -28,8 +28,8 @@ class StageWriter {
 
   void operator()(const Shift& stage) const {
     program_.apply(AluOp::add, sums, zero_point_terms());
-    // The HLS core takes a longer shift for one to the left.
-    constexpr int longest = 15;
+    // Whatever the target, so that this stage's programs run on every core.
+    constexpr int longest = hls_core.quirks.longest_right_shift;
     for (int left = stage.bits; left > 0; left -= longest) {
       program_.apply(AluOp::shr, sums, std::min(left, longest));
     }

@@ -12,7 +12,8 @@ int64_t elements_of(const ImageShape& image, const Config& config) {
 }
 
 void add_within(int64_t& total, int64_t more, int64_t limit, const char* what) {
-  if (more > limit - total) throw InputError(fmt::format("over the limit of {} {}", limit, what));
+  if (more > limit - total)
+    throw UnsupportedError(fmt::format("over the limit of {} {}", limit, what));
   total += more;
 }
 

@@ -20,7 +20,7 @@ struct ResourceUse {
     return {.bytes = std::ssize(program.memory), .instructions = std::ssize(program.instructions)};
   }
 
-  /// Throws InputError if the sum is over a limit.
+  /// Throws UnsupportedError if the sum is over a limit.
   void add(const ResourceUse& more);
 };
 

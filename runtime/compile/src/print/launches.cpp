@@ -27,7 +27,7 @@ std::string size_text(const MemoryBox& box) {
 }
 
 std::string steps_text(const LoopNest& loops, int64_t uops) {
-  return fmt::format("{}x{} turns of {} uop{}", loops.iter_out, loops.iter_in, uops,
+  return fmt::format("{}x{} iterations of {} uop{}", loops.iter_out, loops.iter_in, uops,
                      uops == 1 ? "" : "s");
 }
 
@@ -42,27 +42,31 @@ class StepText {
     return fmt::format("store {} to {}", name(store.from), name(store.to));
   }
   std::string operator()(const ComputeStep& step) const {
-    const std::string dst = name(step.dst);
+    const std::vector<Uop>& uops = launch_[step.uops];
+    const Uop& first = uops.front();
+    const std::string dst = name(step.dst, first.dst);
     const auto line = [&](const std::string& effect, const LoopNest& loops) {
-      return fmt::format("{:<32} {}", effect, steps_text(loops, std::ssize(launch_[step.uops])));
+      return fmt::format("{:<38} {}", effect, steps_text(loops, std::ssize(uops)));
     };
     const auto of_gemm = [&](const Gemm& gemm) {
       return line(gemm.reset ? dst + " = 0"
-                             : fmt::format("{} += {} * {}", dst, name(*step.src), name(*step.wgt)),
+                             : fmt::format("{} += {} * {}", dst, name(*step.src, first.src),
+                                           name(*step.wgt, first.wgt)),
                   gemm);
     };
     const auto of_alu = [&](const Alu& alu) {
       return line(fmt::format("{0} = {0} {1} {2}", dst, name_of(alu.op),
-                              step.src ? name(*step.src) : fmt::to_string(alu.imm)),
+                              step.src ? name(*step.src, first.src) : fmt::to_string(alu.imm)),
                   alu);
     };
     return std::visit(Overloaded{of_gemm, of_alu}, step.loops);
   }
 
  private:
-  static std::string name(Local local) {
+  static std::string name(Local local, int64_t entry = 0) {
     return std::string(name_of(local.role)) +
-           (is_read_only(local.role) ? fmt::to_string(local.number) : "");
+           (is_read_only(local.role) ? fmt::to_string(local.number) : "") +
+           (entry != 0 ? fmt::format("[{}]", entry) : "");
   }
   std::string name(const ArrayPart& part) const {
     return fmt::format("{}[{}], {}", launch_[part.array].name, part.box.first_element,

@@ -25,7 +25,7 @@ struct Heading {
 void show(const Printout& printout, const Heading& heading, const auto&... value) {
   if (!printout.stages.contains(heading.stage)) return;
   std::ostream& out = *printout.out;
-  out << "# " << stage_names[heading.stage];
+  out << "== " << stage_names[heading.stage];
   if (heading.launch) out << " of launch " << *heading.launch;
   out << '\n';
   print(out, value...);

@@ -1,5 +1,27 @@
 #pragma once
 
+// Estimates a tiling's cycles from counts alone, so that the planner can try thousands.
+//
+// A layer is *places* (rectangles of output pixels) times *filter groups* tiles, and a tile is some
+// *chunks* (sliding_window.hpp). For each chunk the load module *loads* inputs and weights, unless
+// they are still resident, and compute *gathers* them into the sums. After a tile's last chunk
+// compute *finishes* it, with the edges and the output stage, and the store module stores it. With
+// two slots or more these overlap, and a tile takes as long as its slowest module:
+//
+//   tile  = max(chunks * gather + finish, chunks * load, store)
+//   layer = first load + tiles * tile + last store
+//
+// Take 4 tiles of 2 chunks, with load = 300, gather = 500, finish = 200 and store = 150:
+//
+//   load     LLL LLL     LLL   LLL ...
+//   compute      GGGGG GGGGG FF GGGGG GGGGG FF ...
+//   store                       S              S ...
+//
+// That is 300 + 4 * 1200 + 150 = 5250 cycles. With one slot a load cannot overlap a gather, and a
+// tile takes 2 * 500 + 300 + max(200, 300) = 1600. The rest of the model works out those four times
+// from the machine's timing, and corrects for smaller tiles at the far ends, for chunks that skip
+// taps, and for loading uops.
+
 #include "tile/epilogue.hpp"
 #include "tile/workload.hpp"
 #include "vtakit/runtime/tiling.hpp"

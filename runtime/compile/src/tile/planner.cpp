@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "blame.hpp"
 #include "tile/cost_model.hpp"
 #include "vtakit/base/range_check.hpp"
 
@@ -66,7 +67,7 @@ class Planner {
                    forced_.inp_slots.value_or(1),
                    forced_.wgt_slots.value_or(1),
                    forced_.out_slots.value_or(1)};
-    with_context("the forced tiling", [&] {
+    try {
       check_range("the height of pixels", t.pixels.height, 1, rows_.outputs);
       check_range("the width of pixels", t.pixels.width, 1, columns_.outputs);
       check_range("filters, in blocks,", t.output_blocks, 1, cost_.output_blocks());
@@ -83,7 +84,10 @@ class Planner {
               fmt::format("it needs {} entries of {}, which has {}", needed, buffer, depth));
         }
       }
-    });
+    } catch (const InputError& error) {
+      if (forced_ == ForcedTiling{}) throw InternalError(error.what());
+      throw ForcedTilingError(fmt::format("the forced tiling: {}", error.what()));
+    }
     groups_ = cost_.filter_groups(t.output_blocks);
     consider(t, cost_.parts(t, groups_));
   }
