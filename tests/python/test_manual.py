@@ -71,6 +71,18 @@ def test_python_and_commands_run_and_links_lead_somewhere(page):
             ]
 
 
+def test_the_compilers_stages_are_as_printed():
+    page = ROOT / "docs/compiler.md"
+    (arguments,) = commands(page)
+    printed = subprocess.run([*COMMAND, *arguments], capture_output=True, text=True, check=True)
+    position = 0
+    for block in blocks(page, "stage"):
+        for excerpt in block.split("...\n"):
+            position = printed.stdout.find(excerpt, position)
+            assert position > 0, excerpt
+    assert position > 0
+
+
 def test_the_tflite_recipe():
     python = os.environ.get("VTAKIT_TEST_TENSORFLOW")
     if not python:
