@@ -34,7 +34,7 @@ ExitStatus asm_command(Invocation& invocation, const AsmOptions& options) {
     spdlog::warn("{} belongs to the old program, and becomes {}", expected_memory_file,
                  printable(aside->string()));
   }
-  fmt::print("Assembled {} instructions and {} bytes of memory.\n", program.instructions.size(),
+  fmt::print("Assembled {} instructions and {} bytes of memory.\n", instruction_count(program),
              program.memory.size());
   return success;
 }

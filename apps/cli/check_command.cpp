@@ -12,16 +12,16 @@ ExitStatus check_command(Invocation& invocation, const CheckCommandOptions& opti
   report.set(check_any(program, options.portable));
   for (const Finding& fault : report.faults) fmt::print("{}\n\n", fault.message);
   for (const Finding& warning : report.warnings) fmt::print("warning: {}\n\n", warning.message);
-  fmt::print("{} instructions; faults: {}, warnings: {}\n", program.instructions.size(),
+  fmt::print("{} instructions; faults: {}, warnings: {}\n", instruction_count(program),
              report.faults.size(), report.warnings.size());
   if (!report.faults.empty()) {
     // A faulty instruction has no steps or bytes to speak of.
-    report.statistics.work.instructions = std::ssize(program.instructions);
+    report.statistics.work.instructions = instruction_count(program);
     return wrong_result;
   }
 
-  for (const InstructionWord& word : program.instructions) {
-    report.statistics.work += work_of(decode(word, program.config).operation, program.config);
+  for (const Instruction& instruction : decode_stream(program)) {
+    report.statistics.work += work_of(instruction.operation, program.config);
   }
   return success;
 }

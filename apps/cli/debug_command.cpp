@@ -56,7 +56,7 @@ ExitStatus debug_command(Invocation& invocation, const DebugOptions& options) {
 
   debugger::Debugger session(program);
   if (isatty(STDIN_FILENO) != 0) {
-    fmt::print("{} instructions. Type help for the commands.\n", program.instructions.size());
+    fmt::print("{} instructions. Type help for the commands.\n", instruction_count(program));
     debugger::run_at_terminal(session);
   } else {
     debugger::run_script(session);

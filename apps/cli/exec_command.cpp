@@ -13,8 +13,9 @@ namespace {
 
 /// STOREs run in stream order under any timing, so the last in the stream is the one that counts.
 void blame_store(WrongByte& wrong, const Program& program) {
-  for (int64_t index = std::ssize(program.instructions) - 1; index >= 0; --index) {
-    const Instruction instruction = decode(program.instructions[index], program.config);
+  const std::vector<Instruction> stream = decode_stream(program);
+  for (int64_t index = std::ssize(stream) - 1; index >= 0; --index) {
+    const Instruction& instruction = stream[index];
     const auto source = stored_from(instruction.operation, program.config, wrong.address);
     if (!source) continue;
     const std::string origin = origin_of(program, index);

@@ -174,7 +174,7 @@ Backend& Invocation::open_backend(const Config& config) {
   protect_loaded_code(files);
   backend_->observe_launches([this](const Program& program, const RunResult& result) {
     spdlog::debug("ran {} instructions on {} bytes of memory in {:.3f} ms",
-                  program.instructions.size(), program.memory.size(),
+                  instruction_count(program), program.memory.size(),
                   1e3 * result.statistics.run_seconds);
     if (dump_) dump_->add(program, &result);
   });

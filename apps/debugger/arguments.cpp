@@ -68,7 +68,7 @@ int64_t Arguments::number(std::string_view what, int64_t least, int64_t most) {
 }
 
 int64_t Arguments::instruction() {
-  return number("an instruction", 0, std::ssize(program_.instructions) - 1);
+  return number("an instruction", 0, instruction_count(program_) - 1);
 }
 
 Arguments::Byte Arguments::byte() {
@@ -93,7 +93,7 @@ Arguments::Byte Arguments::byte() {
 
 Place Arguments::place() {
   if (empty()) throw InputError("expected an address, or a buffer and an entry as in ACC 5");
-  for (const MemoryType type : all_buffers) {
+  for (const MemoryType type : program_.config.buffers()) {
     // As entries are printed.
     if (const std::size_t close = rest_.find(']');
         lower_case(rest_).starts_with(lower_case(name_of(type)) + '[') &&

@@ -26,7 +26,7 @@ std::string effect_of(const Operation& operation, const Uop& entries) {
                 "= {}(ACC[{}], {})", name_of(alu.op), entries.dst,
                 alu.use_imm ? fmt::to_string(alu.imm) : fmt::format("ACC[{}]", entries.src));
           },
-          [](const OneOf<Load, Store, Finish, Unassigned> auto&) { return std::string(); },
+          [](const OneOf<Load, Store, Reduce, Finish, Unassigned> auto&) { return std::string(); },
       },
       operation);
 }
@@ -34,7 +34,8 @@ std::string effect_of(const Operation& operation, const Uop& entries) {
 std::string show_step(const Replay& replay) {
   const Operation& operation = replay.stream()[*replay.next()].operation;
   const LoopNest* loop = loop_of(operation);
-  if (steps_of(operation) == 0 || loop->uop_end > std::ssize(replay.buffers().uop)) return "";
+  if (loop == nullptr || loop->steps() == 0 || loop->uop_end > std::ssize(replay.buffers().uop))
+    return "";
   const auto [outer, inner, uop, entries] =
       step_of(operation, replay.position().step, replay.buffers().uop);
   return fmt::format("   step {} of {} (outer {}, inner {}, uop {}): ACC[{}] {}\n",
@@ -76,7 +77,7 @@ std::string show_link(const Derivation::Link& link, const Replay& replay) {
             return fmt::format("= {}({}, {}{})\n", name_of(alu.op), link.before, link.source,
                                alu.use_imm ? "" : fmt::format(" in ACC[{}]", link.entries.src));
           },
-          [](const OneOf<Store, Finish, Unassigned> auto&) -> std::string {
+          [](const OneOf<Store, Reduce, Finish, Unassigned> auto&) -> std::string {
             throw InternalError(
                 "a value is derived from an instruction that writes no accumulator");
           },
@@ -116,6 +117,9 @@ std::string value_of(const Place& place, const Replay& replay) {
     case Space::inp: return rows_of(buffers.inp, place.number, buffers.lanes, block);
     case Space::acc: return rows_of(buffers.acc, place.number, buffers.lanes, block);
     case Space::out: return rows_of(buffers.out, place.number, buffers.lanes, block);
+    case Space::scale:
+      return rows_of(buffers.scale, place.number, buffers.scale_size, channel_scale_bytes);
+    case Space::table: return rows_of(buffers.table, place.number, table_bytes, block);
     case Space::dram: break;
   }
   return signed_bytes(std::span(replay.memory()).subspan(place.number, 1));

@@ -19,7 +19,7 @@ Transfer* transfer_in(Operation& operation) {
             transfer = effective(transfer);
             return transfer.memory_elements() > 0 ? &transfer : nullptr;
           },
-          [](OneOf<Gemm, Alu, Finish, Unassigned> auto&) -> Transfer* { return nullptr; },
+          [](OneOf<Gemm, Alu, Reduce, Finish, Unassigned> auto&) -> Transfer* { return nullptr; },
       },
       operation);
 }

@@ -11,8 +11,8 @@ void Counters::add(const Program& program, const Statistics& statistics) {
   work_ += statistics.work;
   cycles_ =
       cycles_ && statistics.cycles ? std::optional(*cycles_ + *statistics.cycles) : std::nullopt;
-  for (const InstructionWord& word : program.instructions) {
-    if (const auto load = load_of(decode(word, program.config).operation)) {
+  for (const Instruction& instruction : decode_stream(program)) {
+    if (const auto load = load_of(instruction.operation)) {
       const MemoryType buffer = memory_type_of(space_of(load->type));
       bytes_into_[buffer] += load->memory_elements() * program.config.element_bytes(buffer);
     }

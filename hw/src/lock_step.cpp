@@ -158,6 +158,10 @@ std::optional<Divergence::Value> LockStep::difference_at(MemoryType buffer, int6
     case Space::inp: return first_difference(buffer, entry, model.lanes, shadow_.inp, model.inp);
     case Space::acc: return first_difference(buffer, entry, model.lanes, shadow_.acc, model.acc);
     case Space::out: return first_difference(buffer, entry, model.lanes, shadow_.out, model.out);
+    case Space::scale:
+      return first_difference(buffer, entry, model.scale_size, shadow_.scale, model.scale);
+    case Space::table:
+      return first_difference(buffer, entry, table_bytes, shadow_.table, model.table);
     case Space::dram: break;
   }
   throw InternalError("a memory type goes to no buffer");

@@ -107,7 +107,7 @@ void Testbench::report_beats() {
 
 /// Tells whether there were any.
 bool Testbench::report_observations() {
-  static_assert(std::tuple_size_v<decltype(out_.writes)> == buffer_count,
+  static_assert(std::tuple_size_v<decltype(out_.writes)> == vta_buffer_count,
                 "the observation port shows every buffer");
   if ((out_.active | out_.retire) >> executing_modules.size() != 0) {
     throw RtlError("showed more than three modules on the observation port", cycle_);
@@ -183,7 +183,7 @@ int64_t Testbench::run(const Program& program, Bytes& memory, const Probes& prob
 
   write(Register::count, static_cast<uint32_t>(instruction_count_));
   write(Register::stream, AxiMemory::stream_address);
-  for (const MemoryType buffer : all_buffers) {
+  for (const MemoryType buffer : std::span(all_buffers).first(vta_buffer_count)) {
     write(base_register_of(buffer), static_cast<uint32_t>(bases[buffer]));
   }
   if (library_.has_irq) write(Register::irq_enable, 1);

@@ -26,17 +26,19 @@ Watchdog::Watchdog(const Program& program, const Config& config, bool observed, 
                   (beats * cycles_per_beat + (beats / config.max_burst() + 2) * cycles_per_burst);
     off_the_bus += transfer.buffer_entries() * cycles_per_step;
   };
-  for (const InstructionWord& word : program.instructions) {
+  for (const Instruction& instruction : decode_stream(program)) {
     off_the_bus += cycles_per_instruction;
     on_the_bus += cycles_per_burst;
     std::visit(Overloaded{
                    [&](const Load& load) { add_transfer(effective(load)); },
                    [&](const Store& store) { add_transfer(effective(store)); },
                    [&](const Gemm& gemm) { off_the_bus += gemm.steps() * cycles_per_step; },
-                   [&](const Alu& alu) { off_the_bus += alu.steps() * cycles_per_step; },
+                   [&](const OneOf<Alu, Reduce> auto& loops) {
+                     off_the_bus += loops.steps() * cycles_per_step;
+                   },
                    [](const OneOf<Finish, Unassigned> auto&) {},
                },
-               decode(word, config).operation);
+               instruction.operation);
   }
   longest_silence_ = cycles_per_run + cycles_per_burst + (observed ? 0 : off_the_bus);
   deadline_ = start_cycle + cycles_per_run + off_the_bus + on_the_bus;

@@ -8,6 +8,7 @@
 #include "fields.hpp"
 #include "json_text.hpp"
 #include "vtakit/base/files.hpp"
+#include "vtakit/isa/output_stage.hpp"
 
 namespace vtakit {
 namespace config_keys {
@@ -17,6 +18,8 @@ using json::Json;
 
 constexpr int64_t max_config_bytes = 1 << 20;
 constexpr int64_t max_element_bytes = 4096;
+
+constexpr int log_of(uint64_t power_of_two) { return std::countr_zero(power_of_two); }
 
 /// What a TARGET implies.
 struct Target {
@@ -38,6 +41,8 @@ constexpr auto target_names = [] {
   std::ranges::transform(targets, names.begin(), &Target::name);
   return names;
 }();
+
+constexpr std::array instruction_sets{"vta", "vtax"};
 
 // 0.0.1 had 2 bits for memory_type and for alu_opcode, until tvm-vta 5bd9c6a. That layout is never
 // read. Only VTA's sample for the ZCU104, which kept the old number, means the new one by it.
@@ -147,6 +152,15 @@ Config::Config(const std::string& target) : target_(target) {
   timing_ = implied.timing;
 }
 
+void Config::extend_core() {
+  if (core_.name != standard_core.name) {
+    throw InputError(fmt::format(
+        "ISA is \"vtax\", but TARGET {} has the {} core, which runs only vta; use TARGET sim",
+        target_, core_.name));
+  }
+  core_ = extended_core;
+}
+
 Config Config::parse(std::string_view json, const Settings& settings) {
   json::Json object = json::parse_object(json);
   for (const std::string& setting : settings) config_keys::apply_setting(object, setting);
@@ -155,6 +169,7 @@ Config Config::parse(std::string_view json, const Settings& settings) {
   Config config(read.choice("TARGET", config_keys::target_names));
   config.claims_old_layout_ = read.choice("HW_VER", config_keys::hardware_versions) == "0.0.1" &&
                               config.target_ != "zcu104";
+  if (read.choice("ISA", config_keys::instruction_sets) == "vtax") config.extend_core();
   for (const auto& [key, width] : config_keys::lane_widths) read.lane_width(key, width);
   visit_geometry_keys(config, read);
   visit_timing_keys(config, read);
@@ -162,7 +177,7 @@ Config Config::parse(std::string_view json, const Settings& settings) {
 
   with_context("impossible config", [&] {
     config.check_buffers();
-    codec::check_fields_fit(config);
+    config.fit_fields();
   });
   return config;
 }
@@ -177,7 +192,8 @@ std::string Config::to_json() const {
   for (const auto& [key, width] : config_keys::lane_widths) object[key] = width;
   visit_geometry_keys(*this, [&](const char* key, int value, int, int) { object[key] = value; });
 
-  // Leaving out what TARGET implies keeps the file one that VTA's own tools know.
+  // Leaving out ISA=vta, and what TARGET implies, keeps the file one that VTA's own tools know.
+  if (core_.features.extended) object["ISA"] = isa();
   json::Json implied;
   const Config defaults(target_);
   visit_timing_keys(defaults, [&](const char* key, auto value, int, int) { implied[key] = value; });
@@ -215,9 +231,10 @@ int Config::log_element_bytes(MemoryType type) const {
     case MemoryType::inp:
     case MemoryType::out:
     case MemoryType::acc_8bit: return log_lanes;
+    case MemoryType::scale: return geometry_.log_block + config_keys::log_of(channel_scale_bytes);
+    case MemoryType::table: return config_keys::log_of(table_bytes);
   }
-  // A faulty program may be written with an unassigned type, and any size will do for that.
-  return log_lanes;
+  throw InternalError("a memory type is not assigned");
 }
 
 int Config::index_bits(MemoryType type) const {
@@ -227,17 +244,31 @@ int Config::index_bits(MemoryType type) const {
     case Space::inp: return geometry_.log_inp_buffer - log_element_bytes(MemoryType::inp);
     case Space::acc:
     case Space::out: return geometry_.log_acc_buffer - log_element_bytes(MemoryType::acc);
+    case Space::scale: return config_keys::log_of(scale_entries);
+    case Space::table: return config_keys::log_of(table_entries);
     case Space::dram: break;
   }
   throw InternalError("a memory type goes to no buffer");
 }
 
+int Config::field_bits(MemoryType type) const {
+  return caps_fields_ ? std::min(index_bits(type), Config().index_bits(type)) : index_bits(type);
+}
+
+void Config::fit_fields() {
+  const std::optional<std::string> overflow = codec::field_overflow(*this);
+  if (overflow && !core_.features.extended) {
+    throw InputError(*overflow + ". With ISA=vtax, each buffer may have up to 65536 entries");
+  }
+  caps_fields_ = overflow.has_value();
+}
+
 void Config::check_buffers() const {
-  for (const MemoryType type : all_buffers) {
-    // It has no size of its own.
-    if (type == MemoryType::out) continue;
+  // The others have no key of their own.
+  for (const MemoryType type :
+       {MemoryType::uop, MemoryType::wgt, MemoryType::inp, MemoryType::acc}) {
     const std::string_view name = name_of(type);
-    if (log_element_bytes(type) > std::countr_zero(uint64_t{config_keys::max_element_bytes})) {
+    if (log_element_bytes(type) > config_keys::log_of(config_keys::max_element_bytes)) {
       throw InputError(fmt::format("LOG_BATCH and LOG_BLOCK make one {} element over {} bytes",
                                    name, config_keys::max_element_bytes));
     }

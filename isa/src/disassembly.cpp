@@ -14,7 +14,7 @@ template <class Fields, class Visit>
 void visit_any_width(Fields& fields, Visit visit) {
   const Config any_config;
   visit_fields(fields, any_config,
-               [&](const char* name, int /*bits*/, auto value) { visit(name, value); });
+               [&](const char* name, Width /*width*/, auto value) { visit(name, value); });
 }
 
 }  // namespace
@@ -32,6 +32,10 @@ int64_t implied_value(std::string_view field, const Operation& operation) {
                         [&](const Alu& alu) -> int64_t {
                           return field == "use_imm" ? alu.imm != 0 : in_loops(alu);
                         },
+                        [&](const Reduce& reduce) -> int64_t {
+                          return (field == "blocks" || field == "rows" || field == "columns") &&
+                                 reduce.uop_count > 0;
+                        },
                         [](const OneOf<Finish, Unassigned> auto&) -> int64_t { return 0; },
                     },
                     operation);
@@ -40,7 +44,7 @@ int64_t implied_value(std::string_view field, const Operation& operation) {
 }  // namespace codec
 
 std::string mnemonic(Operation operation) {
-  std::string text = codec::opcode_name(opcode_of(operation));
+  std::string text = codec::opcode_name(operation);
   const auto add_code = [&]<class T>(const char* name, T value) {
     if constexpr (std::is_enum_v<T>) {
       text += name_of(value).empty() ? fmt::format(" {}={}", name, static_cast<int>(value))

@@ -1,7 +1,6 @@
 #include "vtakit/isa/encoding.hpp"
 
 #include <cstring>
-#include <type_traits>
 
 #include <fmt/format.h>
 
@@ -12,6 +11,11 @@ namespace codec {
 namespace {
 
 constexpr uint64_t low_bits(int count) { return (uint64_t{1} << count) - 1; }
+
+/// Room for the longest instruction.
+using Slots = std::array<InstructionWord, 2>;
+
+constexpr uint64_t& word_at(Slots& slots, int bit) { return slots[bit / 128][bit / 64 % 2]; }
 
 /// Lays fields out as a C compiler does bit-fields: none straddles two 64-bit words.
 class BitCursor {
@@ -29,44 +33,48 @@ class BitCursor {
 class FieldWriter {
  public:
   template <class T>
-  void operator()(const char* name, int bits, T member) {
-    // The immediate is the one signed field, and its type holds exactly what fits.
-    constexpr bool is_immediate = std::is_same_v<T, int16_t>;
+  void operator()(const char* name, Width width, T member) {
     const auto value = static_cast<int64_t>(member);
-    if (!is_immediate && static_cast<uint64_t>(value) > low_bits(bits)) {
-      throw InputError(fmt::format("{} is {}, which does not fit in {} bits", name, value, bits));
+    if (value < width.least() || value > width.most()) {
+      throw InputError(
+          fmt::format("{} is {}, which does not fit in {} bits", name, value, width.bits));
     }
-    const int offset = cursor_.place(bits);
-    word_[offset / 64] |= (static_cast<uint64_t>(value) & low_bits(bits)) << (offset % 64);
+    const int offset = cursor_.place(width.bits);
+    word_at(slots_, offset) |= (static_cast<uint64_t>(value) & low_bits(width.bits))
+                               << (offset % 64);
   }
 
-  const InstructionWord& word() const { return word_; }
+  const Slots& slots() const { return slots_; }
 
  private:
-  InstructionWord word_{};
+  Slots slots_{};
   BitCursor cursor_;
 };
 
 class FieldReader {
  public:
-  explicit FieldReader(const InstructionWord& word) : word_(word) {}
+  explicit FieldReader(const InstructionWord& first, const InstructionWord& second = {})
+      : slots_{first, second} {}
 
   template <class T>
-  void operator()(const char* /*name*/, int bits, T& member) {
-    const int offset = cursor_.place(bits);
-    member = static_cast<T>((word_[offset / 64] >> (offset % 64)) & low_bits(bits));
+  void operator()(const char* /*name*/, Width width, T& member) {
+    const int offset = cursor_.place(width.bits);
+    const auto bits =
+        static_cast<int64_t>((word_at(slots_, offset) >> (offset % 64)) & low_bits(width.bits));
+    member =
+        static_cast<T>(width.is_signed && bits > width.most() ? bits + 2 * width.least() : bits);
   }
 
  private:
-  InstructionWord word_;
+  Slots slots_;
   BitCursor cursor_;
 };
 
 class FieldLister {
  public:
-  void operator()(std::string_view name, int bits, const auto& /*member*/) {
-    const int first_bit = cursor_.place(bits);
-    if (!name.empty()) places_.push_back({name, first_bit, bits});
+  void operator()(std::string_view name, Width width, const auto& /*member*/) {
+    const int first_bit = cursor_.place(width.bits);
+    if (!name.empty()) places_.push_back({name, first_bit, width.bits});
   }
 
   std::vector<FieldPlace> places() && { return std::move(places_); }
@@ -79,7 +87,7 @@ class FieldLister {
 /// Names the buffers that have more entries than by default.
 std::string deeper_buffers(const Config& config) {
   std::vector<std::string> parts;
-  for (const MemoryType type : all_buffers) {
+  for (const MemoryType type : Config().buffers()) {
     if (type == MemoryType::out || config.depth(type) <= Config().depth(type)) continue;
     parts.push_back(fmt::format("LOG_{}_BUFF_SIZE gives {} entries, against {} by default",
                                 name_of(type), config.depth(type), Config().depth(type)));
@@ -89,66 +97,105 @@ std::string deeper_buffers(const Config& config) {
 
 /// `usual` is the layout in the default config, which fits. So the field that has grown the most
 /// is to blame.
-void check_layout_fits(std::string_view format, std::span<const FieldPlace> layout,
-                       std::span<const FieldPlace> usual, int64_t word_bytes,
-                       const Config& config) {
+std::optional<std::string> overflow_in(std::string_view format, std::span<const FieldPlace> layout,
+                                       std::span<const FieldPlace> usual, int64_t word_bytes,
+                                       const Config& config) {
   const int end = layout.back().first_bit + layout.back().bits;
-  if (end <= 8 * word_bytes) return;
+  if (end <= 8 * word_bytes) return std::nullopt;
   const auto growth = [&](const FieldPlace& field) {
     return field.bits - usual[&field - layout.data()].bits;
   };
-  throw InputError(fmt::format("the {} field {} overflows: the word would have {} bits, not {}. {}",
-                               format, std::ranges::max_element(layout, {}, growth)->name, end,
-                               8 * word_bytes, deeper_buffers(config)));
+  return fmt::format("the {} field {} overflows: the word would have {} bits, not {}. {}", format,
+                     std::ranges::max_element(layout, {}, growth)->name, end, 8 * word_bytes,
+                     deeper_buffers(config));
+}
+
+Slots encoded(Instruction instruction, const Config& config) {
+  FieldWriter write;
+  write("opcode", opcode_bits, opcode_of(instruction.operation));
+  visit_fields(instruction, config, write);
+  return write.slots();
+}
+
+/// Null where the opcode means nothing to this core, which then cannot know its length either.
+const InstructionDescription* row_for(const InstructionWord& first, const Config& config) {
+  const InstructionDescription* row =
+      instruction_with(static_cast<int64_t>(first[0] & low_bits(opcode_bits)));
+  return row != nullptr && config.core().features.has(row->needs) ? row : nullptr;
 }
 
 }  // namespace
 
-std::string opcode_name(int64_t opcode) {
-  const InstructionDescription* row = instruction_with(opcode);
-  return row != nullptr ? std::string(row->name) : fmt::format("OPCODE_{}", opcode);
+std::string opcode_name(const Operation& operation) {
+  const int64_t opcode = opcode_of(operation);
+  return std::holds_alternative<Unassigned>(operation)
+             ? fmt::format("OPCODE_{}", opcode)
+             : std::string(instruction_with(opcode)->name);
 }
 
-Operation blank_operation(int64_t opcode) {
-  const InstructionDescription* row = instruction_with(opcode);
-  return row != nullptr ? row->blank : Unassigned{opcode};
-}
-
-void check_fields_fit(const Config& config) {
-  check_layout_fits("uop", uop_layout(config), uop_layout(Config()), uop_bytes, config);
+std::optional<std::string> field_overflow(const Config& config) {
+  auto overflow = overflow_in("uop", uop_layout(config), uop_layout(Config()), uop_bytes, config);
   for (const InstructionDescription& row : instruction_set) {
-    check_layout_fits(row.name, layout_of(row.blank, config), layout_of(row.blank, Config()),
-                      instruction_bytes, config);
+    if (overflow) break;
+    overflow = overflow_in(row.name, layout_of(row.blank, config), layout_of(row.blank, Config()),
+                           row.slots * instruction_bytes, config);
   }
+  return overflow;
 }
 
 }  // namespace codec
 
-InstructionWord encode(Instruction instruction, const Config& config) {
-  codec::FieldWriter write;
-  write("opcode", opcode_bits, opcode_of(instruction.operation));
-  codec::visit_fields(instruction, config, write);
-  return write.word();
+void append_encoded(std::vector<InstructionWord>& slots, const Instruction& instruction,
+                    const Config& config) {
+  const codec::Slots own = codec::encoded(instruction, config);
+  slots.insert(slots.end(), own.begin(), own.begin() + slots_of(instruction.operation));
+}
+
+std::vector<InstructionWord> encode_stream(std::span<const Instruction> stream,
+                                           const Config& config) {
+  std::vector<InstructionWord> slots;
+  slots.reserve(stream.size());
+  for (const Instruction& instruction : stream) append_encoded(slots, instruction, config);
+  return slots;
+}
+
+InstructionWord encode(const Instruction& instruction, const Config& config) {
+  if (slots_of(instruction.operation) > 1) {
+    throw InputError(codec::opcode_name(instruction.operation) +
+                     " does not fit in one slot; use append_encoded");
+  }
+  return codec::encoded(instruction, config).front();
 }
 
 uint32_t encode(Uop uop, const Config& config) {
   codec::FieldWriter write;
   codec::visit_fields(uop, config, write);
-  return static_cast<uint32_t>(write.word()[0]);
+  return static_cast<uint32_t>(write.slots()[0][0]);
 }
 
-Instruction decode(const InstructionWord& word, const Config& config) {
-  codec::FieldReader read(word);
+int64_t slots_from(const InstructionWord& first, const Config& config) {
+  const InstructionDescription* row = codec::row_for(first, config);
+  return row != nullptr ? row->slots : 1;
+}
+
+Instruction decode_first(std::span<const InstructionWord> slots, const Config& config) {
+  const InstructionDescription* row = codec::row_for(slots.front(), config);
+  const bool is_whole = row != nullptr && row->slots <= std::ssize(slots);
+  codec::FieldReader read(slots.front(), is_whole ? slots[row->slots - 1] : InstructionWord{});
   int64_t opcode = 0;
   read("opcode", opcode_bits, opcode);
-  Instruction instruction{codec::blank_operation(opcode)};
+  Instruction instruction{is_whole ? row->blank : Unassigned{opcode}};
   codec::visit_fields(instruction, config, read);
   return instruction;
 }
 
+Instruction decode(const InstructionWord& word, const Config& config) {
+  return decode_first({&word, 1}, config);
+}
+
 Uop decode_uop(uint32_t word, const Config& config) {
   Uop uop;
-  codec::visit_fields(uop, config, codec::FieldReader({word, 0}));
+  codec::visit_fields(uop, config, codec::FieldReader(InstructionWord{word, 0}));
   return uop;
 }
 

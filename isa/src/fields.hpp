@@ -1,10 +1,11 @@
 #pragma once
 
-// The one description of the binary format. Each function calls `field(name, bits, member)` in
+// The one description of the binary format. Each function calls `field(name, width, member)` in
 // packing order; the encoder, the decoder, the assembler, the disassembler and the config's check
 // are visitors.
 
 #include <algorithm>
+#include <optional>
 #include <string>
 
 #include "vtakit/isa/encoding.hpp"
@@ -12,6 +13,23 @@
 namespace vtakit::codec {
 
 inline constexpr int sram_base_bits = 16;
+
+/// A plain number is that of an unsigned field's bits.
+struct Width {
+  constexpr Width(int count) : bits(count) {}
+
+  constexpr int64_t least() const { return is_signed ? -(int64_t{1} << (bits - 1)) : 0; }
+  constexpr int64_t most() const { return least() + (int64_t{1} << bits) - 1; }
+
+  int bits;
+  bool is_signed = false;
+};
+
+constexpr Width signed_bits(int count) {
+  Width width(count);
+  width.is_signed = true;
+  return width;
+}
 
 template <class Field>
 void visit_fields(TokenFlags& flags, const Config& /*config*/, Field&& field) {
@@ -37,22 +55,22 @@ void visit_fields(OneOf<Load, Store> auto& transfer, const Config& /*config*/, F
 
 template <class Field>
 void visit_loop_fields(LoopNest& loop, const Config& config, MemoryType source, Field&& field) {
-  field("uop_bgn", config.index_bits(MemoryType::uop), loop.uop_begin);
-  field("uop_end", config.index_bits(MemoryType::uop) + 1, loop.uop_end);
+  field("uop_bgn", config.field_bits(MemoryType::uop), loop.uop_begin);
+  field("uop_end", config.field_bits(MemoryType::uop) + 1, loop.uop_end);
   field("iter_out", iteration_bits, loop.iter_out);
   field("iter_in", iteration_bits, loop.iter_in);
-  field("dst_factor_out", config.index_bits(MemoryType::acc), loop.dst.outer);
-  field("dst_factor_in", config.index_bits(MemoryType::acc), loop.dst.inner);
-  field("src_factor_out", config.index_bits(source), loop.src.outer);
-  field("src_factor_in", config.index_bits(source), loop.src.inner);
+  field("dst_factor_out", config.field_bits(MemoryType::acc), loop.dst.outer);
+  field("dst_factor_in", config.field_bits(MemoryType::acc), loop.dst.inner);
+  field("src_factor_out", config.field_bits(source), loop.src.outer);
+  field("src_factor_in", config.field_bits(source), loop.src.inner);
 }
 
 template <class Field>
 void visit_fields(Gemm& gemm, const Config& config, Field&& field) {
   field("reset", 1, gemm.reset);
   visit_loop_fields(gemm, config, MemoryType::inp, field);
-  field("wgt_factor_out", config.index_bits(MemoryType::wgt), gemm.wgt.outer);
-  field("wgt_factor_in", config.index_bits(MemoryType::wgt), gemm.wgt.inner);
+  field("wgt_factor_out", config.field_bits(MemoryType::wgt), gemm.wgt.outer);
+  field("wgt_factor_in", config.field_bits(MemoryType::wgt), gemm.wgt.inner);
 }
 
 template <class Field>
@@ -62,7 +80,41 @@ void visit_fields(Alu& alu, const Config& config, Field&& field) {
   visit_loop_fields(alu, config, MemoryType::acc, field);
   field("alu_opcode", alu_opcode_bits, alu.op);
   field("use_imm", 1, alu.use_imm);
-  field("imm", 16, alu.imm);
+  field("imm", signed_bits(16), alu.imm);
+}
+
+template <class Field>
+void visit_fields(Reduce& reduce, const Config& /*config*/, Field&& field) {
+  field("kind", reduce_kind_bits, reduce.kind);
+  field("clear", 1, reduce.clear);
+  field("wide", 1, reduce.wide);
+  field("result", reduce_result_bits, reduce.result);
+  field("table", 1, reduce.table);
+  field("spare_15", 1, reduce.spare_15);
+  field("uop_bgn", 16, reduce.uop_begin);
+  field("uop_count", 13, reduce.uop_count);
+  field("src_per_block", 1, reduce.src_per_block);
+  field("scale_per_block", 1, reduce.scale_per_block);
+  field("spare_47", 1, reduce.spare_47);
+  field("zero_point", signed_bits(8), reduce.zero_point);
+  field("taps", 8, reduce.taps);
+
+  field("blocks", 10, reduce.blocks);
+  field("scale", 6, reduce.scale);
+  field("rows", 16, reduce.rows);
+  field("columns", 16, reduce.columns);
+  field("lead", 8, reduce.lead);
+  field("trail", 8, reduce.trail);
+
+  field("dst", 16, reduce.dst);
+  field("dst_row", 16, reduce.dst_factors.outer);
+  field("dst_column", 16, reduce.dst_factors.inner);
+  field("wgt", 16, reduce.wgt);
+
+  field("src", 16, reduce.src);
+  field("src_row", 16, reduce.src_factors.outer);
+  field("src_column", 16, reduce.src_factors.inner);
+  field("wgt_block", 16, reduce.wgt_block);
 }
 
 template <class Field>
@@ -81,20 +133,19 @@ void visit_fields(Instruction& instruction, const Config& config, Field&& field)
 
 template <class Field>
 void visit_fields(Uop& uop, const Config& config, Field&& field) {
-  const int acc_bits = config.index_bits(MemoryType::acc);
+  const int acc_bits = config.field_bits(MemoryType::acc);
   field("dst", acc_bits, uop.dst);
-  field("src", std::max(acc_bits, config.index_bits(MemoryType::inp)), uop.src);
-  field("wgt", config.index_bits(MemoryType::wgt), uop.wgt);
+  field("src", std::max(acc_bits, config.field_bits(MemoryType::inp)), uop.src);
+  field("wgt", config.field_bits(MemoryType::wgt), uop.wgt);
 }
 
 /// As in `GEMM`, or `OPCODE_7` for one that is not assigned.
-std::string opcode_name(int64_t opcode);
-Operation blank_operation(int64_t opcode);
+std::string opcode_name(const Operation& operation);
 
 /// What assembly text means by leaving a field out: one dense row, one turn of each loop.
 int64_t implied_value(std::string_view field, const Operation& operation);
 
-/// Throws InputError, naming the field that `config` pushes out of its word.
-void check_fields_fit(const Config& config);
+/// A complaint that names the field that `config` pushes out of its word, if it does.
+std::optional<std::string> field_overflow(const Config& config);
 
 }  // namespace vtakit::codec

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <iterator>
 
+#include "entry_set.hpp"
+#include "reduce_footprint.hpp"
+
 namespace vtakit {
 namespace footprints {
 namespace {
@@ -57,33 +60,11 @@ Accesses loop_footprint(const LoopNest& loop, const LoopOperands& operands,
 
 /// The entries that an operand takes, as ascending runs.
 Accesses entries_of(const LoopNest& loop, std::span<const Uop> uops, const LoopOperand& operand) {
-  const Access range = range_around(loop, uops, operand);
-  std::vector<bool> taken(range.end - range.begin);
-  std::vector<int64_t> entries;
-  const auto take = [&](int64_t entry) {
-    if (taken[entry - range.begin]) return false;
-    taken[entry - range.begin] = true;
-    entries.push_back(entry);
-    return true;
-  };
-  for (const Uop& uop : uops) take(uop.*operand.field);
-  // A walk can stop where another starts, since that one reaches further.
-  for (const auto& [count, stride] : {std::pair{loop.iter_in, operand.factors.inner},
-                                      std::pair{loop.iter_out, operand.factors.outer}}) {
-    for (const int64_t start : std::vector(entries)) {
-      int64_t turn = 1;
-      while (turn < count && take(start + turn * stride)) ++turn;
-    }
-  }
-  if (entries.size() == taken.size()) return {range};
-
-  std::ranges::sort(entries);
-  Accesses runs;
-  for (const int64_t entry : entries) {
-    if (runs.empty() || runs.back().end != entry) runs.push_back({operand.space, entry, entry});
-    ++runs.back().end;
-  }
-  return runs;
+  EntrySet entries(range_around(loop, uops, operand));
+  for (const Uop& uop : uops) entries.take(uop.*operand.field);
+  entries.repeat(loop.iter_in, operand.factors.inner);
+  entries.repeat(loop.iter_out, operand.factors.outer);
+  return std::move(entries).runs();
 }
 
 Accesses exact_loop_footprint(const LoopNest& loop, const LoopOperands& operands,
@@ -130,19 +111,21 @@ Module writer_of(Space space) {
 
 std::vector<Access> footprint(const Operation& operation, const Config& config,
                               std::span<const Uop> uops) {
-  return std::visit(Overloaded{
-                        [&](const Load& load) {
-                          return footprints::transfer_footprint(effective(load), config, false);
-                        },
-                        [&](const Store& store) {
-                          return footprints::transfer_footprint(effective(store), config, true);
-                        },
-                        [&](const OneOf<Gemm, Alu> auto& loop) {
-                          return footprints::loop_footprint(loop, *operands_of(operation), uops);
-                        },
-                        [](const OneOf<Finish, Unassigned> auto&) { return std::vector<Access>(); },
-                    },
-                    operation);
+  return std::visit(
+      Overloaded{
+          [&](const Load& load) {
+            return footprints::transfer_footprint(effective(load), config, false);
+          },
+          [&](const Store& store) {
+            return footprints::transfer_footprint(effective(store), config, true);
+          },
+          [&](const OneOf<Gemm, Alu> auto& loop) {
+            return footprints::loop_footprint(loop, *operands_of(operation), uops);
+          },
+          [&](const Reduce& reduce) { return footprints::reduce_footprint(reduce, uops); },
+          [](const OneOf<Finish, Unassigned> auto&) { return std::vector<Access>(); },
+      },
+      operation);
 }
 
 std::vector<Access> exact_footprint(const Operation& operation, const Config& config,
@@ -158,6 +141,7 @@ std::vector<Access> exact_footprint(const Operation& operation, const Config& co
           [&](const OneOf<Gemm, Alu> auto& loop) {
             return footprints::exact_loop_footprint(loop, *operands_of(operation), uops);
           },
+          [&](const Reduce& reduce) { return footprints::exact_reduce_footprint(reduce, uops); },
           [](const OneOf<Finish, Unassigned> auto&) { return std::vector<Access>(); },
       },
       operation);

@@ -34,13 +34,20 @@ int64_t opcode_of(const Operation& operation) {
   return std::get<Unassigned>(operation).opcode;
 }
 
+int64_t slots_of(const Operation& operation) {
+  for (const InstructionDescription& row : instruction_set) {
+    if (row.blank.index() == operation.index()) return row.slots;
+  }
+  return 1;
+}
+
 const InstructionDescription* instruction_with(int64_t opcode) {
   const auto* row = std::ranges::find(instruction_set, opcode, &InstructionDescription::opcode);
   return row != instruction_set.end() ? row : nullptr;
 }
 
 Load effective(Load load) {
-  if (load.type == MemoryType::uop) {
+  if (loads_one_row(load.type)) {
     instructions::clear_pads(load);
     load.y_size = std::min<int64_t>(load.y_size, 1);
   }
@@ -58,7 +65,7 @@ std::optional<Load> load_of(const Operation& operation) {
   return std::visit(
       Overloaded{
           [](const Load& load) { return Result(effective(load)); },
-          [](const OneOf<Store, Gemm, Alu, Finish, Unassigned> auto&) { return Result(); },
+          [](const OneOf<Store, Gemm, Alu, Reduce, Finish, Unassigned> auto&) { return Result(); },
       },
       operation);
 }
@@ -68,46 +75,52 @@ std::optional<Store> store_of(const Operation& operation) {
   return std::visit(
       Overloaded{
           [](const Store& store) { return Result(effective(store)); },
-          [](const OneOf<Load, Gemm, Alu, Finish, Unassigned> auto&) { return Result(); },
+          [](const OneOf<Load, Gemm, Alu, Reduce, Finish, Unassigned> auto&) { return Result(); },
       },
       operation);
 }
 
 const LoopNest* loop_of(const Operation& operation) {
   using Result = const LoopNest*;
-  return std::visit(
-      Overloaded{
-          [](const OneOf<Gemm, Alu> auto& loop) -> Result { return &loop; },
-          [](const OneOf<Load, Store, Finish, Unassigned> auto&) -> Result { return nullptr; },
-      },
-      operation);
-}
-
-std::optional<LoopOperands> operands_of(const Operation& operation) {
-  using Result = std::optional<LoopOperands>;
   return std::visit(Overloaded{
-                        [](const Gemm& gemm) {
-                          LoopOperands operands{.dst = {Space::acc, &Uop::dst, gemm.dst},
-                                                .reads_dst = !gemm.reset};
-                          if (!gemm.reset) {
-                            operands.src = {Space::inp, &Uop::src, gemm.src};
-                            operands.wgt = {Space::wgt, &Uop::wgt, gemm.wgt};
-                          }
-                          return Result(operands);
+                        [](const OneOf<Gemm, Alu> auto& loop) -> Result { return &loop; },
+                        [](const OneOf<Load, Store, Reduce, Finish, Unassigned> auto&) -> Result {
+                          return nullptr;
                         },
-                        [](const Alu& alu) {
-                          LoopOperands operands{.dst = {Space::acc, &Uop::dst, alu.dst}};
-                          if (!alu.use_imm) operands.src = {Space::acc, &Uop::src, alu.src};
-                          return Result(operands);
-                        },
-                        [](const OneOf<Load, Store, Finish, Unassigned> auto&) { return Result(); },
                     },
                     operation);
 }
 
+std::optional<LoopOperands> operands_of(const Operation& operation) {
+  using Result = std::optional<LoopOperands>;
+  return std::visit(
+      Overloaded{
+          [](const Gemm& gemm) {
+            LoopOperands operands{.dst = {Space::acc, &Uop::dst, gemm.dst},
+                                  .reads_dst = !gemm.reset};
+            if (!gemm.reset) {
+              operands.src = {Space::inp, &Uop::src, gemm.src};
+              operands.wgt = {Space::wgt, &Uop::wgt, gemm.wgt};
+            }
+            return Result(operands);
+          },
+          [](const Alu& alu) {
+            LoopOperands operands{.dst = {Space::acc, &Uop::dst, alu.dst}};
+            if (!alu.use_imm) operands.src = {Space::acc, &Uop::src, alu.src};
+            return Result(operands);
+          },
+          [](const OneOf<Load, Store, Reduce, Finish, Unassigned> auto&) { return Result(); },
+      },
+      operation);
+}
+
 int64_t steps_of(const Operation& operation) {
-  const LoopNest* loop = loop_of(operation);
-  return loop != nullptr ? loop->steps() : 0;
+  return std::visit(
+      Overloaded{
+          [](const OneOf<Gemm, Alu, Reduce> auto& loops) { return loops.steps(); },
+          [](const OneOf<Load, Store, Finish, Unassigned> auto&) { return int64_t{0}; },
+      },
+      operation);
 }
 
 LoopStep step_of(const Operation& operation, int64_t number, std::span<const Uop> uops) {
@@ -133,7 +146,7 @@ Module module_of(const Operation& operation) {
       Overloaded{
           [](const Load& load) { return description_of(load.type).writer; },
           [](const Store&) { return Module::store; },
-          [](const OneOf<Gemm, Alu, Finish, Unassigned> auto&) { return Module::compute; },
+          [](const OneOf<Gemm, Alu, Reduce, Finish, Unassigned> auto&) { return Module::compute; },
       },
       operation);
 }

@@ -9,10 +9,19 @@ namespace vtakit {
 std::vector<Instruction> decode_stream(const Program& program) {
   std::vector<Instruction> stream;
   stream.reserve(program.instructions.size());
-  for (const InstructionWord& word : program.instructions) {
-    stream.push_back(decode(word, program.config));
+  for (std::span<const InstructionWord> rest = program.instructions; !rest.empty();
+       rest = rest.subspan(slots_of(stream.back().operation))) {
+    stream.push_back(decode_first(rest, program.config));
   }
   return stream;
+}
+
+int64_t instruction_count(const Program& program) {
+  int64_t count = 0;
+  for (std::size_t slot = 0; slot < program.instructions.size(); ++count) {
+    slot += slots_from(program.instructions[slot], program.config);
+  }
+  return count;
 }
 
 const Layer* layer_of(const Program& program, int64_t index) {

@@ -105,11 +105,12 @@ void parse_description(const Json& description, Program& program) {
     throw UnsupportedError(fmt::format("format version {} is not known; this vtakit reads {}",
                                        version, format_version));
   }
-  program.layers = parse_layers(description, std::ssize(program.instructions));
+  const int64_t count = instruction_count(program);
+  program.layers = parse_layers(description, count);
   program.regions = parse_regions(description, std::ssize(program.memory));
   if (description.contains("tokens")) program.tokens = parse_tokens(description["tokens"]);
   if (description.contains("source")) {
-    program.source = parse_source(description["source"], program.instructions.size());
+    program.source = parse_source(description["source"], count);
   }
 }
 

@@ -31,6 +31,8 @@ class TokenMachine {
  private:
   struct ModuleState {
     std::deque<int64_t> queue;
+    /// An instruction has a place there for each of its slots, until it starts.
+    int64_t places_taken = 0;
     /// Has run, and has yet to push its tokens.
     std::optional<int64_t> retiring;
 
@@ -42,9 +44,12 @@ class TokenMachine {
 
   void fetch() {
     for (; fetched_ < std::ssize(stream_); ++fetched_) {
-      auto& queue = modules_[module_of(stream_[fetched_].operation)].queue;
-      if (queue.size() == instruction_queue_depth) return;
-      queue.push_back(fetched_);
+      const Operation& operation = stream_[fetched_].operation;
+      ModuleState& module = modules_[module_of(operation)];
+      const int64_t places = module.places_taken + slots_of(operation);
+      if (places > instruction_queue_depth) return;
+      module.places_taken = places;
+      module.queue.push_back(fetched_);
     }
   }
 
@@ -76,6 +81,7 @@ class TokenMachine {
     } else {
       for (const TokenQueue queue : token_queues) tokens_[queue] -= pops(stream_[index], queue);
       earliest->queue.pop_front();
+      earliest->places_taken -= slots_of(stream_[index].operation);
       earliest->retiring = index;
       schedule_.order.push_back(index);
     }

@@ -27,6 +27,9 @@ constexpr bool has_own_opcode(const InstructionDescription& row) {
 static_assert(std::ranges::all_of(instruction_set, has_own_opcode),
               "each row of instruction_set needs an opcode of its own that fits the field");
 
+static_assert(std::ranges::max(instruction_set, {}, &InstructionDescription::slots).slots <= 2,
+              "the codec has room for two slots");
+
 template <class Kind, class... Kinds>
 constexpr bool is_base_of_another = (int{std::is_base_of_v<Kind, Kinds>} + ...) > 1;
 template <class... Kinds>

@@ -10,19 +10,72 @@
 
 namespace vtakit {
 
+namespace legality {
+namespace {
+
+// Each complaint continues the sentence "instruction 7 ...", and is empty if there is none.
+
+std::string complaint_about(const Unassigned& other, const Config& config) {
+  const InstructionDescription* row = instruction_with(other.opcode);
+  if (row != nullptr && config.core().features.has(row->needs)) {
+    return fmt::format("is half of a {}, in the stream's last slot", row->name);
+  }
+  return fmt::format("has the unassigned opcode {}{}", other.opcode,
+                     row != nullptr ? fmt::format(" ({} needs ISA=vtax)", row->name) : "");
+}
+
+std::string complaint_about(const Load& load, const Config& /*config*/) {
+  if (description_of(load.type).is_loadable) return {};
+  return fmt::format("has the unloadable memory type {}", static_cast<int>(load.type));
+}
+
+std::string complaint_about(const Alu& alu, const Config& /*config*/) {
+  if (is_assigned(alu.op)) return {};
+  return fmt::format("has the unassigned ALU opcode {}", static_cast<int>(alu.op));
+}
+
+std::string complaint_about(const Reduce& reduce, const Config& config) {
+  if (reduce.spare_15 || reduce.spare_47) return "sets a spare bit";
+  if (!is_assigned(reduce.kind)) {
+    return fmt::format("has the unassigned kind {}", static_cast<int>(reduce.kind));
+  }
+  if (reduce.kind == Reduce::Kind::product && (reduce.clear || reduce.reads_scale())) {
+    return "is a PRODUCT with clear, or with a result other than SUM";
+  }
+  if (reduce.kind == Reduce::Kind::maximum && (reduce.taps < 1 || reduce.taps > config.block())) {
+    return fmt::format("is a MAXIMUM of {} taps, but must have 1 to {}", reduce.taps,
+                       config.block());
+  }
+  return {};
+}
+
+std::string complaint_about(const OneOf<Store, Gemm, Finish> auto& /*legal*/,
+                            const Config& /*config*/) {
+  return {};
+}
+
+}  // namespace
+}  // namespace legality
+
 std::string_view missing_feature(const Operation& operation, const Features& features) {
+  if (std::holds_alternative<Unassigned>(operation)) return {};
   const auto if_missing = [&](const auto& row) {
     return features.has(row.needs) ? std::string_view() : row.name;
   };
-  const InstructionDescription* row = instruction_with(opcode_of(operation));
-  if (row != nullptr && !features.has(row->needs)) return row->name;
-  return std::visit(
-      Overloaded{
-          [&](const Load& load) { return if_missing(description_of(load.type)); },
-          [&](const Alu& alu) { return if_missing(description_of(alu.op)); },
-          [](const OneOf<Store, Gemm, Finish, Unassigned> auto&) { return std::string_view(); },
-      },
-      operation);
+  const InstructionDescription& row = *instruction_with(opcode_of(operation));
+  if (!features.has(row.needs)) return row.name;
+  return std::visit(Overloaded{
+                        [&](const Load& load) { return if_missing(description_of(load.type)); },
+                        [&](const Alu& alu) { return if_missing(description_of(alu.op)); },
+                        [](const OneOf<Store, Gemm, Reduce, Finish, Unassigned> auto&) {
+                          return std::string_view();
+                        },
+                    },
+                    operation);
+}
+
+bool needs_extended_core(const Operation& operation) {
+  return !missing_feature(operation, standard_core.features).empty();
 }
 
 bool has_every_feature(const Features& features) {
@@ -34,29 +87,18 @@ bool has_every_feature(const Features& features) {
 }
 
 void check_legal(const NumberedInstruction& numbered, const Config& config) {
-  if (const auto missing = missing_feature(numbered.instruction.operation, config.core().features);
-      !missing.empty()) {
-    throw Fault(finding_at(
-        FindingKind::illegal_instruction, numbered,
-        fmt::format("uses {}, which the core of TARGET {} lacks", missing, config.target())));
+  const Operation& operation = numbered.instruction.operation;
+  std::string complaint;
+  if (const auto missing = missing_feature(operation, config.core().features); missing.empty()) {
+    complaint = std::visit(
+        [&](const auto& each) { return legality::complaint_about(each, config); }, operation);
+  } else if (needs_extended_core(operation)) {
+    complaint = fmt::format("uses {}, which needs ISA=vtax", missing);
+  } else {
+    complaint = fmt::format("uses {}, which the core of TARGET {} lacks", missing, config.target());
   }
-  const auto refuse = [&](const char* what, auto code) {
-    throw Fault(finding_at(FindingKind::illegal_instruction, numbered,
-                           fmt::format("has {} {}", what, static_cast<int>(code))));
-  };
-  std::visit(Overloaded{
-                 [&](const Unassigned& other) { refuse("the unassigned opcode", other.opcode); },
-                 [&](const Load& load) {
-                   if (!description_of(load.type).is_loadable) {
-                     refuse("the unloadable memory type", load.type);
-                   }
-                 },
-                 [&](const Alu& alu) {
-                   if (!is_assigned(alu.op)) refuse("the unassigned ALU opcode", alu.op);
-                 },
-                 [](const OneOf<Store, Gemm, Finish> auto&) {},
-             },
-             numbered.instruction.operation);
+  if (!complaint.empty())
+    throw Fault(finding_at(FindingKind::illegal_instruction, numbered, complaint));
 }
 
 void check_ranges(const NumberedInstruction& numbered, const Config& config,

@@ -40,14 +40,17 @@ class Broadcaster final : public Tracer {
 };
 
 void check_device_has_features(const Program& program, const Config& device) {
-  const Features& features = device.core().features;
+  Features features = device.core().features;
+  // In a program for vta, the codes of vtax are illegal on any device.
+  features.extended |= !program.config.core().features.extended;
   if (has_every_feature(features)) return;
   for (int64_t index = 0; const Instruction& instruction : decode_stream(program)) {
     if (const auto missing = missing_feature(instruction.operation, features); !missing.empty()) {
       throw UnsupportedError(
           fmt::format("the core of TARGET {} has no {}, which instruction {} uses: {}; that of "
-                      "TARGET sim has it",
-                      device.target(), missing, index, disassemble(instruction)));
+                      "TARGET sim has it{}",
+                      device.target(), missing, index, disassemble(instruction),
+                      needs_extended_core(instruction.operation) ? " with ISA=vtax" : ""));
     }
     ++index;
   }

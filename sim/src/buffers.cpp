@@ -17,6 +17,8 @@ std::span<const uint8_t> Buffers::bytes(MemoryType type, int64_t begin, int64_t 
     case Space::inp: return part(inp, lanes);
     case Space::acc: return part(acc, lanes);
     case Space::out: return part(out, lanes);
+    case Space::scale: return part(scale, scale_size);
+    case Space::table: return part(table, table_bytes);
     case Space::dram: break;
   }
   throw InternalError("a memory type goes to no buffer");
@@ -32,6 +34,13 @@ void Buffers::set(MemoryType type, int64_t entry, const uint8_t* element, const 
     case MemoryType::out: std::memcpy(&out[entry * lanes], element, size); break;
     case MemoryType::acc_8bit:
       std::copy_n(reinterpret_cast<const int8_t*>(element), lanes, &acc[entry * lanes]);
+      break;
+    case MemoryType::scale:
+      for (int64_t byte = 0; byte < size; byte += channel_scale_bytes) {
+        ChannelScale::at(element + byte).write(&scale[entry * size + byte]);
+      }
+      break;
+    case MemoryType::table: std::memcpy(&table[entry * size], element, size); break;
   }
 }
 

@@ -33,6 +33,9 @@ void Executor::execute(const NumberedInstruction& numbered, std::span<uint8_t> m
                  [&](const Alu& operation) {
                    if (operation.steps() > 0) alu(operation);
                  },
+                 [&](const Reduce& operation) {
+                   if (operation.steps() > 0) reduce(operation);
+                 },
                  [](const OneOf<Finish, Unassigned> auto&) {},
              },
              numbered.instruction.operation);
@@ -44,7 +47,7 @@ void Executor::execute_step(const Operation& operation, const Uop& entries) {
   std::visit(Overloaded{
                  [&](const Gemm& whole) { gemm({once, {}, whole.reset}); },
                  [&](const Alu& whole) { alu({once, whole.op, whole.use_imm, whole.imm}); },
-                 [](const OneOf<Load, Store, Finish, Unassigned> auto&) {},
+                 [](const OneOf<Load, Store, Reduce, Finish, Unassigned> auto&) {},
              },
              operation);
   buffers_.uop.front() = first;

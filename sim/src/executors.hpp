@@ -7,4 +7,7 @@ namespace vtakit::execution {
 std::unique_ptr<Executor> make_reference_executor(const Config& config);
 std::unique_ptr<Executor> make_vector_executor(const Config& config, KernelSet kernels);
 
+/// The reference executor's REDUCE, which must be legal and in range.
+void reference_reduce(const Reduce& reduce, const Config& config, Buffers& buffers);
+
 }  // namespace vtakit::execution

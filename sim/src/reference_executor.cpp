@@ -54,6 +54,8 @@ class ReferenceExecutor final : public Executor {
     });
   }
 
+  void reduce(const Reduce& reduce) override { reference_reduce(reduce, config_, buffers_); }
+
  private:
   template <class Step>
   void for_each_step(const LoopNest& loop, const Factors& wgt, Step step) {

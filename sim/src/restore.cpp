@@ -29,10 +29,10 @@ Program restoring_program(const SavedBuffers& saved, const Config& config) {
   load(MemoryType::acc, bytes_of(std::vector<int32_t>(out.begin(), out.end())));
   load(MemoryType::uop, Bytes(uop_bytes));
   const int64_t depth = config.depth(MemoryType::acc);
-  const int64_t row = std::min(depth / 2, longest_row);
+  const int64_t row = std::min(int64_t{1} << (config.field_bits(MemoryType::acc) - 1), longest_row);
   emit(Alu{{0, 1, depth / row, row, {row, 1}, {row, 1}}, AluOp::add, true, 0});
 
-  for (const MemoryType type : all_buffers) {
+  for (const MemoryType type : config.buffers()) {
     if (description_of(type).is_loadable) load(type, saved[type].contents);
   }
   emit(no_op(Module::load).operation, {.push_next = true});

@@ -32,6 +32,9 @@ Work work_of(const Operation& operation, const Config& config) {
                  [&](const Store& store) { work.bytes_stored = bytes(store); },
                  [&](const Gemm& gemm) { work.gemm_steps = gemm.reset ? 0 : gemm.steps(); },
                  [&](const Alu& alu) { work.alu_steps = alu.steps(); },
+                 [&](const Reduce& reduce) {
+                   (reduce.counts_as_gemm() ? work.gemm_steps : work.alu_steps) = reduce.steps();
+                 },
                  [](const OneOf<Finish, Unassigned> auto&) {},
              },
              operation);

@@ -54,6 +54,12 @@ class VectorExecutor final : public Executor {
       case MemoryType::acc:
       case MemoryType::acc_8bit:
         return fill(load, &buffers_.acc[first * lanes], lanes, rows, stride);
+      case MemoryType::scale:
+      case MemoryType::table:
+        for (int64_t x = 0; x < count; ++x) {
+          buffers_.set(load.type, first + x, rows + x * config_.element_bytes(load.type), config_);
+        }
+        return;
       case MemoryType::out: break;
     }
     throw InternalError("an illegal LOAD was executed");
@@ -68,6 +74,8 @@ class VectorExecutor final : public Executor {
   }
 
   void alu(const Alu& alu) override { kernels_.alu(kernel_buffers(), alu); }
+
+  void reduce(const Reduce& reduce) override { reference_reduce(reduce, config_, buffers_); }
 
  private:
   /// Writes the pads and the rows to entries of `size` values each.

@@ -74,7 +74,7 @@ class Coverage {
     note_loop(alu.use_imm ? "immediate" : "ALU", alu);
     if (alu.steps() > 0) seen.insert(fmt::format("{} {}", name_of(alu.op), alu.use_imm));
   }
-  void note(const OneOf<Store, Finish, Unassigned> auto& /*other*/) {}
+  void note(const OneOf<Store, Reduce, Finish, Unassigned> auto& /*other*/) {}
 
   const Program* program_ = nullptr;
   std::vector<Uop> uops_ = std::vector<Uop>(8192);
@@ -91,7 +91,9 @@ TEST(Generator, ReachesWhatHasBrokenCoresBefore) {
   for (const char* type : {"INP", "WGT", "ACC", "ACC_8BIT"}) {
     wanted.push_back(fmt::format("padded {} row longer than a burst", type));
   }
-  for (const InstructionDescription& row : instruction_set) wanted.emplace_back(row.name);
+  for (const InstructionDescription& row : instruction_set) {
+    if (standard_core.features.has(row.needs)) wanted.emplace_back(row.name);
+  }
   for (const AluOp op : all_alu_ops) {
     for (const bool use_imm : {false, true})
       wanted.push_back(fmt::format("{} {}", name_of(op), use_imm));

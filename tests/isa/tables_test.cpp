@@ -22,7 +22,7 @@ struct TableRow {
 std::vector<TableRow> rows_of_all_tables() {
   std::vector<TableRow> rows;
   rows.reserve(instruction_set.size() + all_memory_types.size() + all_alu_ops.size());
-  for (const auto& [name, opcode, needs, blank] : instruction_set) {
+  for (const auto& [name, opcode, needs, blank, slots] : instruction_set) {
     rows.push_back({name, opcode, needs, blank});
   }
   for (const MemoryType type : all_memory_types) {
@@ -49,15 +49,18 @@ TEST(Tables, EachRowIsAssembledByItsName) {
   for (const TableRow& row : rows_of_all_tables()) {
     const std::string text = disassemble({row.operation});
     EXPECT_THAT(text, HasSubstr(row.name));
-    EXPECT_EQ(decode_stream(assemble(text)).front().operation, row.operation) << text;
+    EXPECT_EQ(decode_stream(assemble(text, {.settings = {"ISA=vtax"}})).front().operation,
+              row.operation)
+        << text;
   }
 }
 
-TEST(Tables, TheStandardCoreHasEveryFeature) {
+TEST(Tables, TheStandardCoreHasEveryFeatureButTheExtension) {
   for (const TableRow& row : rows_of_all_tables()) {
-    EXPECT_TRUE(standard_core.features.has(row.needs))
+    EXPECT_TRUE(standard_core.features.has(row.needs) || row.needs == &Features::extended)
         << "standard_core in machine.hpp lacks the feature that " << row.name << " needs";
   }
+  EXPECT_TRUE(has_every_feature(extended_core.features));
   EXPECT_FALSE(has_every_feature(hls_core.features));
 }
 
@@ -65,6 +68,7 @@ TEST(Tables, WhatACoreLacksIsIllegalThereAndNotPortable) {
   const Config pynq = Config().with({"TARGET=pynq"});
   std::vector<std::string_view> lacking;
   for (const TableRow& row : rows_of_all_tables()) {
+    if (row.needs == &Features::extended) continue;
     const std::vector<Instruction> stream{{row.operation}, {Finish{}}};
     const Verdict on_pynq = check(program_of(stream, {}, pynq));
     if (hls_core.features.has(row.needs)) {

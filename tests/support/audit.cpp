@@ -17,7 +17,7 @@ struct Place {
   Clock written{};
   Clock read{};
   bool defined = false;
-  /// For ACC: OUT holds its low byte on every core.
+  /// For what a STORE reads: every core has the same there.
   bool storable = false;
   /// For ACC: the step of the current instruction that wrote it.
   int64_t written_at_step = -1000;
@@ -83,6 +83,11 @@ class Auditor {
     return config_.target() != "sim" && config_.target() != "intelfocl";
   }
 
+  /// Some VTA cores keep ACC and OUT as one. The extended core is the only one of its kind.
+  MemoryType stored_buffer() const {
+    return config_.isa() == "vtax" ? MemoryType::out : MemoryType::acc;
+  }
+
   Place& touch(Place& place, bool writes) {
     for (const Module other : executing_modules) {
       const int64_t known = clocks_[module_][other];
@@ -108,6 +113,11 @@ class Auditor {
   }
 
   void follow(const Load& load) {
+    const bool feeds_output_stage =
+        load.type == MemoryType::scale || load.type == MemoryType::table;
+    require(!feeds_output_stage || config_.isa() == "vtax", "a buffer that vta lacks");
+    require(!feeds_output_stage || load.buffer_entries() == load.x_size,
+            "a LOAD of SCALE or TABLE that is not one plain row");
     touch_memory(load, false);
     for (int64_t i = 0; i < load.buffer_entries(); ++i) {
       touch(load.type, load.sram_base + i, true).storable = false;
@@ -121,7 +131,7 @@ class Auditor {
   void follow(const Store& store) {
     touch_memory(store, true);
     for (int64_t i = 0; i < store.memory_elements(); ++i) {
-      require(touch(MemoryType::acc, store.sram_base + i, false).storable,
+      require(touch(stored_buffer(), store.sram_base + i, false).storable,
               "a STORE of what no step computed");
     }
   }
@@ -142,9 +152,8 @@ class Auditor {
             require(distance >= 3 || !is_on_a_board(), "an accumulator is reread too soon");
             read_operands(dst, index(uops_[u].src, loop.src), index(uops_[u].wgt, wgt));
           }
-          Place& result = touch(MemoryType::acc, dst, true);
-          result.storable = !reset;
-          result.written_at_step = step_;
+          touch(MemoryType::acc, dst, true).written_at_step = step_;
+          touch(stored_buffer(), dst, true).storable = !reset;
         }
       }
     }
@@ -162,6 +171,46 @@ class Auditor {
       require(!alu.use_imm || src == dst, "an immediate with src other than dst");
       touch(MemoryType::acc, src, false);
     });
+  }
+
+  void follow(const Reduce& reduce) {
+    if (reduce.columns == 0 || reduce.uop_count == 0) return;
+    for (int64_t b = 0; b < reduce.blocks; ++b) {
+      for (int64_t r = 0; r < reduce.rows; ++r) follow_row(reduce, b, r);
+    }
+  }
+
+  void follow_row(const Reduce& reduce, int64_t b, int64_t r) {
+    const bool is_matrix = reduce.kind == Reduce::Kind::matrix;
+    const int64_t first_term = is_matrix ? reduce.uop_count - 1 : reduce.lead;
+    const int64_t steps = first_term + 1 + (reduce.columns - 1) * reduce.uop_count;
+    const int64_t live_steps = steps - (is_matrix ? 0 : reduce.trail);
+    const int64_t s = reduce.src + (reduce.src_per_block ? b : 0) + r * reduce.src_factors.outer;
+    const int64_t w = reduce.wgt + b * reduce.wgt_block;
+    for (int64_t t = 0, column = 0; t < steps; ++t) {
+      const int64_t u = reduce.uop_begin + t % reduce.uop_count;
+      touch(MemoryType::uop, u, false);
+      if (uops_[u].dst == 0 && t < live_steps) {
+        touch(MemoryType::inp, s + t / reduce.uop_count * reduce.src_factors.inner + uops_[u].src,
+              false);
+        if (is_matrix) touch(MemoryType::wgt, w + uops_[u].wgt, false);
+      }
+      if (t != first_term + column * reduce.uop_count) continue;
+      if (!is_matrix && reduce.kind != Reduce::Kind::maximum) touch(MemoryType::wgt, w, false);
+      follow_term(
+          reduce, b,
+          reduce.dst + b + r * reduce.dst_factors.outer + column++ * reduce.dst_factors.inner);
+    }
+  }
+
+  void follow_term(const Reduce& reduce, int64_t b, int64_t d) {
+    if (!reduce.clear) touch(MemoryType::acc, d, false);
+    touch(MemoryType::acc, d, true);
+    if (reduce.result == Reduce::Result::sum) return;
+    touch(MemoryType::scale, reduce.scale + (reduce.scale_per_block ? b : 0), false);
+    if (reduce.result == Reduce::Result::scaled) return;
+    if (reduce.result == Reduce::Result::table) touch(MemoryType::table, reduce.table, false);
+    touch(MemoryType::out, d, true).storable = true;
   }
 
   void follow(const Finish& /*finish*/) {
@@ -194,8 +243,9 @@ std::string audit(const Program& program) {
   Auditor auditor(program);
   std::size_t index = 0;
   try {
-    for (; index < program.instructions.size(); ++index) {
-      auditor.follow(decode(program.instructions[index], program.config));
+    for (const Instruction& instruction : decode_stream(program)) {
+      auditor.follow(instruction);
+      ++index;
     }
     auditor.conclude();
   } catch (const Violation& violation) {

@@ -44,6 +44,23 @@ Touched touched_by(const LoopNest& loop, Factors wgt, std::span<const Uop> uops,
   return touched;
 }
 
+Touched touched_by(const Reduce& reduce, std::span<const Uop> uops) {
+  Touched touched;
+  for (int64_t number = 0; number < reduce.steps(); ++number) {
+    const ReduceStep step = reduce_step(reduce, number, uops);
+    touched.read.emplace(Space::uop, step.uop);
+    if (step.src) touched.read.emplace(Space::inp, *step.src);
+    if (step.wgt) touched.read.emplace(Space::wgt, *step.wgt);
+    if (step.scale) touched.read.emplace(Space::scale, *step.scale);
+    if (!step.dst) continue;
+    if (!reduce.clear) touched.read.emplace(Space::acc, *step.dst);
+    if (reduce.result == Reduce::Result::table) touched.read.emplace(Space::table, reduce.table);
+    touched.written.emplace(Space::acc, *step.dst);
+    if (reduce.writes_out()) touched.written.emplace(Space::out, *step.dst);
+  }
+  return touched;
+}
+
 }  // namespace
 
 Touched touched_by(const Operation& operation, const Config& config, std::span<const Uop> uops) {
@@ -65,6 +82,7 @@ Touched touched_by(const Operation& operation, const Config& config, std::span<c
               return Places{{Space::acc, dst}, {Space::acc, alu.use_imm ? dst : src}};
             });
           },
+          [&](const Reduce& reduce) { return touched_by(reduce, uops); },
           [](const OneOf<Finish, Unassigned> auto&) { return Touched(); },
       },
       operation);

@@ -67,6 +67,25 @@ std::vector<NamedConfig> all_configs() {
   return configs;
 }
 
+std::vector<NamedConfig> extended_configs() {
+  const auto with = [](const char* name, Config::Settings settings) {
+    settings.emplace_back("ISA=vtax");
+    return NamedConfig{std::string("vtax_") + name, Config().with(settings)};
+  };
+  return {
+      with("default", {}),
+      with("batch2", {"LOG_BATCH=1"}),
+      with("block32", {"LOG_BLOCK=5"}),
+      with("block1",
+           {"LOG_BLOCK=0", "LOG_INP_BUFF_SIZE=8", "LOG_WGT_BUFF_SIZE=6", "LOG_ACC_BUFF_SIZE=10"}),
+      with("smallest", {"LOG_UOP_BUFF_SIZE=3", "LOG_INP_BUFF_SIZE=5", "LOG_WGT_BUFF_SIZE=9",
+                        "LOG_ACC_BUFF_SIZE=8"}),
+      with("deep_inp", {"LOG_INP_BUFF_SIZE=16"}),
+      with("largest", {"LOG_BLOCK=3", "LOG_UOP_BUFF_SIZE=18", "LOG_INP_BUFF_SIZE=19",
+                       "LOG_WGT_BUFF_SIZE=22", "LOG_ACC_BUFF_SIZE=21"}),
+  };
+}
+
 double Random::scale(int least, int most) {
   constexpr int64_t steps = int64_t{1} << 40;
   return std::exp2(least + (most - least) * static_cast<double>(between(0, steps)) / steps);
@@ -122,11 +141,7 @@ testing::AssertionResult same(const AnyTensor& found, const AnyTensor& expected)
 }
 
 Program program_of(const std::vector<Instruction>& stream, Bytes memory, const Config& config) {
-  Program program{.config = config, .memory = std::move(memory)};
-  for (const Instruction& instruction : stream) {
-    program.instructions.push_back(encode(instruction, config));
-  }
-  return program;
+  return {config, encode_stream(stream, config), std::move(memory)};
 }
 
 std::string refusal(const std::function<void()>& action) {

@@ -43,6 +43,8 @@ struct NamedConfig {
 std::vector<NamedConfig> reference_configs();
 /// Those, and the extremes: the narrowest and widest blocks, and the smallest buffers.
 std::vector<NamedConfig> all_configs();
+/// With ISA=vtax, from the smallest buffers to the deepest.
+std::vector<NamedConfig> extended_configs();
 
 class OnEachConfig : public testing::TestWithParam<NamedConfig> {
  protected:

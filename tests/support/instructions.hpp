@@ -35,6 +35,16 @@ inline Alu with_immediate(AluOp op, int16_t value, int64_t count = 1) {
   return {over_entries(count), op, true, value};
 }
 
+/// The first `uops` uops, for one entry that starts from zero.
+inline Reduce one_entry(Reduce::Kind kind, int64_t uops = 1) {
+  return {.kind = kind,
+          .clear = kind != Reduce::Kind::product,
+          .uop_count = uops,
+          .blocks = 1,
+          .rows = 1,
+          .columns = 1};
+}
+
 inline Instruction tokens_only(Module module, TokenFlags flags) {
   return {no_op(module).operation, flags};
 }

@@ -5,16 +5,12 @@
 
 #include "emit/token_pass.hpp"
 #include "support/fixtures.hpp"
+#include "support/instructions.hpp"
+#include "support/random_reduce.hpp"
 #include "vtakit/sim/executor.hpp"
 
 namespace vtakit::test {
 namespace {
-
-/// The entries of a buffer that a program uses: few, so that instructions meet often.
-struct Window {
-  int64_t first = 0;
-  int64_t size = 0;
-};
 
 int64_t most_entries(Space buffer) {
   switch (buffer) {
@@ -23,6 +19,8 @@ int64_t most_entries(Space buffer) {
     case Space::inp: return 400;
     case Space::acc:
     case Space::out: return 200;
+    case Space::scale: return 6;
+    case Space::table: return table_entries;
     case Space::dram: break;
   }
   return 0;
@@ -38,7 +36,9 @@ std::vector<MemoryType> data_types_of(Module module, const Features& features) {
       case MemoryType::inp: types.insert(types.begin(), 2, type); break;
       case MemoryType::wgt:
       case MemoryType::acc:
-      case MemoryType::acc_8bit: types.push_back(type); break;
+      case MemoryType::acc_8bit:
+      case MemoryType::scale:
+      case MemoryType::table: types.push_back(type); break;
       // Uops come with their loops, and OUT is never loaded.
       case MemoryType::uop:
       case MemoryType::out: break;
@@ -51,15 +51,20 @@ class Generator {
  public:
   Generator(const Config& config, uint64_t seed)
       : config_(config), random_(seed), uops_(config.depth(MemoryType::uop)) {
-    for (const MemoryType type : all_buffers) {
+    for (const MemoryType type : config.buffers()) {
       if (type == MemoryType::out) continue;
-      const int64_t depth = config.depth(type);
-      const int64_t size = std::min(depth, most_entries(space_of(type)));
-      windows_[type] = {random_.pick({int64_t{0}, depth - size, random_.between(0, depth - size)}),
-                        size};
+      const int64_t reach = field_limit(type);
+      const int64_t size = std::min(reach, most_entries(space_of(type)));
+      far_[type] = near_[type] = {
+          random_.pick({int64_t{0}, reach - size, random_.between(0, reach - size)}), size};
+      if (const int64_t last = config.depth(type) - size; last >= reach) {
+        far_[type].first = random_.pick({last, random_.between(reach, last)});
+      }
       data_bytes_ = std::max(data_bytes_, round_up(2 * size * config.element_bytes(type), 4096));
     }
-    windows_[MemoryType::out] = windows_[MemoryType::acc];
+    near_[MemoryType::out] = near_[MemoryType::acc];
+    far_[MemoryType::out] = far_[MemoryType::acc];
+    windows_ = near_;
     const auto data = random_.tensor({data_bytes_}).values;
     memory_.assign(data.begin(), data.end());
   }
@@ -68,10 +73,13 @@ class Generator {
     define_buffers();
     const std::vector<Move> moves = possible_moves();
     for (int i = 0; i < length; ++i) {
+      choose_windows();
       any_of(moves)();
+      windows_ = near_;
       if (random_.one_in(400)) flood_a_queue();
     }
     reveal_accumulators();
+    if (has_far(MemoryType::acc)) reveal_far_accumulators();
     tokens_.finish();
     return with_garbage(program_of(tokens_.stream(), std::move(memory_), config_));
   }
@@ -93,6 +101,12 @@ class Generator {
                      },
                      [&](const Gemm&) { offer(2, [this] { add_gemm(); }); },
                      [&](const Alu&) { offer(2, [this] { add_alu(); }); },
+                     [&](const Reduce&) {
+                       offer(5, [this] { add_reduce(); });
+                       offer(1, [this] { add_scales(random_.between(1, 3)); });
+                       offer(2, [this] { repeat_earlier_work(); });
+                       offer(1, [this] { add(random_store()); });
+                     },
                      [&](const Store&) { offer(2, [this] { add(random_store()); }); },
                      [](const OneOf<Finish, Unassigned> auto&) {},
                  },
@@ -117,16 +131,67 @@ class Generator {
 
   const Features& features() const { return config_.core().features; }
   const Window& window(MemoryType type) const { return windows_[type]; }
+  int64_t field_limit(MemoryType type) const { return int64_t{1} << config_.field_bits(type); }
+  bool has_far(MemoryType type) const { return far_[type].first != near_[type].first; }
+
+  void choose_windows() {
+    for (const MemoryType type : config_.buffers()) {
+      if (type != MemoryType::out && has_far(type) && random_.one_in(2))
+        windows_[type] = far_[type];
+    }
+    windows_[MemoryType::out] = windows_[MemoryType::acc];
+  }
+
   void add(const Operation& operation) {
-    tokens_.append(operation, footprint(operation, config_, uops_));
+    const std::vector<Access> accesses = footprint(operation, config_, uops_);
+    tokens_.append(operation, accesses);
+    const auto load = load_of(operation);
+    if (load && load->type == MemoryType::uop) {
+      const Access written{Space::uop, load->sram_base, load->sram_base + load->buffer_entries(),
+                           true};
+      std::erase_if(repeatable_,
+                    [&](const auto& work) { return work.second.conflicts_with(written); });
+    }
+    if (steps_of(operation) > 0 && steps_of(operation) < 500)
+      repeatable_.emplace_back(operation, accesses.front());
+  }
+
+  /// Puts loops of any kind next to each other, with no LOAD of uops between them.
+  void repeat_earlier_work() {
+    for (int64_t i = random_.between(1, 4); i > 0 && !repeatable_.empty(); --i)
+      add(any_of(repeatable_).first);
+  }
+
+  /// Returns its first element.
+  int64_t append_to_memory(MemoryType type, std::span<const uint8_t> bytes) {
+    const int64_t element = ceil_div(std::ssize(memory_), config_.element_bytes(type));
+    memory_.resize(element * config_.element_bytes(type));
+    memory_.insert(memory_.end(), bytes.begin(), bytes.end());
+    return element;
   }
 
   void define_buffers() {
-    for (const MemoryType type : all_buffers) {
+    for (const MemoryType type : config_.buffers()) {
       if (type == MemoryType::uop || !description_of(type).is_loadable) continue;
-      add(Load{{type, window(type).first, 0, 1, window(type).size, 0}});
+      add(Load{{type, near_[type].first, 0, 1, near_[type].size, 0}});
+      if (has_far(type)) add(load_row(type, far_[type].first, 1, far_[type].size));
     }
     apply_to_window(AluOp::add, 0);
+    if (features().extended) add_scales(window(MemoryType::scale).size);
+    if (has_far(MemoryType::acc))
+      scale_far_window(Reduce::Result::byte, near_[MemoryType::scale].first);
+  }
+
+  void scale_far_window(Reduce::Result result, int64_t scale) {
+    const auto [first, size] = far_[MemoryType::acc];
+    add(Reduce{.result = result,
+               .uop_begin = load_uops({{.dst = 1}}),
+               .uop_count = 1,
+               .blocks = size,
+               .rows = 1,
+               .columns = 1,
+               .dst = first,
+               .scale = scale});
   }
 
   void apply_to_window(AluOp op, int16_t immediate) {
@@ -138,13 +203,33 @@ class Generator {
 
   /// Stores OUT, and then all four bytes of ACC, to memory of their own.
   void reveal_accumulators() {
-    const auto [first, size] = window(MemoryType::acc);
     for (int pass = 0; pass < 5; ++pass) {
       if (pass > 0) apply_to_window(AluOp::shr, pass == 1 ? 0 : 8);
-      const int64_t element = ceil_div(std::ssize(memory_), config_.lanes());
-      memory_.resize((element + size) * config_.lanes());
-      add(Store{{MemoryType::out, first, element, 1, size, size}});
+      store_to_new_memory(window(MemoryType::acc));
     }
+  }
+
+  /// The ALU cannot reach these. The output stage shows each one's top byte, and shifts it out.
+  void reveal_far_accumulators() {
+    constexpr std::array stages{
+        ChannelScale{.multiplier = 1, .shift = 24, .min = INT8_MIN, .max = INT8_MAX},
+        ChannelScale{.multiplier = 256}};
+    Bytes scales(stages.size() * config_.element_bytes(MemoryType::scale));
+    for (int64_t channel = 0; channel < std::ssize(stages) * config_.block(); ++channel) {
+      stages[channel / config_.block()].write(&scales[channel * channel_scale_bytes]);
+    }
+    add(load_row(MemoryType::scale, 0, append_to_memory(MemoryType::scale, scales), 2));
+    store_to_new_memory(far_[MemoryType::acc]);
+    for (int pass = 0; pass < 4; ++pass) {
+      if (pass > 0) scale_far_window(Reduce::Result::scaled, 1);
+      scale_far_window(Reduce::Result::byte, 0);
+      store_to_new_memory(far_[MemoryType::acc]);
+    }
+  }
+
+  void store_to_new_memory(const Window& entries) {
+    const Bytes room(entries.size * config_.lanes());
+    add(store_row(entries.first, append_to_memory(MemoryType::out, room), entries.size));
   }
 
   /// Sizes, pads and places within the window and the data.
@@ -192,21 +277,26 @@ class Generator {
     return store;
   }
 
-  /// Loads `uops` to some place in the buffer, from new memory at any offset.
   void bind(LoopNest& loop, const std::vector<Uop>& uops) {
-    const auto [first, size] = window(MemoryType::uop);
-    loop.uop_begin = first + random_.between(0, size - std::ssize(uops));
+    loop.uop_begin = load_uops(uops);
     loop.uop_end = loop.uop_begin + std::ssize(uops);
+  }
+
+  /// Loads them from new memory at any offset, to some place in the buffer, which it returns.
+  int64_t load_uops(const std::vector<Uop>& uops) {
+    const auto [first, size] = window(MemoryType::uop);
+    const int64_t begin = first + random_.between(0, size - std::ssize(uops));
     const int64_t element = ceil_div(std::ssize(memory_), 4) + random_.between(0, 3);
     memory_.resize(4 * (element + uops.size()));
     for (std::size_t i = 0; i < uops.size(); ++i) {
       const uint32_t word = encode(uops[i], config_);
       std::memcpy(&memory_[4 * (element + i)], &word, sizeof word);
-      uops_[loop.uop_begin + i] = uops[i];
+      uops_[begin + i] = uops[i];
     }
     const int64_t ignored = random_.one_in(4) ? random_.between(1, 3) : 0;
-    add(Load{{MemoryType::uop, loop.uop_begin, element, 1 + ignored, std::ssize(uops), ignored,
-              ignored, 0, ignored}});
+    add(Load{{MemoryType::uop, begin, element, 1 + ignored, std::ssize(uops), ignored, ignored, 0,
+              ignored}});
+    return begin;
   }
 
   /// Chooses one operand's factors and its field in each uop, so that it stays in its window.
@@ -231,6 +321,7 @@ class Generator {
   }
 
   std::vector<Uop> choose_loops(LoopNest& loop, MemoryType source) {
+    windows_ = near_;
     loop.iter_out = random_.between(1, random_.pick({1, 5}));
     loop.iter_in = random_.between(1, random_.pick({1, 12}));
     std::vector<Uop> uops(random_.between(
@@ -254,7 +345,7 @@ class Generator {
     std::vector<Uop> uops = choose_loops(gemm, MemoryType::inp);
     choose_operand(gemm, MemoryType::wgt, gemm.wgt, uops, &Uop::wgt);
     bind(gemm, uops);
-    if (gemm.reset) gemm.src.inner = config_.depth(MemoryType::inp) - 1;
+    if (gemm.reset) gemm.src.inner = field_limit(MemoryType::inp) - 1;
     add_loop(gemm);
   }
 
@@ -263,12 +354,46 @@ class Generator {
                                                                   : random_.between(-32768, 32767));
     Alu alu{{}, any_alu_op(), random_.one_in(2), immediate};
     bind(alu, choose_loops(alu, MemoryType::acc));
-    if (alu.use_imm) alu.src.inner = config_.depth(MemoryType::acc) - 1;
+    if (alu.use_imm) alu.src.inner = field_limit(MemoryType::acc) - 1;
     add_loop(alu);
+  }
+
+  /// Perhaps adds it again at once, for another result.
+  void add_reduce() {
+    auto [reduce, uops] = random_reduce(random_, config_, windows_);
+    reduce.uop_begin = load_uops(uops);
+    add(reduce);
+    while (random_.one_in(3)) {
+      redraw_result(reduce, random_, windows_);
+      add(reduce);
+    }
+  }
+
+  void add_scales(int64_t count) {
+    const auto [first, size] = window(MemoryType::scale);
+    const int64_t element =
+        append_to_memory(MemoryType::scale, random_scales(random_, config_, count));
+    add(load_row(MemoryType::scale, first + random_.between(0, size - count), element, count));
+  }
+
+  void add_empty_reduce() {
+    Reduce never{.kind = random_.pick({Reduce::Kind::matrix, Reduce::Kind::window}),
+                 .result = Reduce::Result::table,
+                 .uop_begin = 65535,
+                 .uop_count = 8000,
+                 .blocks = 1000,
+                 .rows = 9000,
+                 .columns = 9000,
+                 .dst = 65535,
+                 .scale = 63,
+                 .lead = 5};
+    *random_.pick({&never.uop_count, &never.blocks, &never.rows, &never.columns}) = 0;
+    add(never);
   }
 
   /// Each would be out of range if it were not empty.
   void add_empty_work() {
+    if (features().extended && random_.one_in(3)) return add_empty_reduce();
     const Transfer nothing{
         random_.pick({MemoryType::uop, MemoryType::wgt, MemoryType::inp, MemoryType::acc}),
         65535,
@@ -298,13 +423,17 @@ class Generator {
     if (module == Module::load) {
       add(Load{{MemoryType::inp, window(MemoryType::inp).first, 0, 1, 1, 1}});
     }
-    for (int i = 0; i < instruction_queue_depth + 40; ++i) add(no_op(module).operation);
+    const bool of_any_length = module == Module::compute && features().extended;
+    for (int i = 0; i < instruction_queue_depth + 40; ++i) {
+      add(of_any_length && random_.one_in(2) ? Reduce{} : no_op(module).operation);
+    }
   }
 
   /// Sets flags that a module lacks, and bits that no field uses.
   Program with_garbage(Program program) {
-    for (InstructionWord& word : program.instructions) {
-      const Instruction instruction = decode(word, config_);
+    for (int64_t slot = 0; const Instruction& instruction : tokens_.stream()) {
+      InstructionWord& word = program.instructions[slot];
+      slot += slots_of(instruction.operation);
       const Module module = module_of(instruction.operation);
       const auto garbage = [&](uint64_t mask) {
         return random_.one_in(3) ? random_.between(0, INT64_MAX - 1) * uint64_t{2} & mask : 0;
@@ -321,7 +450,13 @@ class Generator {
 
   const Config& config_;
   Random random_;
-  PerBuffer<Window> windows_;
+  /// GEMM and ALU reach the near ones. A buffer that is deeper than their fields has a far one too.
+  PerBuffer<Window> near_{};
+  PerBuffer<Window> far_{};
+  /// Those of the current move.
+  PerBuffer<Window> windows_{};
+  /// Short loops whose uops are still in the buffer, and where.
+  std::vector<std::pair<Operation, Access>> repeatable_;
   /// Loads and stores share the start of memory; uops and final results follow.
   int64_t data_bytes_ = 0;
   Bytes memory_;
@@ -344,23 +479,23 @@ BasedProgram with_port_bases(const Program& original) {
   for (Bytes* memory : {&based.program.memory, &based.expected}) {
     memory->insert(memory->begin(), moved, 0x55);
   }
-  for (InstructionWord& word : based.program.instructions) {
-    Instruction instruction = decode(word, original.config);
+  std::vector<Instruction> stream = decode_stream(original);
+  for (Instruction& instruction : stream) {
     if (auto* load = std::get_if<Load>(&instruction.operation)) {
       const uint64_t base = based.bases[load->type];
       load->dram_base +=
           (moved - static_cast<int64_t>(base)) / original.config.element_bytes(load->type);
     }
-    word = encode(instruction, original.config);
   }
+  based.program.instructions = encode_stream(stream, original.config);
   return based;
 }
 
 Bytes run_in_stream_order(const Program& program) {
   const auto executor = make_executor(program.config, KernelSet::reference);
   Bytes memory = program.memory;
-  for (int64_t index = 0; index < std::ssize(program.instructions); ++index) {
-    executor->execute({index, decode(program.instructions[index], program.config)}, memory);
+  for (int64_t index = 0; const Instruction& instruction : decode_stream(program)) {
+    executor->execute({index++, instruction}, memory);
   }
   return memory;
 }

@@ -11,6 +11,8 @@ namespace vtakit::test {
 /// It favours what breaks cores: uop loads of odd length at odd offsets, rows longer than a burst,
 /// each pad alone, accumulators reused within a few steps, single uops next to long ranges, empty
 /// work, garbage in ignored fields, loads of what was just stored, and full instruction queues.
+/// On vtax it also has every kind and result of REDUCE, with blanks, leads and trails, entries that
+/// repeat, extreme scales, and entries beyond the reach of GEMM and ALU.
 Program random_program(const Config& config, uint64_t seed, int length = 80);
 
 /// The same work through ports with five different bases, and the memory that it must leave.

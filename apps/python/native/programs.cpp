@@ -57,7 +57,7 @@ void bind_programs(nb::module_& module) {
       .def_static(
           "load", [](const Path& folder) { return read_program(folder); }, WithoutGil())
       .def("config", [](const Program& program) { return program.config; })
-      .def("count", [](const Program& program) { return program.instructions.size(); })
+      .def("count", [](const Program& program) { return instruction_count(program); })
       .def("memory", [](const Program& program) { return to_python(program.memory); })
       .def("regions",
            [](const Program& program) {

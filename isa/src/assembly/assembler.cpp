@@ -43,13 +43,12 @@ class Assembler {
     }
     program_.source.file = std::filesystem::path(options_.file_name).filename();
     for (LineScanner& line : instructions_) {
-      program_.instructions.push_back(
-          encode(parse_instruction(line, symbols_, program_), program_.config));
+      encode_line(line, &line == &instructions_.back());
       program_.source.lines.push_back(line.number());
     }
     program_.memory = std::move(memory_).take(memory_end_);
     if (program_.buffers) {
-      for (const MemoryType type : all_buffers) fill_buffer(type);
+      for (const MemoryType type : program_.config.buffers()) fill_buffer(type);
     }
     return std::move(program_);
   }
@@ -76,7 +75,7 @@ class Assembler {
   };
 
   static Directive directive(const LineScanner& line, std::string_view word) {
-    static constexpr std::array<std::pair<std::string_view, Directive>, 15> directives{{
+    static constexpr std::array<std::pair<std::string_view, Directive>, 17> directives{{
         {"config", &Assembler::config},
         {"const", &Assembler::constant},
         {"layer", &Assembler::layer},
@@ -92,6 +91,8 @@ class Assembler {
         {"hex", &Assembler::hex},
         {"zero", &Assembler::zero},
         {"uop", &Assembler::uop},
+        {"scale", &Assembler::scale},
+        {"table", &Assembler::table},
     }};
     std::vector<std::string_view> names;
     for (const auto& [name, handler] : directives) {
@@ -100,6 +101,20 @@ class Assembler {
     }
     line.fail_at(
         word, fmt::format("unknown directive .{}; choose from .{}", word, fmt::join(names, ", .")));
+  }
+
+  void encode_line(LineScanner& line, bool is_last) {
+    start_ = line.here();
+    const Instruction instruction = parse_instruction(line, symbols_, program_);
+    std::vector<InstructionWord>& slots = program_.instructions;
+    append_encoded(slots, instruction, program_.config);
+    if (std::ssize(slots) > max_instructions) fail_over_limit(line, max_instructions, "slots");
+    if (!is_last && std::holds_alternative<Unassigned>(instruction.operation) &&
+        slots_from(slots.back(), program_.config) > 1) {
+      line.fail_at(
+          start_,
+          "this opcode is REDUCE's, and would take the next instruction for its second slot");
+    }
   }
 
   int64_t value(LineScanner& line, std::string_view what, int64_t least, int64_t most) const {
@@ -209,10 +224,11 @@ class Assembler {
     const std::string_view place = line.here();
     const std::string name = line.name();
     define(line, place, name, {.region = program_.regions.size()});
-    const Config& config = program_.config;
-    open_region(
-        line, name,
-        std::max(config.element_bytes(MemoryType::wgt), config.element_bytes(MemoryType::acc)));
+    int64_t alignment = 1;
+    for (const MemoryType type : program_.config.buffers()) {
+      alignment = std::max(alignment, program_.config.element_bytes(type));
+    }
+    open_region(line, name, alignment);
   }
 
   void uops(LineScanner& line) {
@@ -230,13 +246,13 @@ class Assembler {
 
   void buffer(LineScanner& line) {
     const std::string_view word = line.word("the name of a buffer");
-    const auto* type = std::ranges::find_if(
-        all_buffers, [&](MemoryType each) { return same_word(name_of(each), word); });
-    if (type == all_buffers.end()) {
-      line.fail_at(word,
-                   "the buffers are " + wording::listed(wording::names_of(all_buffers), "and"));
-    }
     const Config& config = program_.config;
+    const std::span<const MemoryType> buffers = config.buffers();
+    const auto type = std::ranges::find_if(
+        buffers, [&](MemoryType each) { return same_word(name_of(each), word); });
+    if (type == buffers.end()) {
+      line.fail_at(word, "the buffers are " + wording::listed(wording::names_of(buffers), "and"));
+    }
     const int64_t entry = has(line, "at") ? value(line, "at", 0, config.depth(*type) - 1) : 0;
     const int64_t entry_bytes = config.element_bytes(*type);
     section_ = {*type, entry * entry_bytes, config.depth(*type) * entry_bytes};
@@ -319,6 +335,38 @@ class Assembler {
   void uop(LineScanner& line) {
     emit(line,
          bytes_of(std::array{encode(parse_uop(line, symbols_, program_.config), program_.config)}));
+  }
+
+  void scale(LineScanner& line) {
+    const auto [channel, count] = parse_scale(line, symbols_, program_.config);
+    Bytes bytes(count * channel_scale_bytes);
+    for (int64_t i = 0; i < count; ++i) channel.write(&bytes[i * channel_scale_bytes]);
+    emit(line, bytes);
+  }
+
+  /// Takes the results for -128 to 127. The buffer has those for 0 to 127 first.
+  void table(LineScanner& line) {
+    const std::string_view place = line.here();
+    std::vector<int8_t> results;
+    if (line.peek() == '"') {
+      append_file(line, results);
+    } else {
+      for (int64_t x = INT8_MIN; x <= INT8_MAX; ++x) {
+        LineScanner formula = line;
+        const auto lookup = [&](std::string_view name) {
+          return name == "x" ? x : symbols_.value_of(formula, name);
+        };
+        results.push_back(static_cast<int8_t>(
+            std::clamp<int64_t>(formula.expression(lookup), INT8_MIN, INT8_MAX)));
+        if (x == INT8_MAX) line = formula;
+      }
+    }
+    if (std::ssize(results) != table_bytes) {
+      line.fail_at(place,
+                   fmt::format("a table has {} values, not {}", table_bytes, results.size()));
+    }
+    std::ranges::rotate(results, results.begin() + table_bytes / 2);
+    emit(line, bytes_of(results));
   }
 
   void fill_buffer(MemoryType type) {

@@ -22,18 +22,32 @@ struct Field {
   std::optional<int64_t> value;
 };
 
-/// The operands of an instruction or of a uop, by name.
+using codec::visit_fields;
+
+/// The operands of `.scale`.
+template <class Visit>
+void visit_fields(ChannelScale& channel, const Config& /*config*/, Visit&& field) {
+  field("bias", codec::signed_bits(32), channel.bias);
+  field("multiplier", codec::signed_bits(32), channel.multiplier);
+  field("shift", 6, channel.shift);
+  field("twice", 1, channel.twice);
+  field("zero_point", codec::signed_bits(8), channel.zero_point);
+  field("min", codec::signed_bits(8), channel.min);
+  field("max", codec::signed_bits(8), channel.max);
+}
+
+/// The operands of an instruction, a uop or a channel's scale, by name.
 class Operands {
  public:
   Operands(auto blank, const Config& config, LineScanner& line) : line_(line) {
-    codec::visit_fields(blank, config, [&]<class T>(std::string_view name, int bits, T /*member*/) {
-      const int64_t least = std::is_same_v<T, int16_t> ? INT16_MIN : 0;
-      Field field{name, least, least + (int64_t{1} << bits) - 1, std::is_same_v<T, bool>};
-      if constexpr (std::is_enum_v<T>) {
-        field.code_name = [](int64_t code) { return name_of(static_cast<T>(code)); };
-      }
-      if (!name.empty()) fields_.push_back(field);
-    });
+    visit_fields(blank, config,
+                 [&]<class T>(std::string_view name, codec::Width width, T /*member*/) {
+                   Field field{name, width.least(), width.most(), std::is_same_v<T, bool>};
+                   if constexpr (std::is_enum_v<T>) {
+                     field.code_name = [](int64_t code) { return name_of(static_cast<T>(code)); };
+                   }
+                   if (!name.empty()) fields_.push_back(field);
+                 });
   }
 
   Field* find(std::string_view name) {
@@ -44,11 +58,12 @@ class Operands {
 
   /// Reads `field=VALUE`, a flag or a code, of which `word` is the part that has been read.
   void read(std::string_view word, const LineScanner::Lookup& lookup) {
-    if (Field* field = find(word)) {
-      if (field->is_flag && line_.peek() != '=') return set(*field, 1, word);
-      line_.expect("=");
-      return set(*field, line_.value(lookup, field->name, field->least, field->most), word);
+    Field* named = find(word);
+    // TABLE is a result, and `table=` a field.
+    if (named != nullptr && line_.accept("=")) {
+      return set(*named, line_.value(lookup, named->name, named->least, named->most), word);
     }
+    if (named != nullptr && named->is_flag) return set(*named, 1, word);
     std::vector<std::string_view> choices;
     for (Field& field : fields_) {
       if (field.code_name == nullptr) choices.push_back(field.name);
@@ -58,6 +73,7 @@ class Operands {
         if (!name.empty()) choices.push_back(name);
       }
     }
+    if (named != nullptr) line_.expect("=");
     line_.fail_at(
         word, fmt::format("unknown operand {}; choose from {}", word, fmt::join(choices, ", ")));
   }
@@ -75,12 +91,12 @@ class Operands {
 
   /// `otherwise` gives the value of a field that has none.
   void assign_to(auto& target, const Config& config, auto&& otherwise) {
-    codec::visit_fields(target, config,
-                        [&]<class T>(std::string_view name, int /*bits*/, T& member) {
-                          if (const Field* field = find(name)) {
-                            member = static_cast<T>(field->value.value_or(otherwise(name)));
-                          }
-                        });
+    visit_fields(target, config,
+                 [&]<class T>(std::string_view name, codec::Width /*width*/, T& member) {
+                   if (const Field* field = find(name)) {
+                     member = static_cast<T>(field->value.value_or(otherwise(name)));
+                   }
+                 });
   }
 
  private:
@@ -93,21 +109,31 @@ class Operands {
   std::vector<Field> fields_;
 };
 
-Operation parse_mnemonic(LineScanner& line) {
+Operation parse_mnemonic(LineScanner& line, const Features& features) {
   const std::string_view word = line.word("an instruction or a directive");
-  for (int64_t opcode = 0; opcode < 1 << opcode_bits; ++opcode) {
-    if (same_word(codec::opcode_name(opcode), word)) return codec::blank_operation(opcode);
+  std::vector<std::string_view> names;
+  for (const InstructionDescription& row : instruction_set) {
+    if (features.has(row.needs)) names.push_back(row.name);
+    if (!same_word(row.name, word)) continue;
+    if (!features.has(row.needs))
+      line.fail_at(word, fmt::format("{} needs .config ISA=vtax", row.name));
+    return row.blank;
   }
-  std::array<std::string_view, instruction_set.size()> names;
-  std::ranges::transform(instruction_set, names.begin(), &InstructionDescription::name);
+  for (int64_t opcode = 0; opcode < 1 << opcode_bits; ++opcode) {
+    const InstructionDescription* row = instruction_with(opcode);
+    const bool may_mean_nothing = row == nullptr || row->slots > 1 || !features.has(row->needs);
+    if (may_mean_nothing && same_word(codec::opcode_name(Unassigned{opcode}), word)) {
+      return Unassigned{opcode};
+    }
+  }
   line.fail_at(word,
                fmt::format("unknown instruction {}; choose from {}", word, fmt::join(names, ", ")));
 }
 
-std::string loadable_types() {
+std::string loadable_types(const Config& config) {
   std::vector<std::string_view> names;
   for (const MemoryType type : all_memory_types) {
-    if (description_of(type).is_loadable) names.push_back(name_of(type));
+    if (description_of(type).is_loadable && config.depth(type) > 0) names.push_back(name_of(type));
   }
   return wording::listed(names, "or");
 }
@@ -119,7 +145,7 @@ class InstructionParser {
         symbols_(symbols),
         program_(program),
         start_(line.here()),
-        instruction_{parse_mnemonic(line)},
+        instruction_{parse_mnemonic(line, program.config.core().features)},
         operands_(instruction_, program.config, line) {}
 
   Instruction parse() && {
@@ -151,7 +177,8 @@ class InstructionParser {
       line_.fail_at(place, "only a LOAD or a STORE has elements to count");
     }
     const std::optional<int64_t> type = operands_.find("memory_type")->value;
-    if (!type) line_.fail_at(place, "LOAD must first name its buffer: " + loadable_types());
+    if (!type)
+      line_.fail_at(place, "LOAD must first name its buffer: " + loadable_types(program_.config));
     return static_cast<MemoryType>(*type);
   }
 
@@ -193,22 +220,27 @@ class InstructionParser {
   }
 
   void complete() {
-    std::visit(Overloaded{
-                   [&](const Load&) { memory_type(start_); },
-                   [&](const Store&) {
-                     operands_.imply("memory_type", static_cast<int64_t>(MemoryType::out), start_);
-                   },
-                   [&](const Alu&) {
-                     if (!operands_.find("alu_opcode")->value) {
-                       line_.fail_at(start_,
-                                     "ALU must name its operation: " +
-                                         wording::listed(wording::names_of(all_alu_ops), "or"));
-                     }
-                     operands_.imply("use_imm", operands_.find("imm")->value.has_value(), start_);
-                   },
-                   [](const OneOf<Gemm, Finish, Unassigned> auto&) {},
-               },
-               instruction_.operation);
+    std::visit(
+        Overloaded{
+            [&](const Load&) { memory_type(start_); },
+            [&](const Store&) {
+              operands_.imply("memory_type", static_cast<int64_t>(MemoryType::out), start_);
+            },
+            [&](const Alu&) {
+              if (!operands_.find("alu_opcode")->value) {
+                line_.fail_at(start_, "ALU must name its operation: " +
+                                          wording::listed(wording::names_of(all_alu_ops), "or"));
+              }
+              operands_.imply("use_imm", operands_.find("imm")->value.has_value(), start_);
+            },
+            [&](const Reduce&) {
+              if (operands_.find("kind")->value) return;
+              line_.fail_at(start_, "REDUCE must name its kind: " +
+                                        wording::listed(wording::names_of(all_reduce_kinds), "or"));
+            },
+            [](const OneOf<Gemm, Finish, Unassigned> auto&) {},
+        },
+        instruction_.operation);
     if (!block_.empty()) use_block();
   }
 
@@ -222,12 +254,15 @@ class InstructionParser {
     if (loop_of(instruction_.operation) != nullptr) {
       operands_.imply("uop_bgn", *block.value, block_);
       operands_.imply("uop_end", *block.value + count, block_);
+    } else if (std::holds_alternative<Reduce>(instruction_.operation)) {
+      operands_.imply("uop_bgn", *block.value, block_);
+      operands_.imply("uop_count", count, block_);
     } else if (load_of(instruction_.operation) && memory_type(block_) == MemoryType::uop) {
       operands_.imply("sram_base", *block.value, block_);
       operands_.imply("dram_base", address_of(block, block_), block_);
       operands_.imply("x_size", count, block_);
     } else {
-      line_.fail_at(block_, "only LOAD UOP, GEMM and ALU take uops");
+      line_.fail_at(block_, "only LOAD UOP, GEMM, ALU and REDUCE take uops");
     }
   }
 
@@ -268,6 +303,29 @@ Uop parse_uop(LineScanner& line, const Symbols& symbols, const Config& config) {
   }
   operands.assign_to(uop, config, [](std::string_view /*field*/) { return 0; });
   return uop;
+}
+
+ChannelScales parse_scale(LineScanner& line, const Symbols& symbols, const Config& config) {
+  const auto lookup = [&](std::string_view name) { return symbols.value_of(line, name); };
+  ChannelScale channel;
+  std::optional<int64_t> count;
+  Operands operands(channel, config, line);
+  while (!line.at_end()) {
+    if (const std::string_view word = line.word("an operand"); same_word(word, "channels")) {
+      if (count) line.fail_at(word, "channels is given twice");
+      line.expect("=");
+      count = line.value(lookup, "channels", 1, scale_entries * config.block());
+    } else {
+      operands.read(word, lookup);
+    }
+    line.accept(",");
+  }
+  operands.assign_to(channel, config, [](std::string_view field) {
+    if (field == "min") return INT8_MIN;
+    if (field == "max") return INT8_MAX;
+    return field == "multiplier" ? 1 : 0;
+  });
+  return {channel, count.value_or(1)};
 }
 
 }  // namespace vtakit::assembly

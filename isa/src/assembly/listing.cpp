@@ -63,7 +63,7 @@ class Listing {
     if (!with_data) return;
     write_memory();
     if (!program_.buffers) return;
-    for (const MemoryType type : all_buffers) write_buffer(type);
+    for (const MemoryType type : program_.config.buffers()) write_buffer(type);
   }
 
  private:
@@ -98,10 +98,10 @@ class Listing {
     }
     line("{:>5} {:<8} {}{}{}", index, name_of(module_of(instruction.operation)),
          disassemble(instruction), notes.empty() ? "" : "  # ", fmt::join(notes, "; "));
-    const LoopNest* loop = loop_of(instruction.operation);
-    if (loop != nullptr && loop->steps() > 0 && loop->uop_end <= std::ssize(known_.uops())) {
-      write_uops(index, *loop);
-    }
+    if (steps_of(instruction.operation) == 0) return;
+    // That of a loop begins with its uops.
+    const Access uops = footprint(instruction.operation, program_.config, {}).front();
+    if (uops.end <= std::ssize(known_.uops())) write_uops(index, uops.begin, uops.end);
   }
 
   std::vector<std::string> token_notes(int64_t index) const {
@@ -147,16 +147,16 @@ class Listing {
     }
   }
 
-  void write_uops(int64_t index, const LoopNest& loop) {
-    const auto uops = known_.uops().subspan(loop.uop_begin, loop.uop_end - loop.uop_begin);
-    Printed& printed = printed_[{loop.uop_begin, loop.uop_end}];
+  void write_uops(int64_t index, int64_t begin, int64_t end) {
+    const auto uops = known_.uops().subspan(begin, end - begin);
+    Printed& printed = printed_[{begin, end}];
     if (std::ssize(uops) > uops_a_line && std::ranges::equal(uops, printed.uops)) {
       return line("{}# the uops of instruction {}", margin, printed.index);
     }
     printed = {index, {uops.begin(), uops.end()}};
-    for (int64_t first = loop.uop_begin; first < loop.uop_end; first += uops_a_line) {
+    for (int64_t first = begin; first < end; first += uops_a_line) {
       std::vector<std::string> texts;
-      for (int64_t entry = first; entry < std::min(first + uops_a_line, loop.uop_end); ++entry) {
+      for (int64_t entry = first; entry < std::min(first + uops_a_line, end); ++entry) {
         texts.push_back(
             fmt::format("uop {}: {}", entry,
                         known_.knows(entry) ? disassemble(known_.uops()[entry]) : "unknown"));

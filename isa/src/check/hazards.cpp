@@ -155,10 +155,13 @@ std::vector<Finding> HazardFinder::findings() {
           return !has_race_[access.space] || place.writer == no_instruction;
         });
     if (undefined.empty()) continue;
-    all.push_back(finding_at(
-        FindingKind::undefined_read, {index, stream_[index]},
-        fmt::format("reads {}, which {} has written", describe(undefined, index),
-                    undefined.front().space == Space::out ? "no GEMM or ALU step" : "nothing")));
+    const char* out_writers = program_.config.core().features.extended
+                                  ? "no GEMM or ALU step, and no BYTE or TABLE result,"
+                                  : "no GEMM or ALU step";
+    all.push_back(
+        finding_at(FindingKind::undefined_read, {index, stream_[index]},
+                   fmt::format("reads {}, which {} has written", describe(undefined, index),
+                               undefined.front().space == Space::out ? out_writers : "nothing")));
   }
   if (!lost_track_) add_early_finishes(all);
   return all;

@@ -64,7 +64,9 @@ PortabilityChecker::PortabilityChecker(const Program& program, const ValidStream
       happens_before_(happens_before),
       accumulators_(program.config.depth(MemoryType::acc)) {
   last_of_.fill(no_instruction);
-  for (int64_t index = 0; const Instruction& instruction : stream_) {
+  for (int64_t index = 0, slot = 0; const Instruction& instruction : stream_) {
+    first_slots_.push_back(slot);
+    slot += slots_of(instruction.operation);
     last_of_[module_of(instruction.operation)] = index++;
   }
 }
@@ -87,15 +89,26 @@ void PortabilityChecker::follow(int64_t index, const std::vector<Access>& access
   index_ = index;
   computes_ = false;
   uops_ = uops;
-  note_if(encode(stream_[index], program_.config) != program_.instructions[index],
-          "sets unused bits, to which forks of VTA give a meaning");
+  inspect_encoding();
   inspect_features();
   std::visit([this](const auto& operation) { inspect(operation); }, stream_[index].operation);
   inspect_tokens();
   inspect_accumulators(accesses);
 }
 
+void PortabilityChecker::inspect_encoding() {
+  const Instruction& instruction = stream_[index_];
+  // REDUCE has no unused bits.
+  note_if(slots_of(instruction.operation) == 1 &&
+              encode(instruction, program_.config) != program_.instructions[first_slots_[index_]],
+          "sets unused bits, to which forks of VTA give a meaning");
+}
+
 void PortabilityChecker::inspect_features() {
+  if (const Operation& operation = stream_[index_].operation; needs_extended_core(operation)) {
+    return note(fmt::format("uses {}, which only the core of ISA=vtax has",
+                            missing_feature(operation, standard_core.features)));
+  }
   const auto missing_from = [&](const CoreDescription& core) {
     return missing_feature(stream_[index_].operation, core.features);
   };
@@ -114,6 +127,7 @@ void PortabilityChecker::inspect_transfer(const Transfer& transfer) {
 }
 
 void PortabilityChecker::inspect(const Load& load) {
+  if (needs_extended_core(load)) return;
   inspect_transfer(load);
   note_if(load.type != MemoryType::inp && has_pads(load),
           "pads a buffer other than INP, which the OpenCL and HLS cores do not all do");
@@ -166,6 +180,9 @@ void PortabilityChecker::inspect(const Alu& alu) {
                      cores.example().quirks.stale_steps, cores.that("get")));
   }
 }
+
+// That no other core has it is all there is to say, also of what it leaves for a STORE.
+void PortabilityChecker::inspect(const Reduce& /*reduce*/) { computes_ = true; }
 
 void PortabilityChecker::inspect_immediate(const Alu& alu) {
   const auto uops = uops_.subspan(alu.uop_begin, alu.uop_end - alu.uop_begin);

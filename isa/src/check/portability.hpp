@@ -40,8 +40,10 @@ class PortabilityChecker {
   void inspect(const Store& store);
   void inspect(const Gemm& gemm);
   void inspect(const Alu& alu);
+  void inspect(const Reduce& reduce);
   void inspect(const Finish& finish);
   void inspect(const Unassigned& /*unassigned*/) {}
+  void inspect_encoding();
   void inspect_features();
   void inspect_immediate(const Alu& alu);
   void inspect_shift(const Alu& alu);
@@ -56,6 +58,8 @@ class PortabilityChecker {
   const std::vector<Instruction>& stream_;
   const HappensBefore& happens_before_;
   std::vector<Accumulator> accumulators_;
+  /// Where each instruction begins among the slots.
+  std::vector<int64_t> first_slots_;
   PerModule<int64_t> last_of_;
   std::vector<Incompatibility> incompatibilities_;
 

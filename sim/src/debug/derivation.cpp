@@ -136,7 +136,7 @@ class Slicer {
                        link.operands = {operand(rerun, MemoryType::inp, link.entries.src, row),
                                         operand(rerun, MemoryType::wgt, link.entries.wgt, output)};
                      },
-                     [](const OneOf<Load, Store, Finish, Unassigned> auto&) {},
+                     [](const OneOf<Load, Store, Reduce, Finish, Unassigned> auto&) {},
                  },
                  operation_at(link.index));
       rerun.take_step();

@@ -73,7 +73,7 @@ void Replay::finish_instruction() {
 
 void Replay::take_step() {
   const Operation& operation = stream_[*next()].operation;
-  const int64_t steps = steps_of(operation);
+  const int64_t steps = loop_of(operation) != nullptr ? steps_of(operation) : 0;
   if (position_.step == 0) begin_instruction();
   if (steps == 0) {
     executor_->execute({*next(), stream_[*next()]}, memory_);

@@ -26,7 +26,7 @@ std::vector<Operation> portable_form(const Operation& operation, const Config& c
   return std::visit(Overloaded{
                         [&](const Load& load) { return relocated(load); },
                         [&](const Store& store) { return relocated(store); },
-                        [&](const Gemm& gemm) { return unless_empty(gemm); },
+                        [&](const OneOf<Gemm, Reduce> auto& loops) { return unless_empty(loops); },
                         [&](Alu alu) {
                           // With an immediate, FSIM still range-checks src.
                           const bool reads_src = config.core().quirks.immediate_reads_src;
@@ -57,7 +57,7 @@ void check_uops_fit(const ValidStream& stream, const Config& config) {
 std::vector<InstructionWord> portable_stream(const ValidStream& stream, const Config& config,
                                              std::span<const uint32_t> pieces) {
   std::vector<InstructionWord> words;
-  const auto emit = [&](const Instruction& next) { words.push_back(encode(next, config)); };
+  const auto emit = [&](const Instruction& next) { append_encoded(words, next, config); };
   for (const TokenQueue queue : token_queues) {
     Instruction supply = no_op(producer(queue));
     set_push(supply, queue);

@@ -95,6 +95,13 @@ void ExecutionUnit::execute(const Alu& alu) {
   retire_after(timing_.start_cycles + pipeline_cycles(alu, executor_.buffers().uop, timing_));
 }
 
+void ExecutionUnit::execute(const Reduce& reduce) {
+  if (reduce.steps() == 0) return retire_after(timing_.start_cycles);
+  executor_.reduce(reduce);
+  run_.steps += reduce.steps();
+  retire_after(timing_.start_cycles + reduce.steps() + timing_.gemm_drain_cycles);
+}
+
 void ExecutionUnit::execute(const Finish& /*finish*/) {
   run_.finished = true;
   retire_after(timing_.start_cycles);

@@ -22,6 +22,7 @@ class ExecutionUnit final : public Unit {
   void execute(const Store& store);
   void execute(const Gemm& gemm);
   void execute(const Alu& alu);
+  void execute(const Reduce& reduce);
   void execute(const Finish& finish);
   static void execute(const Unassigned& unassigned);
   void read_rows();

@@ -11,7 +11,8 @@ FetchUnit::FetchUnit(const sc_core::sc_module_name& name, RunState& run, BusChan
     : Unit(name, Module::fetch, run, bus), config_(config), batch_(timing_.fetch_batch) {}
 
 void FetchUnit::begin() {
-  dispatched_ = 0;
+  dispatched_ = decoded_ = 0;
+  slots_.clear();
   work_for(timing_.start_cycles, [this] { next_instruction(); });
 }
 
@@ -34,15 +35,22 @@ void FetchUnit::read_batch() {
     const auto failed = bus_.outcome(module_).failed_address;
     if (!failed) return decode_next();
     run_.fail({FindingKind::dram_range,
-               {dispatched_},
+               {decoded_},
                fmt::format("{}: instruction {} cannot be fetched: memory refuses address {:#x}",
-                           name_of(FindingKind::dram_range), dispatched_, *failed)});
+                           name_of(FindingKind::dram_range), decoded_, *failed)});
     stop();
   });
 }
 
 void FetchUnit::decode_next() {
-  latest_ = {dispatched_, decode(batch_[dispatched_ % timing_.fetch_batch], config_)};
+  slots_.push_back(batch_[dispatched_ % timing_.fetch_batch]);
+  if (std::ssize(slots_) < slots_from(slots_.front(), config_) &&
+      dispatched_ + 1 < run_.launch.instruction_count) {
+    ++dispatched_;
+    return work_for(timing_.dispatch_cycles, [this] { next_instruction(); });
+  }
+  latest_ = {decoded_++, decode_first(slots_, config_)};
+  slots_.clear();
   try {
     check_legal(latest_, config_);
   } catch (const Fault& fault) {

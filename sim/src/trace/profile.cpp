@@ -21,6 +21,10 @@ Activity activity_of(const Operation& operation) {
           },
           [&](const Gemm& gemm) { return unless_empty(gemm.steps(), Activity::gemm); },
           [&](const Alu& alu) { return unless_empty(alu.steps(), Activity::alu); },
+          [&](const Reduce& reduce) {
+            return unless_empty(reduce.steps(),
+                                reduce.counts_as_gemm() ? Activity::gemm : Activity::alu);
+          },
           [](const OneOf<Finish, Unassigned> auto&) { return Activity::waiting; },
       },
       operation);
@@ -35,17 +39,17 @@ std::vector<LayerProfile> layers_of(const Program& program, const Statistics& st
   const Period period{layers.empty() ? 0 : layers.back().period.end, statistics.cycles.value_or(0)};
   if (period.cycles() <= 0) return layers;
 
+  const std::vector<Instruction> stream = decode_stream(program);
   LayerProfile rest{{.name = layers.empty() ? "the program" : "after the last layer",
                      .begin = layers.empty() ? 0 : layers.back().layer.end,
-                     .end = std::ssize(program.instructions)},
+                     .end = std::ssize(stream)},
                     {.cycles = period.cycles(), .concurrent = statistics.work},
                     period};
   for (const LayerStatistics& layer : statistics.layers) {
     rest.statistics.concurrent -= layer.concurrent;
   }
   for (int64_t index = rest.layer.begin; index < rest.layer.end; ++index) {
-    rest.statistics.work +=
-        work_of(decode(program.instructions[index], program.config).operation, program.config);
+    rest.statistics.work += work_of(stream[index].operation, program.config);
   }
   layers.push_back(rest);
   return layers;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,12 +39,25 @@ class Config {
 
   /// The size of one element in memory.
   int64_t element_bytes(MemoryType type) const { return int64_t{1} << log_element_bytes(type); }
-  /// The number of entries in the buffer that `type` loads or stores, and the bits of an index.
-  int64_t depth(MemoryType type) const { return int64_t{1} << index_bits(type); }
+  /// Those that the core has.
+  std::span<const MemoryType> buffers() const {
+    return {all_buffers.data(), core_.features.extended ? buffer_count : vta_buffer_count};
+  }
+  /// The number of entries in the buffer that `type` loads or stores; 0 if the core lacks it.
+  int64_t depth(MemoryType type) const {
+    return static_cast<std::size_t>(space_of(type)) < buffers().size()
+               ? int64_t{1} << index_bits(type)
+               : 0;
+  }
   int index_bits(MemoryType type) const;
+  /// The width of such an index in GEMM, ALU and uops. It is less than `index_bits` only where
+  /// VTA's format cannot hold the config, which takes ISA=vtax.
+  int field_bits(MemoryType type) const;
 
   const std::string& target() const { return target_; }
-  /// The one that TARGET names.
+  /// `vta` or `vtax`.
+  std::string_view isa() const { return core_.features.extended ? "vtax" : "vta"; }
+  /// The one that TARGET and ISA name.
   const CoreDescription& core() const { return core_; }
   /// The entries of UOP that its core really has.
   int64_t usable_uops() const { return std::min(depth(MemoryType::uop), core_.quirks.max_uops); }
@@ -57,7 +71,9 @@ class Config {
  private:
   explicit Config(const std::string& target);
   int log_element_bytes(MemoryType type) const;
+  void extend_core();
   void check_buffers() const;
+  void fit_fields();
 
   /// Calls `visit(key, member, least, most)` for each number in the file.
   template <class Self, class Visit>
@@ -68,6 +84,7 @@ class Config {
   std::string target_ = "sim";
   CoreDescription core_ = standard_core;
   bool claims_old_layout_ = false;
+  bool caps_fields_ = false;
   Geometry geometry_;
   Timing timing_;
 };

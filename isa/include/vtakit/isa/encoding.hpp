@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -9,7 +10,7 @@
 
 namespace vtakit {
 
-/// An instruction as it lies in memory.
+/// One *slot* of a stream, as it lies in memory. REDUCE takes two, and any other instruction one.
 using InstructionWord = std::array<uint64_t, 2>;
 inline constexpr int64_t instruction_bytes = sizeof(InstructionWord);
 inline constexpr int64_t uop_bytes = sizeof(uint32_t);
@@ -19,11 +20,21 @@ inline constexpr int iteration_bits = 14;
 inline constexpr int64_t max_transfer_size = (1 << transfer_size_bits) - 1;
 inline constexpr int64_t max_iterations = (1 << iteration_bits) - 1;
 
-/// Unused bits are zero. Throws InputError for a value that its field cannot hold.
-InstructionWord encode(Instruction instruction, const Config& config);
+/// Unused bits are zero. These throw InputError for a value that its field cannot hold.
+void append_encoded(std::vector<InstructionWord>& slots, const Instruction& instruction,
+                    const Config& config);
+std::vector<InstructionWord> encode_stream(std::span<const Instruction> stream,
+                                           const Config& config);
+/// Only for an instruction of one slot.
+InstructionWord encode(const Instruction& instruction, const Config& config);
 uint32_t encode(Uop uop, const Config& config);
 
+/// How many slots the instruction has that begins with this one.
+int64_t slots_from(const InstructionWord& first, const Config& config);
+/// The first instruction in `slots`, which end with the stream or not before the instruction does.
 /// Any bits decode; `check_legal` tells whether they mean anything.
+Instruction decode_first(std::span<const InstructionWord> slots, const Config& config);
+/// As a stream of this slot alone, and so never a REDUCE.
 Instruction decode(const InstructionWord& word, const Config& config);
 Uop decode_uop(uint32_t word, const Config& config);
 Uop uop_at(const uint8_t* bytes, const Config& config);

@@ -30,7 +30,8 @@ struct Access {
 constexpr Space footprint_space(Space space) { return space == Space::out ? Space::acc : space; }
 
 /// The smallest range around each operand of a legal operation, given the contents of the uop
-/// buffer. If its uops lie outside that buffer, the footprint is that range alone.
+/// buffer. If its uops lie outside that buffer, the footprint is that range alone. A blank step of
+/// a REDUCE has no operand but its uop.
 std::vector<Access> footprint(const Operation& operation, const Config& config,
                               std::span<const Uop> uops);
 

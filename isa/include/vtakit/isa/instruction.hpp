@@ -9,6 +9,8 @@
 
 #include "vtakit/isa/alu_operations.hpp"
 #include "vtakit/isa/config.hpp"
+#include "vtakit/isa/reduce.hpp"
+#include "vtakit/isa/uop.hpp"
 
 namespace vtakit {
 
@@ -33,32 +35,12 @@ struct Transfer {
   bool operator==(const Transfer&) const = default;
 };
 
-/// Bytes that are added to the addresses of each buffer's transfers.
-using PortBases = PerBuffer<uint64_t>;
-
 struct Load : Transfer {};
 struct Store : Transfer {};
 
 /// The transfer as the machine carries it out: what the machine ignores is cleared.
 Load effective(Load load);
 Store effective(Store store);
-
-/// The buffer indices of one step, before the loops' offsets are added.
-struct Uop {
-  int32_t dst = 0;
-  int32_t src = 0;
-  int32_t wgt = 0;
-
-  auto operator<=>(const Uop&) const = default;
-};
-
-/// How far an index moves with each iteration of the outer and of the inner loop.
-struct Factors {
-  int64_t outer = 0;
-  int64_t inner = 0;
-
-  bool operator==(const Factors&) const = default;
-};
 
 /// Two loops around a range of uops.
 struct LoopNest {
@@ -94,7 +76,8 @@ struct Finish {
   bool operator==(const Finish&) const = default;
 };
 
-/// An opcode that means nothing. It is a value so that any 128 bits decode.
+/// An opcode that means nothing, as REDUCE's does on vta and in a stream's last slot. It is a value
+/// so that any 128 bits decode.
 struct Unassigned {
   int64_t opcode = 7;
 
@@ -103,7 +86,7 @@ struct Unassigned {
 
 /// Whatever depends on the kind of instruction is a visit that names every alternative, so a new
 /// one does not compile until each such place has decided what it means there.
-using Operation = std::variant<Load, Store, Gemm, Finish, Alu, Unassigned>;
+using Operation = std::variant<Load, Store, Gemm, Finish, Alu, Reduce, Unassigned>;
 
 /// For an arm of a visit that treats several alternatives alike.
 template <class Kind, class... Kinds>
@@ -117,6 +100,8 @@ struct InstructionDescription {
   Feature needs = on_every_core;
   /// With every field zero.
   Operation blank;
+  /// Of 128 bits each, in the stream and in its module's queue.
+  int64_t slots = 1;
 };
 
 /// The table of instructions: a row for each alternative but Unassigned, in any order.
@@ -126,9 +111,11 @@ inline constexpr auto instruction_set = std::to_array<InstructionDescription>({
     {"ALU", 4, on_every_core, Alu{}},
     {"STORE", 1, on_every_core, Store{}},
     {"FINISH", 3, on_every_core, Finish{}},
+    {"REDUCE", 5, &Features::extended, Reduce{}, 2},
 });
 
 int64_t opcode_of(const Operation& operation);
+int64_t slots_of(const Operation& operation);
 /// Null for an opcode that is not assigned.
 const InstructionDescription* instruction_with(int64_t opcode);
 
@@ -153,7 +140,7 @@ std::optional<Load> load_of(const Operation& operation);
 std::optional<Store> store_of(const Operation& operation);
 /// The loops of a GEMM or an ALU instruction; null for any other.
 const LoopNest* loop_of(const Operation& operation);
-/// Zero for an operation without loops.
+/// Of a GEMM, an ALU instruction or a REDUCE; zero for any other.
 int64_t steps_of(const Operation& operation);
 
 /// One of the indices that a loop nest computes: a field of the uop, plus the loops' offsets.
@@ -175,7 +162,7 @@ struct LoopOperands {
   bool src_is_accumulator() const { return src && src->space == Space::acc; }
 };
 
-/// None for an operation without loops.
+/// None unless it is a GEMM or an ALU instruction.
 std::optional<LoopOperands> operands_of(const Operation& operation);
 
 /// One turn of a loop nest.

@@ -87,6 +87,8 @@ struct Features {
   bool mul = false;
   /// LOAD ACC_8BIT.
   bool acc_8bit = false;
+  /// REDUCE, and the buffers SCALE and TABLE.
+  bool extended = false;
 
   constexpr bool has(bool Features::* feature) const {
     return feature == nullptr || this->*feature;
@@ -125,6 +127,9 @@ struct CoreDescription {
 /// As vtakit, FSIM and the OpenCL core have it.
 inline constexpr CoreDescription standard_core{.name = "standard",
                                                .features = {.mul = true, .acc_8bit = true}};
+/// What ISA=vtax makes of the standard core.
+inline constexpr CoreDescription extended_core{
+    .name = "extended", .features = {.mul = true, .acc_8bit = true, .extended = true}};
 /// On Xilinx boards.
 inline constexpr CoreDescription hls_core{
     .name = "HLS", .quirks = {.stale_steps = 2, .gemm_forwards = false, .longest_right_shift = 15}};

@@ -13,14 +13,25 @@
 namespace vtakit {
 
 /// Where values can lie: the buffers, and last of all memory.
-enum class Space : uint8_t { uop, wgt, inp, acc, out, dram };
+enum class Space : uint8_t { uop, wgt, inp, acc, out, scale, table, dram };
 inline constexpr auto buffer_count = static_cast<std::size_t>(Space::dram);
+/// Every core has the first so many buffers, and a port with a base address for each of those.
+inline constexpr auto vta_buffer_count = static_cast<std::size_t>(Space::scale);
 template <class T>
 using PerSpace = EnumArray<Space, T, buffer_count + 1>;
 
 inline constexpr int memory_type_bits = 3;
 /// The values are those of the `memory_type` field.
-enum class MemoryType : uint8_t { uop = 0, wgt = 1, inp = 2, acc = 3, out = 4, acc_8bit = 5 };
+enum class MemoryType : uint8_t {
+  uop = 0,
+  wgt = 1,
+  inp = 2,
+  acc = 3,
+  out = 4,
+  acc_8bit = 5,
+  scale = 6,
+  table = 7
+};
 
 struct MemoryTypeDescription {
   std::string_view name;
@@ -40,6 +51,8 @@ constexpr MemoryTypeDescription description_of(MemoryType type) {
     case MemoryType::out: return {"OUT", on_every_core, Space::out, Module::compute, false};
     case MemoryType::acc_8bit:
       return {"ACC_8BIT", &Features::acc_8bit, Space::acc, Module::compute};
+    case MemoryType::scale: return {"SCALE", &Features::extended, Space::scale, Module::load};
+    case MemoryType::table: return {"TABLE", &Features::extended, Space::table, Module::load};
   }
   return {.is_loadable = false};
 }
@@ -49,6 +62,11 @@ inline constexpr auto all_memory_types = assigned_codes<MemoryType, memory_type_
 /// Empty for a code that is not assigned.
 constexpr std::string_view name_of(MemoryType type) { return description_of(type).name; }
 constexpr Space space_of(MemoryType type) { return description_of(type).buffer; }
+
+/// Whether a LOAD of this type is one row without pads, whatever its fields say.
+constexpr bool loads_one_row(MemoryType type) {
+  return type == MemoryType::uop || type == MemoryType::scale || type == MemoryType::table;
+}
 
 /// A buffer's own type, which is the first that goes there.
 constexpr MemoryType memory_type_of(Space buffer) {
@@ -69,6 +87,18 @@ struct PerBuffer : std::array<T, buffer_count> {
   }
 };
 
+/// Bytes that are added to the addresses of each type's transfers. SCALE and TABLE share ACC's.
+struct PortBases : std::array<uint64_t, vta_buffer_count> {
+  constexpr uint64_t& operator[](MemoryType type) { return data()[port_of(type)]; }
+  constexpr const uint64_t& operator[](MemoryType type) const { return data()[port_of(type)]; }
+
+  static constexpr std::size_t port_of(MemoryType type) {
+    const auto buffer = static_cast<std::size_t>(space_of(type));
+    return buffer < vta_buffer_count ? buffer : static_cast<std::size_t>(Space::acc);
+  }
+};
+
+/// Those of any core. `Config::buffers` has those of one.
 inline constexpr auto all_buffers = [] {
   std::array<MemoryType, buffer_count> types{};
   for (int space = 0; MemoryType & type : types) type = memory_type_of(static_cast<Space>(space++));

@@ -12,7 +12,7 @@ namespace vtakit {
 
 inline constexpr int64_t max_memory_bytes = int64_t{1} << 31;
 inline constexpr int64_t max_instructions = int64_t{1} << 23;
-/// GEMM and ALU steps in one launch: over ten minutes of a real device's time.
+/// Steps in one launch: over ten minutes of a real device's time.
 inline constexpr int64_t max_steps = int64_t{1} << 36;
 
 /// Throws UnsupportedError if a launch needs more than `limit` of `what`.
@@ -57,6 +57,7 @@ struct Source {
 /// One launch of the device.
 struct Program {
   Config config;
+  /// The slots. An instruction's index counts instructions, and so is no index into these.
   std::vector<InstructionWord> instructions;
   /// Memory from address 0 as the launch finds it, uops included. The instructions lie outside.
   Bytes memory;
@@ -70,6 +71,8 @@ struct Program {
 };
 
 std::vector<Instruction> decode_stream(const Program& program);
+/// The size of that stream.
+int64_t instruction_count(const Program& program);
 
 /// Null for an instruction outside every layer.
 const Layer* layer_of(const Program& program, int64_t index);

@@ -32,7 +32,9 @@ constexpr Register base_register_of(MemoryType type) {
     case MemoryType::wgt: return Register::wgt_base;
     case MemoryType::inp: return Register::inp_base;
     case MemoryType::acc:
-    case MemoryType::acc_8bit: return Register::acc_base;
+    case MemoryType::acc_8bit:
+    case MemoryType::scale:
+    case MemoryType::table: return Register::acc_base;
     case MemoryType::out: return Register::out_base;
   }
   throw InternalError("an unassigned memory type has no base register");

@@ -15,7 +15,7 @@ struct SavedBuffer {
   bool operator==(const SavedBuffer&) const = default;
 };
 
-/// The buffers as a launch finds them.
+/// The buffers as a launch finds them. Those that its core lacks are empty.
 using SavedBuffers = PerBuffer<SavedBuffer>;
 
 SavedBuffers undefined_buffers(const Config& config);

@@ -11,6 +11,8 @@ namespace vtakit {
 
 /// As in `MUL`, if a core with these features cannot run the operation; otherwise empty.
 std::string_view missing_feature(const Operation& operation, const Features& features);
+/// Whether only the core of ISA=vtax can run it.
+bool needs_extended_core(const Operation& operation);
 /// Whether nothing can be missing.
 bool has_every_feature(const Features& features);
 

@@ -32,7 +32,7 @@ class Emitter {
     tokens_.finish();
     std::vector<InstructionWord> words;
     words.reserve(size());
-    for (const Instruction& each : tokens_.stream()) words.push_back(encode(each, config_));
+    for (const Instruction& each : tokens_.stream()) append_encoded(words, each, config_);
     return words;
   }
 
@@ -97,7 +97,7 @@ Program emit(AllocatedLaunch launch) {
     program.layers.push_back({layer.name, layer.op, begin, emitter.size(), layer.macs});
   }
   program.instructions = std::move(emitter).finish();
-  program.layers.back().end = std::ssize(program.instructions);
+  program.layers.back().end = instruction_count(program);
   program.regions = regions_of(launch, program.layers);
   return program;
 }

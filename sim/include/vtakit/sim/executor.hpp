@@ -31,6 +31,7 @@ class Executor {
   virtual void load(const Load& load, const uint8_t* rows, int64_t stride) = 0;
   virtual void gemm(const Gemm& gemm) = 0;
   virtual void alu(const Alu& alu) = 0;
+  virtual void reduce(const Reduce& reduce) = 0;
   /// The rows that a STORE writes, one after another.
   std::span<const uint8_t> stored_bytes(const Store& store) const;
 
