@@ -3,6 +3,7 @@
 #include "copy_row.hpp"
 #include "executors.hpp"
 #include "kernels/gemm_plan.hpp"
+#include "kernels/reducer.hpp"
 #include "vtakit/isa/encoding.hpp"
 
 namespace vtakit::execution {
@@ -23,10 +24,18 @@ class VectorExecutor final : public Executor {
       : Executor(config),
         kernels_(select_kernels(set, config.block())),
         planner_(config, kernels_),
-        packed_inp_(buffers_.inp.size() * kernels_.packed_input_bytes),
-        packed_wgt_(config.depth(MemoryType::wgt) * planner_.packed_tile_bytes()) {
+        packed_{.inp = AlignedVector<uint8_t>(buffers_.inp.size() * kernels_.packed_input_bytes),
+                .wgt = AlignedVector<uint8_t>(config.depth(MemoryType::wgt) *
+                                              planner_.packed_tile_bytes()),
+                .row_sums = AlignedVector<int32_t>(
+                    config.core().features.extended ? buffers_.wgt.size() / config.block() : 0),
+                .scale =
+                    AlignedVector<uint8_t>(config.depth(MemoryType::scale) * packed_scale_bytes())},
+        reducer_(config, kernels_, buffers_, packed_),
+        channels_(config.block()) {
+    for (int64_t entry = 0; entry < config.depth(MemoryType::scale); ++entry) pack_scale(entry);
     // Where inputs are offset, a packed zero is not a zero byte.
-    kernels_.pack_inputs(buffers_.inp.data(), std::ssize(buffers_.inp), packed_inp_.data());
+    kernels_.pack_inputs(buffers_.inp.data(), std::ssize(buffers_.inp), packed_.inp.data());
   }
 
   void load(const Load& load, const uint8_t* rows, int64_t stride) override {
@@ -43,13 +52,14 @@ class VectorExecutor final : public Executor {
         int8_t* values = &buffers_.inp[first * lanes];
         fill(load, values, lanes, rows, stride);
         return kernels_.pack_inputs(values, count * lanes,
-                                    &packed_inp_[first * lanes * kernels_.packed_input_bytes]);
+                                    &packed_.inp[first * lanes * kernels_.packed_input_bytes]);
       }
       case MemoryType::wgt: {
         int8_t* tiles = &buffers_.wgt[first * buffers_.tile_size];
         fill(load, tiles, buffers_.tile_size, rows, stride);
-        return kernels_.pack_tiles(tiles, count, config_.block(),
-                                   &packed_wgt_[first * planner_.packed_tile_bytes()]);
+        return kernels_.pack_tiles(
+            tiles, count, config_.block(), &packed_.wgt[first * planner_.packed_tile_bytes()],
+            packed_.row_sums.empty() ? nullptr : &packed_.row_sums[first * config_.block()]);
       }
       case MemoryType::acc:
       case MemoryType::acc_8bit:
@@ -58,6 +68,7 @@ class VectorExecutor final : public Executor {
       case MemoryType::table:
         for (int64_t x = 0; x < count; ++x) {
           buffers_.set(load.type, first + x, rows + x * config_.element_bytes(load.type), config_);
+          if (load.type == MemoryType::scale) pack_scale(first + x);
         }
         return;
       case MemoryType::out: break;
@@ -75,7 +86,7 @@ class VectorExecutor final : public Executor {
 
   void alu(const Alu& alu) override { kernels_.alu(kernel_buffers(), alu); }
 
-  void reduce(const Reduce& reduce) override { reference_reduce(reduce, config_, buffers_); }
+  void reduce(const Reduce& reduce) override { reducer_.run(reduce); }
 
  private:
   /// Writes the pads and the rows to entries of `size` values each.
@@ -100,15 +111,28 @@ class VectorExecutor final : public Executor {
     pad(load.pad_bottom * load.padded_width());
   }
 
+  int64_t packed_scale_bytes() const {
+    return config_.block() / kernels_.width * kernels_.packed_scales_bytes;
+  }
+
+  void pack_scale(int64_t entry) {
+    for (int64_t n = 0; ChannelScale & channel : channels_)
+      channel = buffers_.channel_scale(entry, n++);
+    kernels_.pack_scales(channels_.data(), std::ssize(channels_),
+                         &packed_.scale[entry * packed_scale_bytes()]);
+  }
+
   kernels::KernelBuffers kernel_buffers() {
-    return {buffers_.uop.data(), packed_inp_.data(),  packed_wgt_.data(),
+    return {buffers_.uop.data(), packed_.inp.data(),  packed_.wgt.data(),
             buffers_.acc.data(), buffers_.out.data(), config_.lanes()};
   }
 
   const kernels::Kernels& kernels_;
   kernels::GemmPlanner planner_;
-  AlignedVector<uint8_t> packed_inp_;
-  AlignedVector<uint8_t> packed_wgt_;
+  kernels::PackedBuffers packed_;
+  kernels::Reducer reducer_;
+  /// Room for one entry of SCALE.
+  std::vector<ChannelScale> channels_;
 };
 
 }  // namespace

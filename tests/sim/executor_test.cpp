@@ -198,12 +198,12 @@ TEST_P(Kernels, MatchTheReferenceAfterEveryInstruction) {
       const auto tested = make_executor(config(), set);
       Bytes expected = program.memory;
       Bytes found = program.memory;
-      for (int64_t i = 0; i < std::ssize(program.instructions); ++i) {
-        const NumberedInstruction next{i, decode(program.instructions[i], config())};
+      for (int64_t i = 0; const Instruction& instruction : decode_stream(program)) {
+        const NumberedInstruction next{i++, instruction};
         reference->execute(next, expected);
         tested->execute(next, found);
         ASSERT_TRUE(tested->buffers().acc == reference->buffers().acc && found == expected)
-            << name_of(set) << ", seed " << seed << ", instruction " << i;
+            << name_of(set) << ", seed " << seed << ", instruction " << next.index;
       }
       ASSERT_TRUE(tested->buffers() == reference->buffers()) << name_of(set) << ", seed " << seed;
     }
@@ -275,6 +275,7 @@ TEST_P(Kernels, MatchTheReferenceOnLoopsLikeAConvolutions) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Kernels, testing::ValuesIn(all_configs()), config_name);
+INSTANTIATE_TEST_SUITE_P(Extended, Kernels, testing::ValuesIn(extended_configs()), config_name);
 
 TEST(KernelSets, CanBeForcedByNameOrEnvironment) {
   EXPECT_EQ(parse_kernel_set("portable"), KernelSet::portable);

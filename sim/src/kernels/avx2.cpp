@@ -3,6 +3,7 @@
 #include <immintrin.h>
 
 #include "kernels/kernel_table.hpp"
+#include "kernels/paired_scales.hpp"
 
 namespace vtakit::kernels {
 namespace {
@@ -17,6 +18,9 @@ struct Avx2 {
   using Sums [[gnu::vector_size(32)]] = uint32_t;
   using Input = int16_t;
   using Weights = __m256i;
+  using Lanes [[gnu::vector_size(32)]] = int32_t;
+  using Pairs [[gnu::vector_size(32)]] = uint64_t;
+  using Scales = PairedScales<Avx2>;
 
   static Vector splat(int32_t value) { return _mm256_set1_epi32(value); }
   static Vector load(const int32_t* lanes) {
@@ -51,6 +55,8 @@ struct Avx2 {
     return _mm256_blendv_epi8(_mm256_srav_epi32(a, count), _mm256_sllv_epi32(a, count),
                               _mm256_srai_epi32(b, 31));
   }
+
+  static Vector multiply_even(Vector a, Vector b) { return _mm256_mul_epi32(a, b); }
 
   static void pack(const int8_t* rows, int64_t stride, Weights* pairs) {
     const auto two_rows = [&](int64_t n) {

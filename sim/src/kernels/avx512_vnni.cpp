@@ -9,6 +9,7 @@
 #include <immintrin.h>
 
 #include "kernels/kernel_table.hpp"
+#include "kernels/paired_scales.hpp"
 
 namespace vtakit::kernels {
 namespace {
@@ -22,6 +23,9 @@ struct Avx512Vnni {
   using Sums [[gnu::vector_size(64)]] = uint32_t;
   using Input = uint8_t;
   using Weights = __m512i;
+  using Lanes [[gnu::vector_size(64)]] = int32_t;
+  using Pairs [[gnu::vector_size(64)]] = uint64_t;
+  using Scales = PairedScales<Avx512Vnni>;
 
   static Vector splat(int32_t value) { return _mm512_set1_epi32(value); }
   static Vector load(const int32_t* lanes) { return _mm512_load_si512(lanes); }
@@ -50,6 +54,8 @@ struct Avx512Vnni {
     const __mmask16 leftwards = _mm512_cmplt_epi32_mask(b, splat(0));
     return _mm512_mask_sllv_epi32(_mm512_srav_epi32(a, count), leftwards, a, count);
   }
+
+  static Vector multiply_even(Vector a, Vector b) { return _mm512_mul_epi32(a, b); }
 
   static void pack(const int8_t* rows, int64_t stride, Weights* quads) {
     const auto four_rows = [&](int64_t n) {

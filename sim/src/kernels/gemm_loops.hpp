@@ -2,6 +2,7 @@
 
 #include "kernels/alu_lanes.hpp"
 #include "kernels/kernels.hpp"
+#include "kernels/unrolling.hpp"
 
 namespace vtakit::kernels {
 
@@ -24,13 +25,32 @@ class GemmLoops {
     }
   }
 
-  static void pack_tiles(const int8_t* tiles, int64_t count, int64_t block, uint8_t* packed) {
+  static void pack_tiles(const int8_t* tiles, int64_t count, int64_t block, uint8_t* packed,
+                         int32_t* row_sums) {
     auto* square = reinterpret_cast<Square*>(packed);
     for (int64_t row = 0; row < count * block; row += width) {
+      Sums totals{};
       for (int64_t column = 0; column < block; column += width, ++square) {
         Isa::pack(tiles + row * block + column, block, *square);
         if constexpr (corrects) add_correction(*square);
+        if (row_sums != nullptr) add_multiple(totals, *square, 1);
       }
+      if (row_sums != nullptr) Isa::store(row_sums + row, typename Isa::Vector(totals));
+    }
+  }
+
+  /// Adds each pixel's inputs times each vector's square, and moves `inputs` past them.
+  template <int Pixels, int Vectors>
+  static void multiply_square(Sums (&sums)[Pixels][Vectors], const uint8_t*& inputs, int64_t stride,
+                              const Square* const (&squares)[Vectors]) {
+#pragma GCC unroll 4
+    for (int64_t k = 0; k < groups; ++k, inputs += Isa::group * sizeof(Input)) {
+      inputs = opaque(inputs);
+      unrolled<Pixels, Vectors>([&](int pixel, int vector) {
+        Isa::multiply_add(sums[pixel][vector],
+                          reinterpret_cast<const Input*>(inputs + pixel * stride),
+                          (*squares[vector])[k]);
+      });
     }
   }
 
@@ -63,11 +83,16 @@ class GemmLoops {
     }
   };
 
+  /// As if every input were `factor`.
+  static void add_multiple(Sums& sums, const Square& square, Input factor) {
+    Input factors[Isa::group];
+    for (Input& each : factors) each = factor;
+    for (int64_t k = 0; k < groups; ++k) Isa::multiply_add(sums, factors, square[k]);
+  }
+
   static void add_correction(Square& square) {
-    Input offsets[Isa::group];
-    for (Input& offset : offsets) offset = Isa::input_offset;
     Sums excess{};
-    for (int64_t k = 0; k < groups; ++k) Isa::multiply_add(excess, offsets, square[k]);
+    add_multiple(excess, square, Isa::input_offset);
     square[groups] = typename Isa::Weights(-excess);
   }
 
@@ -117,21 +142,6 @@ class GemmLoops {
     for (int vector = 0; vector < Vectors; ++vector) totals[vector] = running[vector];
   }
 
-  /// Calls `visit` with each pixel and vector as constants, so that their sums stay in registers.
-  template <int Pixels, int Vectors, class Visit>
-  static void unrolled(Visit visit) {
-#pragma GCC unroll 16
-    for (int i = 0; i < Pixels * Vectors; ++i) visit(i / Vectors, i % Vectors);
-  }
-
-  /// Hides where a value came from. GCC would otherwise work out every address that follows from
-  /// it ahead of the loops, and keep more of them than there are registers.
-  template <class Value>
-  static Value opaque(Value value) {
-    asm("" : "+r"(value));
-    return value;
-  }
-
   /// Not inlined, so that the loops around it take none of its registers.
   template <int Pixels, int Vectors>
   [[gnu::flatten, gnu::noinline]] static void add_strips(const GemmPlan& plan, GemmPlan::Sum sum,
@@ -152,15 +162,7 @@ class GemmLoops {
           squares[vector] = &place.square(*term, vector);
         }
         const uint8_t* inputs = place.inp + term->src;
-#pragma GCC unroll 4
-        for (int64_t k = 0; k < groups; ++k, inputs += Isa::group * sizeof(Input)) {
-          inputs = opaque(inputs);
-          unrolled<Pixels, Vectors>([&](int pixel, int vector) {
-            Isa::multiply_add(sums[pixel][vector],
-                              reinterpret_cast<const Input*>(inputs + pixel * pixels.src),
-                              (*squares[vector])[k]);
-          });
-        }
+        multiply_square(sums, inputs, pixels.src, squares);
       } while (++term != end);
       int64_t lanes[]{sum.dst[0], sum.dst[1]};
       unrolled<Pixels, Vectors>([&](int pixel, int vector) {

@@ -12,9 +12,11 @@
 //   Sums                      a Vector while it accumulates
 //   multiply_add(sums, inputs, weights)
 //   max_pixels                how many pairs of Sums fit in the registers
+//   Scales                    the output stage of `width` channels: set, scaled and byte
 
 #include "kernels/alu_loops.hpp"
 #include "kernels/gemm_loops.hpp"
+#include "kernels/reduce_loops.hpp"
 
 namespace vtakit::kernels {
 
@@ -23,12 +25,16 @@ inline constexpr Kernels kernel_table{
     .width = Isa::width,
     .packed_input_bytes = sizeof(typename Isa::Input),
     .packed_square_bytes = sizeof(typename GemmLoops<Isa>::Square),
+    .packed_scales_bytes = sizeof(typename Isa::Scales),
     .pack_inputs = GemmLoops<Isa>::pack_inputs,
     .pack_tiles = GemmLoops<Isa>::pack_tiles,
+    .pack_scales = ReduceLoops<Isa>::pack_scales,
     .sign_extend = AluLoops<Isa>::sign_extend,
     .gemm = GemmLoops<Isa>::gemm,
     .reset = AluLoops<Isa>::reset,
     .alu = AluLoops<Isa>::alu,
+    .matrix = ReduceLoops<Isa>::matrix,
+    .window = ReduceLoops<Isa>::window,
 };
 
 }  // namespace vtakit::kernels

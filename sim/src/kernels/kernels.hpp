@@ -1,6 +1,8 @@
 #pragma once
 
+#include "kernels/reduce_band.hpp"
 #include "vtakit/isa/instruction.hpp"
+#include "vtakit/isa/output_stage.hpp"
 
 namespace vtakit::kernels {
 
@@ -56,15 +58,22 @@ struct GemmPlan {
 struct Kernels {
   /// The lanes of a vector.
   int64_t width;
-  /// Inputs and weights are converted as they load, into the form that `gemm` wants.
+  /// Inputs, weights and scales are converted as they load, into the form that the kernels want.
   int64_t packed_input_bytes;
   int64_t packed_square_bytes;
+  /// For a vector of channels.
+  int64_t packed_scales_bytes;
   void (*pack_inputs)(const int8_t* values, int64_t count, uint8_t* packed);
-  void (*pack_tiles)(const int8_t* tiles, int64_t count, int64_t block, uint8_t* packed);
+  /// Unless `row_sums` is null, it gets the sum of each output's weights.
+  void (*pack_tiles)(const int8_t* tiles, int64_t count, int64_t block, uint8_t* packed,
+                     int32_t* row_sums);
+  void (*pack_scales)(const ChannelScale* channels, int64_t count, uint8_t* packed);
   void (*sign_extend)(const int8_t* values, int64_t count, int32_t* extended);
   void (*gemm)(const KernelBuffers& buffers, const GemmPlan& plan);
   void (*reset)(const KernelBuffers& buffers, const LoopNest& loop);
   void (*alu)(const KernelBuffers& buffers, const Alu& alu);
+  void (*matrix)(const Band& band, const MatrixOperands& operands);
+  void (*window)(const Band& band, const WindowOperands& operands);
 };
 
 const Kernels& portable_kernels(int64_t block);

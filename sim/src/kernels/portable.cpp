@@ -1,5 +1,6 @@
 // Loops of a fixed length, which a compiler turns into whatever vectors the baseline CPU has.
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -48,6 +49,18 @@ struct Portable {
     constexpr auto meaning = description_of(Op).meaning;
     return generate([&](int i) { return meaning(a[i], b[i]); });
   }
+
+  struct Scales {
+    std::array<ChannelScale, width> channels;
+
+    void set(const ChannelScale* values) { std::copy_n(values, width, channels.begin()); }
+    Vector scaled(const Vector& sums) const {
+      return generate([&](int i) { return static_cast<int32_t>(channels[i].scaled(sums[i])); });
+    }
+    Vector byte(const Vector& sums) const {
+      return generate([&](int i) { return int32_t{channels[i].byte(sums[i])}; });
+    }
+  };
 
   static void pack(const int8_t* rows, int64_t stride, Weights* square) {
     for (int n = 0; n < width; ++n) {
