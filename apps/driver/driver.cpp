@@ -39,6 +39,7 @@ class Driver {
     return *driver;
   }
 
+  const Config& config() const { return settings_.config; }
   DeviceMemory& memory() { return memory_; }
 
   void* open_device() {
@@ -157,6 +158,13 @@ void VTAMemCopyToHost(void* to, const void* from, std::size_t size) {
 
 void VTAFlushCache(void* /*pointer*/, uint32_t /*address*/, int /*size*/) {}
 void VTAInvalidateCache(void* /*pointer*/, uint32_t /*address*/, int /*size*/) {}
+
+const char* vtakit_isa() {
+  const char* isa = nullptr;
+  guarded("vtakit_isa",
+          [&](Driver& driver) { isa = driver.config().core().features.extended ? "vtax" : "vta"; });
+  return isa;
+}
 
 int64_t vtakit_counter(const char* name) {
   const std::scoped_lock lock(driver_mutex);

@@ -73,15 +73,34 @@ std::vector<Region> parse_regions(const Json& description, int64_t memory_bytes)
   return regions;
 }
 
-Source parse_source(const Json& source, std::size_t instruction_count) {
-  const std::string file = text_at(source, "file");
-  const Json lines = source.value("lines", Json());
-  if (!lines.is_array() || lines.size() != instruction_count ||
-      !std::ranges::all_of(lines, &Json::is_number_unsigned)) {
-    throw InputError(fmt::format("\"lines\" must have a number for each of the {} instructions",
-                                 instruction_count));
+/// Read as vta, each slot of a vtax program is an instruction, and the first REDUCE is a fault.
+/// Its lines are spread over those, so that it gets that far. Any others are left as they are.
+std::vector<int64_t> lines_by_slot(std::vector<int64_t> lines,
+                                   std::span<const InstructionWord> slots) {
+  const Config extended = Config().with({"ISA=vtax"});
+  std::vector<int64_t> spread;
+  for (const int64_t line : lines) {
+    if (spread.size() >= slots.size()) return lines;
+    spread.insert(spread.end(), slots_from(slots[spread.size()], extended), line);
   }
-  return {file, lines.get<std::vector<int64_t>>()};
+  return spread;
+}
+
+Source parse_source(const Json& source, const Program& program) {
+  Source parsed{text_at(source, "file")};
+  const Json lines = source.value("lines", Json());
+  const bool are_numbers =
+      lines.is_array() && std::ranges::all_of(lines, &Json::is_number_unsigned);
+  if (are_numbers) parsed.lines = lines.get<std::vector<int64_t>>();
+  const int64_t count = instruction_count(program);
+  if (std::ssize(parsed.lines) < count && !program.config.core().features.extended) {
+    parsed.lines = lines_by_slot(std::move(parsed.lines), program.instructions);
+  }
+  if (!are_numbers || std::ssize(parsed.lines) != count) {
+    throw InputError(
+        fmt::format("\"lines\" must have a number for each of the {} instructions", count));
+  }
+  return parsed;
 }
 
 TokenCounts parse_tokens(const Json& object) {
@@ -105,12 +124,11 @@ void parse_description(const Json& description, Program& program) {
     throw UnsupportedError(fmt::format("format version {} is not known; this vtakit reads {}",
                                        version, format_version));
   }
-  const int64_t count = instruction_count(program);
-  program.layers = parse_layers(description, count);
+  program.layers = parse_layers(description, instruction_count(program));
   program.regions = parse_regions(description, std::ssize(program.memory));
   if (description.contains("tokens")) program.tokens = parse_tokens(description["tokens"]);
   if (description.contains("source")) {
-    program.source = parse_source(description["source"], count);
+    program.source = parse_source(description["source"], program);
   }
 }
 

@@ -140,7 +140,7 @@ ValidStream validate_instructions(const Program& program) {
     steps = std::min(steps + steps_of(stream[index].operation), max_steps + 1);
   }
   if (plan.fault && steps > max_steps) throw Fault(*plan.fault);
-  check_limit(steps, max_steps, "GEMM and ALU steps");
+  check_limit(steps, max_steps, config.core().features.extended ? "steps" : "GEMM and ALU steps");
   return {std::move(stream), std::move(plan), known.any_computed()};
 }
 

@@ -43,13 +43,8 @@ bool is_quick(const Program& program) {
   int64_t work = config.depth(MemoryType::acc) * config.lanes() +
                  config.depth(MemoryType::inp) * config.lanes() +
                  config.depth(MemoryType::wgt) * config.macs_per_step();
-  for (const InstructionWord& word : program.instructions) {
-    const Operation operation = decode(word, config).operation;
-    const auto steps = [&](const LoopNest& loops) {
-      work += std::min(loops.steps(), budget) * config.macs_per_step();
-    };
-    if (const auto* gemm = std::get_if<Gemm>(&operation)) steps(*gemm);
-    if (const auto* alu = std::get_if<Alu>(&operation)) steps(*alu);
+  for (const Instruction& instruction : decode_stream(program)) {
+    work += std::min(steps_of(instruction.operation), budget) * config.macs_per_step();
   }
   return work < budget;
 }

@@ -1,10 +1,14 @@
 #include "vtakit/isa/assembly.hpp"
 
+#include <numeric>
 #include <sstream>
+
+#include <fmt/format.h>
 
 #include "support/fixtures.hpp"
 #include "support/instructions.hpp"
 #include "support/random_programs.hpp"
+#include "vtakit/isa/check.hpp"
 #include "vtakit/isa/program_folder.hpp"
 #include "vtakit/sim/backend.hpp"
 
@@ -24,11 +28,8 @@ Program expect_round_trip(const Program& program) {
   Program back = assemble(listing(program));
   EXPECT_EQ(back.config.to_json(), program.config.to_json());
   EXPECT_TRUE(decode_stream(back) == decode_stream(program));
-  for (std::size_t i = 0; i < program.instructions.size(); ++i) {
-    const InstructionWord& word = program.instructions[i];
-    if (encode(decode(word, program.config), program.config) != word) continue;
-    EXPECT_EQ(back.instructions.at(i), word);
-  }
+  // Only unused bits may differ.
+  EXPECT_TRUE(back.instructions == encode_stream(decode_stream(program), program.config));
   EXPECT_TRUE(same(back.memory, program.memory));
   EXPECT_EQ(back.layers, program.layers);
   EXPECT_EQ(back.regions, program.regions);
@@ -52,7 +53,8 @@ TEST_F(AssemblyWithData, EveryProgramComesBackAndBehavesTheSame) {
 using Listings = OnEachConfig;
 
 TEST_P(Listings, OfGeneratedProgramsAndOfNoiseComeBack) {
-  Program program = random_program(config().with({"TARGET=ultra96", "CLOCK_MHZ=142.857"}), 3);
+  const char* target = config().core().features.extended ? "TARGET=intelfocl" : "TARGET=ultra96";
+  Program program = random_program(config().with({target, "CLOCK_MHZ=142.857"}), 3);
   expect_round_trip(program);
   Random random(4);
   for (InstructionWord& word : program.instructions) {
@@ -65,12 +67,14 @@ TEST_P(Listings, OfGeneratedProgramsAndOfNoiseComeBack) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Listings, testing::ValuesIn(all_configs()), config_name);
+INSTANTIATE_TEST_SUITE_P(Extended, Listings, testing::ValuesIn(extended_configs()), config_name);
 
 TEST(Listing, KeepsNamesRegionsAndSavedBuffers) {
   Program program = program_of(std::vector(5, Instruction{Finish{}}), Bytes(99, 7));
   program.layers = {
       {"\x1b[2J\n\"\\ #\xff\xc2\x9b", "", 1, 2, 3}, {"größe", "ADD", 3, 3}, {"", "x y", 3, 4}};
   program.regions = {{"a b", 50, 49}, {"a b", 0, 60}, {"BLOCK", 99, 0}};
+  program.config = Config().with({"ISA=vtax"});
   SavedBuffers& buffers = program.buffers.emplace(undefined_buffers(program.config));
   for (const MemoryType type : all_buffers) {
     buffers[type].defined[1] = buffers[type].defined.back() = true;
@@ -211,6 +215,14 @@ TEST(Assembler, GivesTheLineAndColumnOfAMistake) {
            {"\xff\xfe"
             "F\0I\0"s,
             "1:4: a zero byte: the file is binary or UTF-16"},
+           {"REDUCE MATRIX", "1:1: REDUCE needs .config ISA=vtax"},
+           {".buffer SCALE", "1:9: the buffers are UOP, WGT, INP, ACC and OUT"},
+           {".config ISA=vtax\nREDUCE BYTE", "2:1: REDUCE must name its kind: MATRIX, WINDOW"},
+           {".config ISA=vtax\nREDUCE MATRIX zero_point=128",
+            "2:26: zero_point is 128, but must be from -128 to 127"},
+           {".config ISA=vtax\nOPCODE_5\nFINISH", "2:1: this opcode is REDUCE's"},
+           {".scale shift=64", "1:14: shift is 64, but must be from 0 to 63"},
+           {".table 1 / x", "1:10: 1 / 0 has no 64-bit value"},
            {"# nothing", " there is no instruction"}}) {
     const AssemblyOptions options{.file_name = "x.vta", .load_values = [](const std::string&) {
                                     return std::vector<int64_t>{1, 200};
@@ -218,6 +230,41 @@ TEST(Assembler, GivesTheLineAndColumnOfAMistake) {
     EXPECT_THAT(refusal([&, &source = text] { assemble(source, options); }),
                 testing::StartsWith("x.vta:"s + message));
   }
+}
+
+TEST(Assembler, WritesScalesAndTables) {
+  const auto memory_of = [](const std::string& data) {
+    const auto counting = [](const std::string& count) {
+      std::vector<int64_t> values(std::stoi(count));
+      std::iota(values.begin(), values.end(), -128);
+      return values;
+    };
+    return assemble(data + "\nFINISH", {.load_values = counting}).memory;
+  };
+  EXPECT_THAT(
+      memory_of(".scale bias=-2 multiplier=0x01020304 shift=33 twice zero_point=-1 min=-3 max=6"),
+      ElementsAre(254, 255, 255, 255, 4, 3, 2, 1, 128 + 33, 255, 253, 6, 0, 0, 0, 0));
+  const std::string plain = "\n.hex 00000000010000000000807f00000000";
+  EXPECT_EQ(memory_of(".scale channels=2"), memory_of(plain + plain));
+
+  const Bytes doubled = memory_of(".table 2 * x + 1");
+  ASSERT_EQ(doubled.size(), 256);
+  EXPECT_THAT((Bytes{doubled[0], doubled[3], doubled[127], doubled[128], doubled[255]}),
+              ElementsAre(1, 7, 127, 128, 255));
+  EXPECT_EQ(memory_of(".table \"256\""), memory_of(".table x"));
+  EXPECT_THAT(refusal([&] { memory_of(".table \"255\""); }), HasSubstr("has 256 values, not 255"));
+}
+
+TEST(Assembler, TheManualsExampleForVtaxGivesWhatItSays) {
+  const std::string page = file_text(source_dir() / "docs/assembly.md");
+  const std::size_t begin = page.find(".config ISA=vtax LOG_BLOCK");
+  const Program program = assemble(page.substr(begin, page.find("```", begin) - begin));
+  EXPECT_THAT(check(program).faults, IsEmpty());
+  const Bytes memory = make_backend("fast", program.config)->run(program).memory;
+  const auto result =
+      memory.begin() + std::ranges::find(program.regions, "result", &Region::name)->address;
+  EXPECT_THAT(page, HasSubstr(fmt::format(
+                        "`{}`", fmt::join(std::vector<int8_t>(result, result + 16), " "))));
 }
 
 TEST(Assembly, RefusesTextThatCouldMeanTwoThings) {

@@ -361,6 +361,9 @@ TEST_P(GeneratedPrograms, AreFaultedJustWhenANeededTokenIsRemoved) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, GeneratedPrograms, testing::ValuesIn(all_configs()), config_name);
+// The model's runs make these slow, and deep buffers more so.
+INSTANTIATE_TEST_SUITE_P(Extended, GeneratedPrograms, testing::Values(extended_configs().front()),
+                         config_name);
 
 }  // namespace
 }  // namespace vtakit::test

@@ -62,7 +62,7 @@ TEST(Config, NamesTheFieldThatOverflows) {
       refused({"LOG_INP_BUFF_SIZE=16"}),
       "impossible config: the uop field src overflows: the word would have 33 bits, not 32. "
       "LOG_INP_BUFF_SIZE gives 4096 entries, against 2048 by default; lower that, or the size "
-      "of another buffer");
+      "of another buffer. With ISA=vtax, each buffer may have up to 65536 entries");
   EXPECT_THAT(refused({"LOG_ACC_BUFF_SIZE=18"}), HasSubstr("uop field dst overflows"));
   EXPECT_THAT(refused({"LOG_UOP_BUFF_SIZE=16"}), HasSubstr("GEMM field uop_bgn overflows"));
   EXPECT_THAT(refused({"LOG_ACC_BUFF_SIZE=18", "LOG_WGT_BUFF_SIZE=16"}),

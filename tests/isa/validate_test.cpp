@@ -27,10 +27,11 @@ std::string fault_in(const std::vector<Instruction>& stream, const Bytes& memory
 
 TEST(Validate, RefusesUnassignedCodes) {
   EXPECT_EQ(fault_in({{Unassigned{5}}}),
-            "illegal-instruction: instruction 0 has the unassigned opcode 5: OPCODE_5");
+            "illegal-instruction: instruction 0 has the unassigned opcode 5 (REDUCE needs "
+            "ISA=vtax): OPCODE_5");
   EXPECT_THAT(fault_in({{load_row(out, 0, 0, 1)}}), HasSubstr("memory type 4"));
   EXPECT_THAT(fault_in({{load_row(static_cast<MemoryType>(6), 0, 0, 1)}}),
-              HasSubstr("memory type 6"));
+              HasSubstr("SCALE, which needs ISA=vtax"));
   EXPECT_THAT(fault_in({{with_immediate(static_cast<AluOp>(7), 0)}}), HasSubstr("ALU opcode 7"));
 }
 

@@ -47,6 +47,32 @@ TEST(Driver, RefusesWhatTheTargetsCoreLacks) {
   EXPECT_EQ(on("intelfocl", with_immediate(AluOp::mul, 2)), "");
 }
 
+TEST(Driver, RunsTheExtensionOnlyWhereTheLibraryHasIt) {
+  const Config vtax = Config().with({"ISA=vtax"});
+  const auto refusal_on = [&](const Config& device, const Operation& operation) {
+    try {
+      make_backend(mock, device)->run(program_of({{operation}, {Finish{}}}, Bytes(256), vtax));
+    } catch (const UnsupportedError& error) {
+      return std::string(error.what());
+    }
+    return std::string();
+  };
+  const Reduce reduce = one_entry(Reduce::Kind::window);
+  EXPECT_THAT(refusal_on(Config().with({"TARGET=pynq"}), reduce),
+              AllOf(HasSubstr("TARGET pynq has no REDUCE"), HasSubstr("with ISA=vtax")));
+  EXPECT_THAT(refusal_on(vtax, reduce), AllOf(HasSubstr("uses REDUCE"), HasSubstr("is a vta one")));
+  EXPECT_THAT(refusal_on(vtax, load_row(MemoryType::table, 0, 0, 1)), HasSubstr("uses TABLE"));
+  EXPECT_EQ(refusal_on(vtax, with_immediate(AluOp::mul, 2)), "");
+
+  setenv("VTAKIT_MOCK_VTAX", "1", 1);
+  const auto backend = make_backend(mock, vtax);
+  for (uint64_t seed = 0; seed < 20; ++seed) {
+    const Program program = random_program(vtax, seed);
+    EXPECT_TRUE(same(backend->run(program).memory, run_in_stream_order(program))) << seed;
+  }
+  unsetenv("VTAKIT_MOCK_VTAX");
+}
+
 TEST(Backend, CountsNoCyclesForWhatTheTargetsCoreLacks) {
   const Config pynq = Config().with({"TARGET=pynq"});
   const Program program = program_of({{with_immediate(AluOp::mul, 2)}, {Finish{}}}, {}, pynq);

@@ -1,6 +1,7 @@
 // VTA's C driver interface over the default config, refusing streams that real cores trip on.
 // Its memory starts far from address 0, its allocations do not touch, and its pointers cannot be
-// dereferenced. With VTAKIT_MOCK_PYNQ it lacks what the HLS core lacks.
+// dereferenced. With VTAKIT_MOCK_PYNQ it lacks what the HLS core lacks. While
+// VTAKIT_MOCK_VTAX is set, it is the extended core.
 
 #include <algorithm>
 #include <cstdlib>
@@ -17,6 +18,9 @@ Bytes memory(first_address);
 int live_allocations = 0;
 
 std::size_t address_of(const void* pointer) { return reinterpret_cast<std::size_t>(pointer); }
+
+bool is_extended() { return std::getenv("VTAKIT_MOCK_VTAX") != nullptr; }
+Config mock_config() { return is_extended() ? Config().with({"ISA=vtax"}) : Config(); }
 
 /// From the bits, as the core would see them.
 bool uses_mul_or_acc_8bit(const InstructionWord& word) {
@@ -49,7 +53,9 @@ bool any_core_could_run(const ValidStream& stream) {
 // NOLINTBEGIN(readability-identifier-naming, performance-no-int-to-ptr)
 extern "C" {
 
-void* VTADeviceAlloc() { return make_backend("fast").release(); }
+const char* vtakit_isa() { return is_extended() ? "vtax" : "vta"; }
+
+void* VTADeviceAlloc() { return make_backend("fast", mock_config()).release(); }
 void VTADeviceFree(void* device) { delete static_cast<Backend*>(device); }
 
 void* VTAMemAlloc(std::size_t bytes, int /*cached*/) {
@@ -77,7 +83,7 @@ void VTAFlushCache(void* /*pointer*/, uint32_t /*address*/, int /*bytes*/) {}
 void VTAInvalidateCache(void* /*pointer*/, uint32_t /*address*/, int /*bytes*/) {}
 
 int VTADeviceRun(void* device, uint32_t address, uint32_t count, uint32_t /*wait_cycles*/) {
-  Program program{.instructions = std::vector<InstructionWord>(count), .memory = memory};
+  Program program{mock_config(), std::vector<InstructionWord>(count), memory};
   std::memcpy(program.instructions.data(), &memory[address], count * instruction_bytes);
   if (VTAKIT_MOCK_PYNQ && std::ranges::any_of(program.instructions, uses_mul_or_acc_8bit)) return 1;
   if (std::getenv("VTAKIT_MOCK_TIMEOUT") != nullptr || !any_core_could_run(validate(program))) {

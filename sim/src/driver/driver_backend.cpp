@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "backends.hpp"
 #include "driver/driver_library.hpp"
 #include "driver/portable_stream.hpp"
@@ -31,6 +33,7 @@ class DriverBackend final : public Backend {
  private:
   RunResult execute(const Program& program, const ValidStream& stream,
                     Tracer& /*tracer*/) override {
+    if (!driver_.has_extended_core()) refuse_extension(stream);
     driver::check_uops_fit(stream, config());
     // Only a trial can tell whether such uops would crash the other core.
     if (stream.computes_uops) make_fast_backend(config(), default_kernel_set())->run(program);
@@ -52,6 +55,17 @@ class DriverBackend final : public Backend {
       driver_.download(pieces[i++], piece);
     }
     return result;
+  }
+
+  /// Another core would hang on these, or take a REDUCE's second slot for an instruction.
+  void refuse_extension(const ValidStream& stream) const {
+    for (const Instruction& instruction : stream.instructions) {
+      if (!needs_extended_core(instruction.operation)) continue;
+      throw UnsupportedError(fmt::format(
+          "the program uses {}, which needs ISA=vtax, but the core behind {} is a vta one; compile "
+          "with ISA=vta, or give vtakit's own driver library this config in VTAKIT_CONFIG",
+          missing_feature(instruction.operation, standard_core.features), driver_.name()));
+    }
   }
 
   driver::DriverLibrary driver_;

@@ -50,6 +50,12 @@ DriverLibrary::DriverLibrary(const std::filesystem::path& file)
   if (!device_) throw InputError(fmt::format("{} could not open its device", name_));
 }
 
+bool DriverLibrary::has_extended_core() const {
+  auto* const isa_of = reinterpret_cast<const char* (*)()>(dlsym(library_, "vtakit_isa"));
+  const char* isa = isa_of != nullptr ? isa_of() : nullptr;
+  return isa != nullptr && std::string_view(isa) == "vtax";
+}
+
 DriverLibrary::Allocation DriverLibrary::upload(std::span<const uint8_t> bytes) const {
   Allocation allocation{
       {mem_alloc_(std::max<std::size_t>(bytes.size(), 1), not_cached), mem_free_}};

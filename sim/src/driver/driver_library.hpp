@@ -20,6 +20,10 @@ class DriverLibrary {
   /// Throws InputError if the library cannot be loaded or lacks a function.
   explicit DriverLibrary(const std::filesystem::path& file);
 
+  const std::string& name() const { return name_; }
+  /// VTA's interface cannot tell. A library says so by having `vtakit_isa` return "vtax".
+  bool has_extended_core() const;
+
   Allocation upload(std::span<const uint8_t> bytes) const;
   void download(const Allocation& allocation, std::span<uint8_t> bytes) const;
   void run(const Allocation& stream, int64_t instruction_count) const;

@@ -8,6 +8,9 @@
 extern "C" {
 #endif
 
+/* "vta" or "vtax", as the config says; null if the settings cannot be read. */
+const char* vtakit_isa(void); /* NOLINT(modernize-redundant-void-arg) */
+
 /* A sum over this process's launches, on all devices, since the last reset. `name` is one of
  * "launches", "faults", "cycles", "instructions", "gemm_steps", "alu_steps", "bytes_loaded" and
  * "bytes_stored". Gives -1 for any other, and for "cycles" after a launch that counted none. */
