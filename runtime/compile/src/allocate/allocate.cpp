@@ -65,8 +65,10 @@ class Allocator {
         slots_.divide(group.slots);
         for (const TileTask& task : group.tasks) place(task);
       }
-      close_uop_batch();
+      // A REDUCE's uops hold offsets, so they are few, and later layers share them.
+      if (!config_.core().features.extended) close_uop_batch();
     }
+    close_uop_batch();
     return std::move(result_);
   }
 
@@ -147,6 +149,23 @@ class Allocator {
                step.loops);
   }
 
+  void place(const ReductionStep& step) {
+    const auto entry_of = [&](const std::optional<Local>& local) {
+      return local ? slots_.entry_of(*local) : 0;
+    };
+    Reduce reduce = step.loops;
+    reduce.dst += slots_.entry_of(step.dst);
+    reduce.src += entry_of(step.src);
+    reduce.wgt += entry_of(step.wgt);
+    reduce.scale += entry_of(step.scale);
+    if (reduce.rows == 1) reduce.dst_factors.outer = reduce.src_factors.outer = 0;
+    if (reduce.columns == 1) reduce.dst_factors.inner = 0;
+    // A window may need several turns of its uops for one column.
+    if (reduce.columns == 1 && reduce.lead < reduce.uop_count) reduce.src_factors.inner = 0;
+    reduce.uop_begin = place_uops(launch_[step.uops]);
+    tasks().back().commands.emplace_back(reduce);
+  }
+
   template <class Loops>
   void loop_over(Loops loops, std::span<const Uop> uops) {
     clear_unused(loops.dst, loops);
@@ -165,7 +184,7 @@ class Allocator {
       if (const std::optional<int64_t> first = uops_.place(list)) return *first;
       close_uop_batch();
     }
-    batch_load_ = {tasks().size() - 1, tasks().back().commands.size()};
+    batch_load_ = {result_.layers.size() - 1, tasks().size() - 1, tasks().back().commands.size()};
     tasks().back().commands.emplace_back(BoxLoad{});
     return uops_.place(list).value();
   }
@@ -175,10 +194,10 @@ class Allocator {
     std::vector<uint32_t> words;
     words.reserve(uops_.batch().size());
     for (const Uop& uop : uops_.batch()) words.push_back(encode(uop, config_));
+    const auto [layer, task, command] = *std::exchange(batch_load_, std::nullopt);
     const AllocatedArray& batch = result_.arrays.emplace_back(place_constants(
-        short_name(result_.layers.back().name) + ".uops", MemoryType::uop, bytes_of(words)));
-    const auto [task, command] = *std::exchange(batch_load_, std::nullopt);
-    std::get<BoxLoad>(tasks()[task].commands[command]).box = {
+        short_name(result_.layers[layer].name) + ".uops", MemoryType::uop, bytes_of(words)));
+    std::get<BoxLoad>(result_.layers[layer].tasks[task].commands[command]).box = {
         .first_element = batch.address / uop_bytes, .run_length = std::ssize(words)};
     uops_.start_afresh();
   }
@@ -188,8 +207,8 @@ class Allocator {
   AllocatedLaunch result_;
   SlotAllocator slots_;
   UopAllocator uops_;
-  /// The task and the command that will load the batch of uops which is being filled.
-  std::optional<std::pair<std::size_t, std::size_t>> batch_load_;
+  /// The layer, task and command that will load the batch of uops which is being filled.
+  std::optional<std::array<std::size_t, 3>> batch_load_;
 };
 
 }  // namespace

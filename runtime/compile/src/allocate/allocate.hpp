@@ -18,7 +18,7 @@ struct BoxStore {
   MemoryBox box;
 };
 
-using Command = std::variant<BoxLoad, BoxStore, Gemm, Alu>;
+using Command = std::variant<BoxLoad, BoxStore, Gemm, Alu, Reduce>;
 
 struct AllocatedTask {
   Tile tile;

@@ -3,22 +3,22 @@
 // Gives each list of uops its range in the uop buffer.
 //
 // Lists are laid one after another, and one that is there already is used again. So a single LOAD,
-// placed before the first of them, brings all that a layer needs. Only when the buffer is full does
-// another *batch* start it afresh.
+// placed before the first of them, brings all that a layer needs, or on vtax a whole launch. Only
+// when the buffer is full does another *batch* start it afresh.
 
 #include <map>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "vtakit/isa/instruction.hpp"
+#include "tile/reach.hpp"
 
 namespace vtakit::compiler {
 
 class UopAllocator {
  public:
   explicit UopAllocator(const Config& config)
-      : capacity_(config.usable_uops()), stale_steps_(config.core().quirks.stale_steps) {}
+      : capacity_(uop_capacity(config)), stale_steps_(config.core().quirks.stale_steps) {}
 
   /// How many of `uops` one instruction can take: no more than fit, and on some cores none that
   /// returns to an accumulator too soon.

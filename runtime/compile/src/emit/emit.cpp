@@ -27,12 +27,14 @@ class Emitter {
   }
   void operator()(const Gemm& gemm) { append(gemm); }
   void operator()(const Alu& alu) { append(alu); }
+  void operator()(const Reduce& reduce) { append(reduce); }
 
   std::vector<InstructionWord> finish() && {
     tokens_.finish();
     std::vector<InstructionWord> words;
     words.reserve(size());
     for (const Instruction& each : tokens_.stream()) append_encoded(words, each, config_);
+    check_limit(std::ssize(words), max_instructions, "instructions");
     return words;
   }
 

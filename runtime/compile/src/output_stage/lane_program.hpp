@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "vtakit/isa/instruction.hpp"
+#include "vtakit/isa/output_stage.hpp"
 
 namespace vtakit::compiler {
 
@@ -26,7 +27,7 @@ PerChannel each(const Channels& channels, Function function) {
 }
 
 /// What the ALU does to every value of a tile, written as if for one lane. Each step becomes one
-/// pass over the tile.
+/// pass over the tile. Where vtax's output stage does the work, the only step is the store.
 class LaneProgram {
  public:
   struct ConstantIndex {
@@ -56,6 +57,12 @@ class LaneProgram {
   void apply(AluOp op, Register target, int64_t operand) { apply(op, target, PerChannel{operand}); }
   void emit(Register source, int64_t plane = 0) { steps_.emplace_back(Emit{source, plane}); }
 
+  /// In place of all other steps. There is a scale for each channel, or one for all.
+  void emit_through_output_stage(std::vector<ChannelScale> scales) {
+    scales_ = std::move(scales);
+    emit(sums);
+  }
+
   Register copy(Register source);
   /// Lets a later `copy` use the register.
   void release(Register dead) { live_[static_cast<std::size_t>(dead)] = false; }
@@ -63,6 +70,7 @@ class LaneProgram {
   const std::vector<Step>& steps() const { return steps_; }
   /// In the order of their use; each is used once.
   const std::vector<PerChannel>& constants() const { return constants_; }
+  const std::vector<ChannelScale>& scales() const { return scales_; }
   int64_t registers() const { return std::ssize(live_); }
   /// What the steps cost the compute module for one entry.
   int64_t cycles_per_entry() const;
@@ -70,6 +78,7 @@ class LaneProgram {
  private:
   std::vector<Step> steps_;
   std::vector<PerChannel> constants_;
+  std::vector<ChannelScale> scales_;
   std::vector<bool> live_;
 };
 

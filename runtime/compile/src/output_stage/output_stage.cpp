@@ -11,8 +11,8 @@ namespace {
 class StageWriter {
  public:
   StageWriter(LaneProgram& program, const Convolution& layer,
-              std::span<const WeightSums> filter_sums)
-      : program_(program), layer_(layer), weight_sums_(filter_sums) {}
+              std::span<const WeightSums> filter_sums, const Features& core)
+      : program_(program), layer_(layer), weight_sums_(filter_sums), core_(core) {}
 
   void operator()(const Rescale& stage) const {
     const PerChannel offsets = plus_bias(zero_point_terms());
@@ -23,7 +23,7 @@ class StageWriter {
           bounded_channel(filter, Multiplier::from(stage.scale_of(filter), stage.rounding)));
       channels.back().bias = offsets[filter];
     }
-    program_.emit(emit_rescale(program_, sums, channels, stage.zero_point, stage.clamp));
+    emit_rescaled_sums(program_, channels, stage.zero_point, stage.clamp, core_);
   }
 
   void operator()(const Shift& stage) const {
@@ -48,8 +48,9 @@ class StageWriter {
   }
 
  private:
-  /// The array sums x * w, and the layer wants (x - z) * w: the difference is a constant.
+  /// A GEMM sums x * w, and the layer wants (x - z) * w: the difference is a constant.
   PerChannel zero_point_terms() const {
+    if (core_.extended) return PerChannel(layer_.filters());
     return each(weight_sums_, [&](const WeightSums& filter) {
       return -layer_.input_zero_point * filter.total();
     });
@@ -76,13 +77,15 @@ class StageWriter {
   LaneProgram& program_;
   const Convolution& layer_;
   std::span<const WeightSums> weight_sums_;
+  const Features& core_;
 };
 
 }  // namespace
 
 void emit_output_stage(LaneProgram& program, const Convolution& layer,
-                       std::span<const WeightSums> filter_sums, const OutputStage& stage) {
-  std::visit(StageWriter(program, layer, filter_sums), stage);
+                       std::span<const WeightSums> filter_sums, const OutputStage& stage,
+                       const Features& core) {
+  std::visit(StageWriter(program, layer, filter_sums, core), stage);
 }
 
 }  // namespace vtakit::compiler

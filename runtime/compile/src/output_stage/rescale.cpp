@@ -49,4 +49,29 @@ Register emit_rescale(LaneProgram& program, Register x, std::span<const ScaledCh
              : emit_limb_rescale(program, x, live, clamp);
 }
 
+ChannelScale channel_scale(const ScaledChannel& channel, int32_t zero_point, Clamp clamp) {
+  const Multiplier& multiplier = channel.multiplier;
+  return {.bias = static_cast<int32_t>(channel.bias),
+          .multiplier = static_cast<int32_t>(multiplier.mantissa),
+          // Long before this limit, every value but 0 is clamped.
+          .shift = static_cast<uint8_t>(31 - std::min(multiplier.exponent, 30)),
+          .twice = multiplier.rounding == Rounding::tflite && multiplier.exponent < 0,
+          .zero_point = static_cast<int8_t>(zero_point),
+          .min = static_cast<int8_t>(clamp.min),
+          .max = static_cast<int8_t>(clamp.max)};
+}
+
+void emit_rescaled_sums(LaneProgram& program, std::span<const ScaledChannel> channels,
+                        int32_t zero_point, Clamp clamp, const Features& core) {
+  if (!core.extended || channels.front().multiplier.rounding == Rounding::litert) {
+    return program.emit(emit_rescale(program, sums, channels, zero_point, clamp));
+  }
+  std::vector<ChannelScale> scales;
+  scales.reserve(channels.size());
+  for (const ScaledChannel& each : channels) {
+    scales.push_back(channel_scale(each, zero_point, clamp));
+  }
+  program.emit_through_output_stage(std::move(scales));
+}
+
 }  // namespace vtakit::compiler

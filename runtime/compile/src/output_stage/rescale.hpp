@@ -51,4 +51,11 @@ int64_t first_where(int64_t least, int64_t most, Predicate holds) {
 Register emit_rescale(LaneProgram& program, Register x, std::span<const ScaledChannel> channels,
                       int32_t zero_point, Clamp clamp);
 
+/// The same for vtax's output stage, which has every rounding but LiteRT's.
+ChannelScale channel_scale(const ScaledChannel& channel, int32_t zero_point = 0, Clamp clamp = {});
+
+/// Rescales `sums` and stores them, by the output stage if the core has one that can.
+void emit_rescaled_sums(LaneProgram& program, std::span<const ScaledChannel> channels,
+                        int32_t zero_point, Clamp clamp, const Features& core);
+
 }  // namespace vtakit::compiler

@@ -31,6 +31,11 @@ std::string steps_text(const LoopNest& loops, int64_t uops) {
                      uops == 1 ? "" : "s");
 }
 
+std::string steps_text(const Reduce& reduce) {
+  return fmt::format("{}x{}x{} sums of {} uop{}", reduce.rows, reduce.columns, reduce.blocks,
+                     reduce.uop_count, reduce.uop_count == 1 ? "" : "s");
+}
+
 class StepText {
  public:
   explicit StepText(const TiledLaunch& launch) : launch_(launch) {}
@@ -60,6 +65,25 @@ class StepText {
                   alu);
     };
     return std::visit(Overloaded{of_gemm, of_alu}, step.loops);
+  }
+  std::string operator()(const ReductionStep& step) const {
+    const Reduce& reduce = step.loops;
+    const std::string inputs = step.src ? name(*step.src, reduce.src) : "0";
+    const std::string weights = step.wgt ? " * " + name(*step.wgt, reduce.wgt) : "";
+    const auto [sign, term] = [&]() -> std::pair<const char*, std::string> {
+      switch (reduce.kind) {
+        case Reduce::Kind::matrix: return {"+=", inputs + weights};
+        case Reduce::Kind::window: return {"+=", "window of " + inputs + weights};
+        case Reduce::Kind::maximum: return {"max=", "largest in window of " + inputs};
+        case Reduce::Kind::product: return {"*=", "window of " + inputs + weights};
+      }
+      throw InternalError("a REDUCE has no kind");
+    }();
+    const std::string effect =
+        fmt::format("{} {} {}{}{}", name(step.dst, reduce.dst), reduce.clear ? "=" : sign, term,
+                    reduce.wide ? " << 16" : "",
+                    step.scale ? ", rescaled by " + name(*step.scale, reduce.scale) : "");
+    return fmt::format("{:<38} {}", effect, steps_text(reduce));
   }
 
  private:
@@ -96,18 +120,22 @@ std::string command_text(const Command& command, const Config& config) {
                        steps_text(loops, uops));
   };
   return std::visit(
-      Overloaded{[&](const BoxLoad& load) {
-                   return fmt::format("load {} {} from {}", name_of(load.type),
-                                      span_of(load.entry, load.box.elements()),
-                                      in_memory(load.type, load.box));
-                 },
-                 [&](const BoxStore& store) {
-                   return fmt::format("store OUT {} to {}",
-                                      span_of(store.entry, store.box.elements()),
-                                      in_memory(MemoryType::out, store.box));
-                 },
-                 [&](const Gemm& gemm) { return loop(gemm.reset ? "clear" : "GEMM", gemm); },
-                 [&](const Alu& alu) { return loop(std::string(name_of(alu.op)), alu); }},
+      Overloaded{
+          [&](const BoxLoad& load) {
+            return fmt::format("load {} {} from {}", name_of(load.type),
+                               span_of(load.entry, load.box.elements()),
+                               in_memory(load.type, load.box));
+          },
+          [&](const BoxStore& store) {
+            return fmt::format("store OUT {} to {}", span_of(store.entry, store.box.elements()),
+                               in_memory(MemoryType::out, store.box));
+          },
+          [&](const Gemm& gemm) { return loop(gemm.reset ? "clear" : "GEMM", gemm); },
+          [&](const Alu& alu) { return loop(std::string(name_of(alu.op)), alu); },
+          [&](const Reduce& reduce) {
+            return fmt::format("REDUCE into ACC {} with UOP {}, {}", reduce.dst,
+                               span_of(reduce.uop_begin, reduce.uop_count), steps_text(reduce));
+          }},
       command);
 }
 
@@ -126,7 +154,7 @@ void print(std::ostream& out, const TiledLaunch& launch) {
         fmt::print(out, "  {}\n", heading_of(task.tile));
         for (std::size_t index = 0; const Step& step : task.steps) {
           if (index++ == task.epilogue) out << "    output stage:\n";
-          fmt::print(out, "    {}{}\n", index > task.epilogue ? "  " : "",
+          fmt::print(out, "    {}{}\n", task.epilogue && index > *task.epilogue ? "  " : "",
                      std::visit(StepText(launch), step));
         }
       }

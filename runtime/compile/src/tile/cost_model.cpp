@@ -96,7 +96,23 @@ int64_t CostModel::input_entries(const Tiling& t) const {
          columns_.window.input_count(t.pixels.width, t.taps.width) * t.input_blocks;
 }
 
+int64_t CostModel::uop_span(const Tiling& t) const {
+  if (work_.primitive != Primitive::slide) return 0;
+  const auto places_of = [](const WindowAxis& window, int64_t outputs, int64_t all, int64_t taps) {
+    return (taps - 1) * window.dilation / window.input_step(outputs, all);
+  };
+  const int64_t tap_rows = std::min(t.taps.height, config_.block() / t.taps.width);
+  return (places_of(rows_.window, t.pixels.height, t.taps.height, tap_rows) *
+              columns_.window.input_count(t.pixels.width, t.taps.width) +
+          places_of(columns_.window, t.pixels.width, t.taps.width, t.taps.width)) *
+             t.input_blocks +
+         1;
+}
+
 int64_t CostModel::weight_entries(const Tiling& t) const {
+  if (work_.primitive == Primitive::slide) {
+    return ceil_div(t.taps.height, config_.block() / t.taps.width) * t.input_blocks;
+  }
   return t.taps.area() * std::min(t.output_blocks * std::min(t.input_blocks, widest_),
                                   t.input_blocks * std::min(t.output_blocks, fan_out_));
 }
@@ -139,8 +155,25 @@ MemoryBox CostModel::input_box(const Tiling& t) const {
       .joined();
 }
 
+/// Each output takes its new taps, and each row of a tile first fills the window.
+double CostModel::slide_cycles(const Tiling& t) const {
+  const WindowAxis& across = columns_.window;
+  const Overlap overlap(across);
+  const int64_t runs =
+      ceil_div(across.outputs, t.pixels.width) * std::min(overlap.interleaved, t.pixels.width);
+  const int64_t row = across.outputs * overlap.new_taps + runs * (across.taps - overlap.new_taps);
+  const int64_t row_zones = ceil_div(rows_.window.outputs, t.pixels.height) + rows_.cut_taps;
+  const int64_t passes =
+      ceil_div(rows_.window.taps, std::min(t.taps.height, config_.block() / across.taps));
+  return real(work_.images * work_.passes) *
+         (real(row) * real(rows_.window.outputs * rows_.window.taps) * real(output_blocks_) +
+          real(runs * row_zones * passes) * real(ceil_div(output_blocks_, t.input_blocks)) *
+              real(config_.timing().gemm_overhead()));
+}
+
 /// Of the whole layer.
 double CostModel::gather_cycles(const Tiling& t, const FilterGroups& groups) const {
+  if (work_.primitive == Primitive::slide) return slide_cycles(t);
   // A tap that some outputs have outside the image takes an instruction of its own at that edge.
   const auto patches = [](const Axis& axis, int64_t outputs, int64_t taps) {
     const int64_t tiles = ceil_div(axis.window.outputs, outputs);
@@ -157,6 +190,8 @@ double CostModel::gather_cycles(const Tiling& t, const FilterGroups& groups) con
 
 /// Uops hold addresses, so a chunk needs a list for each shape of tile and each choice of slots.
 double CostModel::uop_load_cycles(const Tiling& t, const FilterGroups& groups, double wait) const {
+  // Those of a REDUCE hold offsets, and load once for many layers.
+  if (work_.primitive != Primitive::gemm) return 0;
   const auto shapes = [](const Axis& axis, int64_t outputs) {
     const int64_t uneven = axis.window.outputs % outputs != 0 ? 2 : 1;
     return real(std::min(ceil_div(axis.window.outputs, outputs), axis.cut_taps > 0 ? 3 : uneven));
@@ -195,7 +230,8 @@ void CostModel::add_finishing(const Tiling& t, Parts& parts) const {
   const double entry_beats = real(config_.element_bytes(MemoryType::acc)) / bus_bytes_;
   const double constant_entries = real(stage_constants_) * (budget_.per_channel ? blocks : 1);
   const double alu_overhead = real(config_.timing().alu_overhead());
-  parts.finishing = pixels * real(output_blocks_ * (1 + stage_cycles_)) +
+  const int64_t clearing = work_.primitive == Primitive::gemm ? 1 : 0;
+  parts.finishing = pixels * real(output_blocks_ * (clearing + stage_cycles_)) +
                     tiles * (real(stage_passes_) * alu_overhead + constant_entries);
 
   if (stage_constants_ > 0) {
@@ -237,6 +273,10 @@ CostModel::Parts CostModel::parts(const Tiling& t, const FilterGroups& groups) c
   Parts parts{.groups = groups, .first_inputs = transfer_cycles(MemoryType::inp, input)};
   if (work_.weighted) {
     parts.first_weights = transfer_cycles(MemoryType::wgt, {.run_length = weight_entries(t)});
+  }
+  if (budget_.scale_per_block) {
+    parts.first_weights += transfer_cycles(MemoryType::scale, {.run_length = t.output_blocks}) /
+                           real(chunks(t, groups));
   }
   parts.inputs = parts.first_inputs * pixel_fill;
   parts.weights = parts.first_weights * real(work_.passes) * filter_fill * chunk_fill;

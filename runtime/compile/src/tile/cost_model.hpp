@@ -50,6 +50,8 @@ class CostModel {
   /// Of one chunk. Without weights, the second is still the length of its list of uops.
   int64_t input_entries(const Tiling& t) const;
   int64_t weight_entries(const Tiling& t) const;
+  /// For a window that slides: how far apart the inputs lie that one list of uops brings.
+  int64_t uop_span(const Tiling& t) const;
 
   /// The slots with which nothing is loaded twice; 0 for inputs that no two tiles share.
   int64_t slots_for_resident_inputs(const Tiling& t, const FilterGroups& groups) const;
@@ -104,6 +106,7 @@ class CostModel {
   double transfer_cycles(MemoryType type, const MemoryBox& box) const;
   MemoryBox input_box(const Tiling& t) const;
   double gather_cycles(const Tiling& t, const FilterGroups& groups) const;
+  double slide_cycles(const Tiling& t) const;
   double uop_load_cycles(const Tiling& t, const FilterGroups& groups, double wait) const;
   void add_finishing(const Tiling& t, Parts& parts) const;
 

@@ -2,19 +2,28 @@
 
 #include <algorithm>
 
+#include "tile/reach.hpp"
+
 namespace vtakit::compiler {
 
 AccumulatorBudget::AccumulatorBudget(const LaneProgram& program, const Config& config)
-    : depth(config.depth(MemoryType::acc)),
+    : depth(program.scales().empty() ? addressable(MemoryType::acc, config)
+                                     : transferable(MemoryType::acc, config)),
       registers(program.registers()),
       stored(std::get<LaneProgram::Emit>(program.steps().back()).source),
       resident_constants(std::min({std::ssize(program.constants()), depth / 2, depth - registers})),
       per_channel(std::ranges::any_of(
-          program.constants(), [](const PerChannel& constant) { return constant.size() > 1; })) {}
+          program.constants(), [](const PerChannel& constant) { return constant.size() > 1; })),
+      scale_depth(program.scales().empty() ? 0 : config.depth(MemoryType::scale)),
+      scale_per_block(program.scales().size() > 1) {}
 
 PerRole<Slots> AccumulatorBudget::slots(const Tiling& tiling) const {
   PerRole<Slots> slots{};
   if (resident_constants > 0) slots[Role::constants] = {1, constant_entries(tiling.output_blocks)};
+  if (scale_depth > 0) {
+    const int64_t each = scale_per_block ? tiling.output_blocks : 1;
+    slots[Role::scales] = {scale_depth / each, each};
+  }
   for (int64_t number = 0; number < registers; ++number) {
     const auto reg = static_cast<Register>(number);
     slots[local_of(reg).role] = {reg == stored ? tiling.out_slots : 1,
@@ -23,16 +32,29 @@ PerRole<Slots> AccumulatorBudget::slots(const Tiling& tiling) const {
   return slots;
 }
 
+Bytes pack_scales(std::span<const ChannelScale> scales, int64_t blocks, const Config& config) {
+  Bytes entries(blocks * config.element_bytes(MemoryType::scale));
+  for (int64_t channel = 0; channel < blocks * config.block(); ++channel) {
+    scales[std::min(channel, std::ssize(scales) - 1)].write(
+        &entries[channel * channel_scale_bytes]);
+  }
+  return entries;
+}
+
 Epilogue::Epilogue(TaskBuilder& builder, const LaneProgram& program, int64_t all_blocks)
     : builder_(builder),
       program_(program),
       budget_(program, builder.config()),
-      table_blocks_(budget_.per_channel ? all_blocks : 1),
-      table_(add_constant_table()) {}
+      table_blocks_(budget_.per_channel || budget_.scale_per_block ? all_blocks : 1),
+      table_(add_table()) {}
 
-/// [constant][channel block], each element holding its channels once for each batch row.
-ArrayId Epilogue::add_constant_table() const {
+ArrayId Epilogue::add_table() const {
   const Config& config = builder_.config();
+  if (!program_.scales().empty()) {
+    return builder_.add_constants("scales", MemoryType::scale,
+                                  pack_scales(program_.scales(), table_blocks_, config));
+  }
+  // [constant][channel block], each element holding its channels once for each batch row.
   std::vector<int32_t> table;
   for (const PerChannel& constant : program_.constants()) {
     for (int64_t block = 0; block < table_blocks_; ++block) {
@@ -51,6 +73,13 @@ void Epilogue::begin_task(const Tile& tile) {
   builder_.begin_task(tile);
   // Early, while compute may be waiting for the tile's inputs anyway.
   if (!program_.constants().empty()) load_constants(0);
+  if (!program_.scales().empty()) load_scales();
+}
+
+void Epilogue::load_scales() {
+  const Slice blocks = budget_.scale_per_block ? tile_.blocks : Slice{0, 1};
+  scales_ = builder_.load(Role::scales,
+                          {table_, {.first_element = blocks.first, .run_length = blocks.count}});
 }
 
 void Epilogue::load_constants(int64_t turn) {
@@ -100,7 +129,8 @@ void Epilogue::apply(const LaneProgram::Apply& step) {
 }
 
 void Epilogue::end_task(const TensorLayout& output) {
-  builder_.begin_epilogue();
+  scales_ ? builder_.rescale_last_sums(*scales_, budget_.scale_per_block)
+          : builder_.begin_epilogue();
   for (const LaneProgram::Step& step : program_.steps()) {
     std::visit(Overloaded{
                    [&](const LaneProgram::Clear& each) { clear(each.target); },

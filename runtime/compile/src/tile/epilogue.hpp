@@ -25,6 +25,7 @@ struct AccumulatorBudget {
     return std::max<int64_t>(depth - constant_entries(blocks), 0) /
            ((registers + out_slots - 1) * blocks);
   }
+  int64_t most_blocks() const { return scale_per_block ? std::min(scale_depth, depth) : depth; }
   /// The same as slots, for tiles no larger than the tiling's.
   PerRole<Slots> slots(const Tiling& tiling) const;
 
@@ -35,10 +36,16 @@ struct AccumulatorBudget {
   int64_t resident_constants;
   /// Whether any constant differs between channels.
   bool per_channel;
+  /// The entries of SCALE, if the program uses the output stage; and whether each block takes one.
+  int64_t scale_depth;
+  bool scale_per_block;
 };
 
-/// The end of each task of a layer: its lane program, as one ALU pass over the tile for each step,
-/// and the store.
+/// The SCALE entries for `blocks` channel blocks, from a scale for each channel or one for all.
+Bytes pack_scales(std::span<const ChannelScale> scales, int64_t blocks, const Config& config);
+
+/// The end of each task of a layer: the output stage, or else its lane program as one ALU pass over
+/// the tile for each step; and the store.
 class Epilogue {
  public:
   /// The layer's output has `all_blocks` channel blocks.
@@ -52,7 +59,8 @@ class Epilogue {
   void end_task(const TensorLayout& output);
 
  private:
-  ArrayId add_constant_table() const;
+  ArrayId add_table() const;
+  void load_scales();
   void load_constants(int64_t turn);
   LoopNest loops_over_tile() const;
   void apply(const LaneProgram::Apply& step);
@@ -60,6 +68,7 @@ class Epilogue {
   TaskBuilder& builder_;
   const LaneProgram& program_;
   AccumulatorBudget budget_;
+  /// Of the constants, or of the scales.
   int64_t table_blocks_;
   ArrayId table_;
 
@@ -67,6 +76,7 @@ class Epilogue {
   /// Which of the constants the task has loaded last, and where.
   int64_t turn_ = 0;
   Local constants_;
+  std::optional<Local> scales_;
 };
 
 }  // namespace vtakit::compiler

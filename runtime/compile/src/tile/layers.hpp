@@ -13,7 +13,14 @@ PlannedTiling tile_convolution(TaskBuilder& builder, const QuantizedConvolution&
 void tile_pool(TaskBuilder& builder, const Pool& pool, const TensorLayout& input,
                const TensorLayout& output);
 
+/// With passes of the ALU.
 void tile_add(TaskBuilder& builder, const Add& add, TensorLayout a, TensorLayout b,
               TensorLayout output);
+
+/// These two are for vtax.
+void tile_add_by_reduce(TaskBuilder& builder, const Add& add, TensorLayout a, TensorLayout b,
+                        TensorLayout output);
+void tile_multiply(TaskBuilder& builder, const Multiply& multiply, TensorLayout a, TensorLayout b,
+                   TensorLayout output);
 
 }  // namespace vtakit::compiler

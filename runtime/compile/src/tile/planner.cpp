@@ -9,6 +9,7 @@
 
 #include "blame.hpp"
 #include "tile/cost_model.hpp"
+#include "tile/reach.hpp"
 #include "vtakit/base/range_check.hpp"
 
 namespace vtakit::compiler {
@@ -35,13 +36,15 @@ class Planner {
         columns_(work.axes.columns),
         forced_(forced),
         cost_(work, output_stage, config),
+        uop_reach_(addressable(MemoryType::inp, config)),
         inp_depth_(config.depth(MemoryType::inp)),
         wgt_depth_(work.weighted ? config.depth(MemoryType::wgt)
                                  : std::min(config.usable_uops(), early_uops)) {}
 
   PlannedTiling best() && {
     check_smallest();
-    const int64_t most_blocks = std::min(wgt_depth_, cost_.budget().depth);
+    const int64_t most_blocks =
+        std::min({wgt_depth_, cost_.budget().most_blocks(), most_reduce_blocks()});
     for (const int64_t blocks :
          candidate_sizes(cost_.output_blocks(), most_blocks, forced_.output_blocks)) {
       groups_ = cost_.filter_groups(blocks);
@@ -57,12 +60,17 @@ class Planner {
   }
 
  private:
+  bool slides() const { return work_.primitive == Primitive::slide; }
+  int64_t most_reduce_blocks() const {
+    return work_.primitive == Primitive::gemm ? cost_.output_blocks() : max_reduce_blocks;
+  }
+
   /// What is forced, and the least of all else. If that does not fit, nothing does.
   void check_smallest() {
     const Tiling t{forced_.pixels.value_or(Extent{}),
                    forced_.output_blocks.value_or(1),
                    forced_.input_blocks.value_or(1),
-                   forced_.taps.value_or(Extent{}),
+                   forced_.taps.value_or(Extent{1, slides() ? columns_.taps : 1}),
                    forced_.outer.value_or(LoopOrder::filters),
                    forced_.inp_slots.value_or(1),
                    forced_.wgt_slots.value_or(1),
@@ -70,7 +78,8 @@ class Planner {
     try {
       check_range("the height of pixels", t.pixels.height, 1, rows_.outputs);
       check_range("the width of pixels", t.pixels.width, 1, columns_.outputs);
-      check_range("filters, in blocks,", t.output_blocks, 1, cost_.output_blocks());
+      check_range("filters, in blocks,", t.output_blocks, 1,
+                  std::min(cost_.output_blocks(), most_reduce_blocks()));
       check_range("channels, in blocks,", t.input_blocks, 1,
                   cost_.filter_groups(forced_.output_blocks.value_or(cost_.output_blocks())).reach);
       check_range("the height of taps", t.taps.height, 1, rows_.taps);
@@ -98,20 +107,26 @@ class Planner {
     int64_t depth;
   };
 
-  std::array<Need, 3> needs_of(const Tiling& t) const {
+  std::array<Need, 7> needs_of(const Tiling& t) const {
     return {{{"ACC", cost_.budget().entries(t.output_blocks, t.pixels.area(), t.out_slots),
               cost_.budget().depth},
              {"INP", cost_.input_entries(t) * t.inp_slots, inp_depth_},
-             {"WGT", cost_.weight_entries(t) * (work_.weighted ? t.wgt_slots : 1), wgt_depth_}}};
+             {"WGT", cost_.weight_entries(t) * (work_.weighted ? t.wgt_slots : 1), wgt_depth_},
+             {"SCALE", cost_.budget().scale_per_block ? t.output_blocks : 0,
+              cost_.budget().scale_depth},
+             {"a uop's reach in INP", cost_.uop_span(t), uop_reach_},
+             {"one LOAD of INP", cost_.input_entries(t), max_transfer_size},
+             {"one LOAD of WGT", cost_.weight_entries(t), max_transfer_size}}};
   }
 
   /// Whole rows of the kernel, or parts of one.
   std::vector<Extent> tap_candidates(int64_t most) const {
     if (forced_.taps) return {*forced_.taps};
     std::vector<Extent> candidates;
-    for (const int64_t rows : candidate_sizes(rows_.taps, most / columns_.taps)) {
+    for (const int64_t rows : candidate_sizes(rows_.taps, slides() ? most : most / columns_.taps)) {
       candidates.push_back({rows, columns_.taps});
     }
+    if (slides()) return candidates;
     for (const int64_t columns :
          candidate_sizes(columns_.taps, std::min(most, columns_.taps - 1))) {
       candidates.push_back({1, columns});
@@ -139,8 +154,9 @@ class Planner {
       tiling.pixels = *forced_.pixels;
       return try_orders(tiling);
     }
-    // Much smaller tiles than fit only add instructions.
-    constexpr std::size_t widths_to_try = 5;
+    // Much smaller tiles than fit only add instructions, but a REDUCE's tile takes few.
+    const bool by_gemm = work_.primitive == Primitive::gemm;
+    const std::size_t widths_to_try = by_gemm || rows_.outputs > 1 ? 5 : 16;
     std::size_t tried = 0;
     for (const int64_t width :
          candidate_sizes(columns_.outputs, cost_.budget().max_pixels(tiling.output_blocks, 1))) {
@@ -148,8 +164,8 @@ class Planner {
       const int64_t most = most_rows(tiling, 2, 2);
       // Somewhat smaller ones can be better, since the first load and last store overlap nothing.
       int64_t previous = 0;
-      for (const int64_t limit :
-           {most_rows(tiling, 1, 1), most_rows(tiling, 1, 2), most, most / 2, most / 4}) {
+      for (const int64_t limit : {most_rows(tiling, 1, 1), most_rows(tiling, 1, 2), most, most / 2,
+                                  most / 4, by_gemm ? 0 : most / 8, by_gemm ? 0 : most / 16}) {
         if (limit == 0) continue;
         tiling.pixels.height = even_size(rows_.outputs, limit);
         if (std::exchange(previous, tiling.pixels.height) != tiling.pixels.height) {
@@ -211,6 +227,7 @@ class Planner {
   const WindowAxis& columns_;
   const ForcedTiling& forced_;
   CostModel cost_;
+  int64_t uop_reach_;
   int64_t inp_depth_;
   /// Without weights, this only keeps the lists of uops short.
   int64_t wgt_depth_;

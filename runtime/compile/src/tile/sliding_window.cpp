@@ -7,16 +7,6 @@
 namespace vtakit::compiler {
 namespace {
 
-/// Along one axis: what a tile reads through some of the taps.
-struct ReceptiveField {
-  Slice taps;
-  std::vector<Zone> zones;
-  Range inputs;
-
-  /// Where an input lies among `inputs`.
-  int64_t place_of(int64_t input) const { return (input - inputs.first) / inputs.step; }
-};
-
 /// Taps that stay outside the image for the whole tile are left out.
 std::vector<ReceptiveField> receptive_fields(const WindowAxis& axis, Slice outputs,
                                              int64_t taps_at_a_time) {
@@ -36,36 +26,6 @@ std::vector<ReceptiveField> receptive_fields(const WindowAxis& axis, Slice outpu
   return fields;
 }
 
-std::vector<Patch> patches_of(const WindowAxes& axes, const Tile& tile, const ReceptiveField& rows,
-                              const ReceptiveField& columns, int64_t input_blocks) {
-  const int64_t row_entries = columns.inputs.count * input_blocks;
-  const auto in_entries = [&](int64_t down, int64_t across) {
-    return Factors{down / rows.inputs.step * row_entries,
-                   across / columns.inputs.step * input_blocks};
-  };
-  std::vector<Patch> patches;
-  for (const auto& [tile_rows, tap_rows] : rows.zones) {
-    const int64_t y = rows.place_of(axes.rows.input_of(tile_rows.first, tap_rows.first));
-    for (const auto& [tile_columns, tap_columns] : columns.zones) {
-      const int64_t x =
-          columns.place_of(axes.columns.input_of(tile_columns.first, tap_columns.first));
-      const int64_t dst = tile.entry_of(tile_rows.first, tile_columns.first, tile.blocks.first);
-      patches.push_back({
-          .tap_rows = tap_rows,
-          .tap_columns = tap_columns,
-          .loops = {.iter_out = tile_rows.count,
-                    .iter_in = tile_columns.count,
-                    .dst = {tile.columns.count * tile.blocks.count, tile.blocks.count},
-                    .src = in_entries(axes.rows.stride, axes.columns.stride)},
-          .first = {static_cast<int32_t>(dst),
-                    static_cast<int32_t>(y * row_entries + x * input_blocks)},
-          .tap_step = in_entries(axes.rows.dilation, axes.columns.dilation),
-      });
-    }
-  }
-  return patches;
-}
-
 /// A lower bound, so that a layer that is far over the limit is refused before it is emitted.
 int64_t least_instructions(const Workload& work, const Tiling& tiling, const LaneProgram& stage,
                            int64_t block) {
@@ -79,7 +39,7 @@ int64_t least_instructions(const Workload& work, const Tiling& tiling, const Lan
   const int64_t chunks =
       ceil_div(ceil_div(work.grouping.channels_per_group, block), tiling.input_blocks) *
       tap_chunks(rows, tiling.taps.height) * tap_chunks(columns, tiling.taps.width);
-  return tiles * (1 + chunks + std::ssize(stage.steps()));
+  return tiles * (chunks + std::ssize(stage.steps()));
 }
 
 }  // namespace
@@ -102,6 +62,7 @@ SlidingWindow::SlidingWindow(TaskBuilder& builder, const Workload& work,
                              const ForcedTiling& forced)
     : builder_(builder),
       grouping_(work.grouping),
+      primitive_(work.primitive),
       plan_(plan_tiling(work, output_stage, builder.config(), forced)),
       epilogue_(builder, output_stage, ceil_div(grouping_.filters, builder.config().block())) {
   PerRole<Slots> slots = epilogue_.budget().slots(tiling_);
@@ -124,11 +85,11 @@ void SlidingWindow::run(const WindowAxes& axes, const TensorLayout& input,
     const Tile source{tile.image, {0, rows.inputs.count}, {0, columns.inputs.count}, blocks};
     const Local inputs =
         builder_.load(Role::inputs, input.sampled(rows.inputs, columns.inputs).part_of(source));
-    reduction.accumulate(chunk, inputs, patches_of(axes, tile, rows, columns, blocks.count));
+    reduction.accumulate({axes, tile, chunk, rows, columns, inputs});
   };
   const auto compute = [&](const Tile& tile) {
     epilogue_.begin_task(tile);
-    epilogue_.clear(sums);
+    if (primitive_ == Primitive::gemm) epilogue_.clear(sums);
     const auto row_fields = receptive_fields(axes.rows, tile.rows, tiling_.taps.height);
     const auto column_fields = receptive_fields(axes.columns, tile.columns, tiling_.taps.width);
     for (const Slice& blocks :

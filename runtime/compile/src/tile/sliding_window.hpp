@@ -4,13 +4,8 @@
 //
 // The output is cut into *tiles*, and each is a task. A tile's sums stay in ACC while the window's
 // work goes by in *chunks*: some input channel blocks and some taps, whose inputs fit a slot of
-// INP. Taps outside the image are skipped, so a chunk falls into *patches*: rectangles of pixels
-// that have the same taps inside. Each patch is one GEMM, with its loops over the pixels and a uop
-// for each tap and pair of blocks.
-//
-// In one dimension, 4 outputs of a kernel of 3 with a padding of 1 make three patches:
-//
-//   tap 0: outputs 1 to 3     tap 1: outputs 0 to 3     tap 2: outputs 0 to 2
+// INP. A *reduction* says what is done with each chunk, and the cores differ only there: VTA takes
+// it as GEMMs (gemm_patches.hpp), and vtax as REDUCEs (reduce_writer.hpp).
 
 #include "tile/epilogue.hpp"
 #include "tile/planner.hpp"
@@ -38,27 +33,39 @@ struct BlockPair {
 /// Output blocks are innermost, so that neighbouring steps use different accumulators.
 std::vector<BlockPair> block_pairs(const Chunk& chunk, const Grouping& grouping, int64_t block);
 
-/// A rectangle of a tile's pixels, and a rectangle of taps that all of them have inside the image.
-struct Patch {
-  Slice tap_rows;
-  Slice tap_columns;
-  /// Over the pixels.
-  LoopNest loops;
-  /// For the first pixel, tap and pair of blocks, counted from the tile's and the chunk's start.
-  Uop first;
-  /// From one tap to the next, in INP.
-  Factors tap_step;
+/// Along one axis: what a tile reads through some of the taps.
+struct ReceptiveField {
+  Slice taps;
+  std::vector<Zone> zones;
+  Range inputs;
 
-  Uop uop(int64_t tap_row, int64_t tap_column, BlockPair pair, int64_t weight) const {
-    const int64_t tap = (tap_row - tap_rows.first) * tap_step.outer +
-                        (tap_column - tap_columns.first) * tap_step.inner;
-    return {first.dst + pair.output, first.src + static_cast<int32_t>(tap) + pair.input,
-            static_cast<int32_t>(weight)};
-  }
+  /// Where an input lies among `inputs`.
+  int64_t place_of(int64_t input) const { return (input - inputs.first) / inputs.step; }
 };
 
-/// What a layer does with the pixels under its window. It reduces them into `sums`, which start at
-/// 0.
+/// A chunk whose inputs are in INP, as [row][column][channel block].
+struct LoadedChunk {
+  const WindowAxes& axes;
+  const Tile& tile;
+  const Chunk& chunk;
+  const ReceptiveField& rows;
+  const ReceptiveField& columns;
+  Local inputs;
+
+  /// The entry that an output reads through a tap, in the chunk's first block.
+  int64_t entry_of(int64_t row, int64_t tap_row, int64_t column, int64_t tap_column) const {
+    return rows.place_of(axes.rows.input_of(row, tap_row)) * row_entries() +
+           columns.place_of(axes.columns.input_of(column, tap_column)) * chunk.input_blocks.count;
+  }
+  /// How far apart two inputs lie that are so many rows, and so many columns, apart in the image.
+  Factors entries_between(int64_t down, int64_t across) const {
+    return {down / rows.inputs.step * row_entries(),
+            across / columns.inputs.step * chunk.input_blocks.count};
+  }
+  int64_t row_entries() const { return columns.inputs.count * chunk.input_blocks.count; }
+};
+
+/// What a layer does with the pixels under its window. It reduces them into `sums`.
 class Reduction {
  public:
   Reduction() = default;
@@ -68,7 +75,7 @@ class Reduction {
 
   /// Comes before the chunk's inputs load, which may have to wait for an earlier layer.
   virtual void prefetch(const Chunk& /*chunk*/) {}
-  virtual void accumulate(const Chunk& chunk, Local inputs, std::span<const Patch> patches) = 0;
+  virtual void accumulate(const LoadedChunk& loaded) = 0;
   /// Comes after a tile's last chunk.
   virtual void conclude(const Tile& /*tile*/) {}
 };
@@ -87,6 +94,7 @@ class SlidingWindow {
  private:
   TaskBuilder& builder_;
   Grouping grouping_;
+  Primitive primitive_;
   PlannedTiling plan_;
   const Tiling& tiling_ = plan_.tiling;
   Epilogue epilogue_;

@@ -24,6 +24,7 @@ MemoryType buffer_of(Role role) {
   switch (role) {
     case Role::inputs: return MemoryType::inp;
     case Role::weights: return MemoryType::wgt;
+    case Role::scales: return MemoryType::scale;
     case Role::constants:
     case Role::register0:
     case Role::register1:
@@ -33,7 +34,8 @@ MemoryType buffer_of(Role role) {
 }
 
 std::string_view name_of(Role role) {
-  constexpr PerRole<std::string_view> names{{"inputs", "weights", "constants", "r0", "r1", "r2"}};
+  constexpr PerRole<std::string_view> names{
+      {"inputs", "weights", "scales", "constants", "r0", "r1", "r2"}};
   return names[role];
 }
 

@@ -40,9 +40,10 @@ struct Array {
 std::string short_name(std::string_view name);
 
 /// What a local is for. Those of one role take turns in the same slots of a buffer.
-enum class Role : uint8_t { inputs, weights, constants, register0, register1, register2 };
-inline constexpr std::array all_roles{Role::inputs,    Role::weights,   Role::constants,
-                                      Role::register0, Role::register1, Role::register2};
+enum class Role : uint8_t { inputs, weights, scales, constants, register0, register1, register2 };
+inline constexpr std::array all_roles{Role::inputs,    Role::weights,   Role::scales,
+                                      Role::constants, Role::register0, Role::register1,
+                                      Role::register2};
 template <class T>
 using PerRole = EnumArray<Role, T, all_roles.size()>;
 
@@ -84,12 +85,23 @@ struct ComputeStep {
   std::optional<Local> wgt;
 };
 
+/// Each base counts from the first entry of its local, and the uops from the bases.
+struct ReductionStep {
+  /// Without a range of uops.
+  Reduce loops;
+  UopListId uops;
+  Local dst;
+  std::optional<Local> src;
+  std::optional<Local> wgt;
+  std::optional<Local> scale;
+};
+
 struct StoreStep {
   Local from;
   ArrayPart to;
 };
 
-using Step = std::variant<LoadStep, ComputeStep, StoreStep>;
+using Step = std::variant<LoadStep, ComputeStep, ReductionStep, StoreStep>;
 
 struct TileTask {
   std::vector<ArrayPart> reads() const;
@@ -97,8 +109,8 @@ struct TileTask {
 
   Tile tile;
   std::vector<Step> steps;
-  /// The first step of the output stage.
-  std::size_t epilogue = 0;
+  /// The first of the ALU's passes that make up the output stage, if it takes any.
+  std::optional<std::size_t> epilogue;
 };
 
 /// Tasks that divide the buffers in the same way.

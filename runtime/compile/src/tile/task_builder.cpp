@@ -1,5 +1,9 @@
 #include "tile/task_builder.hpp"
 
+#include <ranges>
+#include <set>
+
+#include "tile/reach.hpp"
 #include "vtakit/isa/program.hpp"
 
 namespace vtakit::compiler {
@@ -60,6 +64,53 @@ void TaskBuilder::gemm(const LoopNest& loops, std::span<const Uop> uops, Local d
 void TaskBuilder::alu(const Alu& loops, std::span<const Uop> uops, Local dst,
                       std::optional<Local> src) {
   if (!uops.empty()) add_instruction(ComputeStep{loops, intern(uops), dst, src});
+}
+
+void TaskBuilder::reduce(ReductionStep step, std::span<const Uop> uops) {
+  if (step.loops.kind != Reduce::Kind::matrix) return add_reduce(step, uops);
+  const Uop most = largest_uop(config_);
+  while (!uops.empty()) {
+    const Uop first = uops.front();
+    std::vector<Uop> offsets;
+    for (const Uop& uop : uops.first(std::min(std::ssize(uops), longest_reduce_list(config_)))) {
+      const Uop offset{uop.dst, uop.src - first.src, uop.wgt - first.wgt};
+      if (offset.src < 0 || offset.src > most.src || offset.wgt < 0 || offset.wgt > most.wgt) break;
+      offsets.push_back(offset);
+    }
+    ReductionStep part = step;
+    part.loops.src += first.src;
+    part.loops.wgt += first.wgt;
+    add_reduce(part, offsets);
+    uops = uops.subspan(offsets.size());
+  }
+}
+
+void TaskBuilder::add_reduce(ReductionStep step, std::span<const Uop> uops) {
+  step.uops = intern(uops);
+  step.loops.uop_count = std::ssize(uops);
+  add_instruction(step);
+}
+
+void TaskBuilder::clear_first_sums() {
+  std::set<int64_t> begun;
+  for (Step& step : task().steps) {
+    if (auto* reduce = std::get_if<ReductionStep>(&step)) {
+      reduce->loops.clear = begun.insert(reduce->loops.dst).second;
+    }
+  }
+}
+
+void TaskBuilder::rescale_last_sums(Local scales, bool per_block) {
+  const int64_t blocks = task().tile.blocks.count;
+  std::set<int64_t> ended;
+  for (Step& step : std::views::reverse(task().steps)) {
+    auto* reduce = std::get_if<ReductionStep>(&step);
+    if (reduce == nullptr || !ended.insert(reduce->loops.dst).second) continue;
+    reduce->scale = scales;
+    reduce->loops.result = Reduce::Result::byte;
+    reduce->loops.scale = per_block ? reduce->loops.dst % blocks : 0;
+    reduce->loops.scale_per_block = per_block;
+  }
 }
 
 void TaskBuilder::store(Local from, const ArrayPart& part) {

@@ -37,11 +37,19 @@ class TaskBuilder {
   void gemm(const LoopNest& loops, std::span<const Uop> uops, Local dst, Local src, Local wgt);
   /// `src` is left out with an immediate.
   void alu(const Alu& loops, std::span<const Uop> uops, Local dst, std::optional<Local> src = {});
+  /// The terms of a MATRIX commute, so a list that is too long for its fields is split.
+  void reduce(ReductionStep step, std::span<const Uop> uops);
+  /// For a task whose REDUCEs share out its tile, each part being known by its first entry: the
+  /// first REDUCE of a part clears it.
+  void clear_first_sums();
+  /// Likewise, the last one of a part sends it through the output stage.
+  void rescale_last_sums(Local scales, bool per_block);
   void store(Local from, const ArrayPart& part);
 
  private:
   TileTask& task() { return launch_.layers.back().groups.back().tasks.back(); }
   UopListId intern(std::span<const Uop> uops);
+  void add_reduce(ReductionStep step, std::span<const Uop> uops);
   void add_instruction(const Step& step);
 
   struct Lexicographic {

@@ -28,6 +28,10 @@ void lay_out_tensors(TiledLaunch& tiled, const std::vector<DeviceTensor>& tensor
 void tile_layer(TaskBuilder& builder, TiledLaunch& tiled, const DeviceLayer& layer) {
   const TensorLayout& input = tiled.tensors[layer.inputs.front()];
   const TensorLayout& output = tiled.tensors[layer.output];
+  const auto operand = [&](std::size_t index) {
+    return tiled.tensors[layer.inputs[index]].broadcast(output.shape());
+  };
+  const bool is_extended = builder.config().core().features.extended;
   TiledLayer& result = tiled.layers.back();
   std::visit(Overloaded{
                  [&](const QuantizedConvolution& convolution) {
@@ -36,23 +40,37 @@ void tile_layer(TaskBuilder& builder, TiledLaunch& tiled, const DeviceLayer& lay
                  },
                  [&](const Pool& pool) { tile_pool(builder, pool, input, output); },
                  [&](const Add& add) {
-                   tile_add(builder, add, input.broadcast(output.shape()),
-                            tiled.tensors[layer.inputs.back()].broadcast(output.shape()), output);
+                   (is_extended ? tile_add_by_reduce : tile_add)(builder, add, operand(0),
+                                                                 operand(1), output);
+                 },
+                 [&](const Multiply& multiply) {
+                   tile_multiply(builder, multiply, operand(0), operand(1), output);
                  },
              },
              layer.operation);
 }
 
-/// What a step costs beside the multiplications. A src that moves takes a cycle of its own to read.
-int64_t pass_cycles(const ComputeStep& step, const TiledLaunch& launch) {
-  const int64_t uops = std::ssize(launch[step.uops]);
-  return std::visit(
-      Overloaded{
-          [&](const Gemm& gemm) { return gemm.reset ? gemm.iter_out * gemm.iter_in * uops : 0; },
-          [&](const Alu& alu) {
-            return alu.iter_out * alu.iter_in * uops * (!alu.use_imm && alu.src.inner != 0 ? 2 : 1);
-          }},
-      step.loops);
+/// What a step costs beside the array's. A src that moves takes a cycle of its own to read.
+int64_t pass_cycles(const Step& step, const TiledLaunch& launch) {
+  const auto of_compute = [&](const ComputeStep& compute) {
+    const int64_t uops = std::ssize(launch[compute.uops]);
+    return std::visit(Overloaded{[&](const Gemm& gemm) {
+                                   return gemm.reset ? gemm.iter_out * gemm.iter_in * uops : 0;
+                                 },
+                                 [&](const Alu& alu) {
+                                   return alu.iter_out * alu.iter_in * uops *
+                                          (!alu.use_imm && alu.src.inner != 0 ? 2 : 1);
+                                 }},
+                      compute.loops);
+  };
+  const auto of_reduce = [](const ReductionStep& reduce) -> int64_t {
+    const Reduce::Kind kind = reduce.loops.kind;
+    return kind == Reduce::Kind::maximum || kind == Reduce::Kind::product ? reduce.loops.steps()
+                                                                          : 0;
+  };
+  return std::visit(Overloaded{of_compute, of_reduce, [](const LoadStep&) { return int64_t{0}; },
+                               [](const StoreStep&) { return int64_t{0}; }},
+                    step);
 }
 
 AluCycles alu_cycles_of(const TiledLayer& layer, const TiledLaunch& launch, bool has_rescale) {
@@ -60,10 +78,8 @@ AluCycles alu_cycles_of(const TiledLayer& layer, const TiledLaunch& launch, bool
   for (const TaskGroup& group : layer.groups) {
     for (const TileTask& task : group.tasks) {
       for (std::size_t i = 0; i < task.steps.size(); ++i) {
-        const auto* step = std::get_if<ComputeStep>(&task.steps[i]);
-        if (step == nullptr) continue;
-        (has_rescale && i >= task.epilogue ? cycles.rescale : cycles.other) +=
-            pass_cycles(*step, launch);
+        (has_rescale && task.epilogue && i >= *task.epilogue ? cycles.rescale : cycles.other) +=
+            pass_cycles(task.steps[i], launch);
       }
     }
   }

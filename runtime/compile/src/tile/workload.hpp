@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numeric>
+
 #include "windows/window_axis.hpp"
 
 namespace vtakit::compiler {
@@ -10,6 +12,7 @@ struct Grouping {
   int64_t groups = 1;
   int64_t channels_per_group = 1;
 
+  bool is_channelwise() const { return filters == groups && channels_per_group == 1; }
   /// The first input channel that `filter` reads.
   int64_t first_channel(int64_t filter) const {
     return filter / (filters / groups) * channels_per_group;
@@ -20,6 +23,28 @@ struct Grouping {
     return Slice::between(first_channel(output_blocks.first * block) / block,
                           ceil_div(first_channel(last_filter) + channels_per_group, block));
   }
+};
+
+/// What a layer's steps are made of.
+enum class Primitive : uint8_t {
+  /// VTA's GEMM: a step for each tap.
+  gemm,
+  /// A REDUCE that takes all of an output's taps anew: also a step for each.
+  gather,
+  /// A REDUCE whose window keeps the taps that neighbours in a row share: a step for each new one.
+  slide,
+};
+
+/// How the windows of a row overlap. With a stride of 1 and a dilation of 2, every second output
+/// shares all its taps but one with the one before: there are 2 *interleaved* runs, in which each
+/// output brings 1 *new* tap.
+struct Overlap {
+  explicit Overlap(const WindowAxis& axis)
+      : interleaved(axis.dilation / std::gcd(axis.stride, axis.dilation)),
+        new_taps(axis.stride / std::gcd(axis.stride, axis.dilation)) {}
+
+  int64_t interleaved;
+  int64_t new_taps;
 };
 
 /// The shape of a sliding window's work, whatever it does with each tap.
@@ -34,6 +59,7 @@ struct Workload {
   int64_t passes = 1;
   /// Whether pixels with taps outside the image take a pass of their own.
   bool corrects_edges = false;
+  Primitive primitive = Primitive::gemm;
 };
 
 }  // namespace vtakit::compiler

@@ -1,0 +1,36 @@
+#pragma once
+
+// How much of each buffer the instructions can reach. It is less than all only in large configs.
+
+#include <algorithm>
+
+#include "vtakit/isa/encoding.hpp"
+
+namespace vtakit::compiler {
+
+/// For GEMM and ALU, and in a uop.
+inline int64_t addressable(MemoryType buffer, const Config& config) {
+  return int64_t{1} << config.field_bits(buffer);
+}
+
+/// For one LOAD or STORE.
+inline int64_t transferable(MemoryType buffer, const Config& config) {
+  return std::min<int64_t>(config.depth(buffer), max_transfer_size);
+}
+
+inline Uop largest_uop(const Config& config) {
+  const auto last = [&](MemoryType buffer) {
+    return static_cast<int32_t>(addressable(buffer, config) - 1);
+  };
+  return {last(MemoryType::acc), last(MemoryType::inp), last(MemoryType::wgt)};
+}
+
+inline int64_t uop_capacity(const Config& config) {
+  return std::min(config.usable_uops(), addressable(MemoryType::uop, config));
+}
+
+inline int64_t longest_reduce_list(const Config& config) {
+  return std::min<int64_t>(uop_capacity(config), max_reduce_uops);
+}
+
+}  // namespace vtakit::compiler
