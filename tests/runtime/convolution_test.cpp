@@ -61,7 +61,32 @@ TEST_P(Lowering, RandomLayersMatchThePlainConvolution) {
   }
 }
 
+TEST_P(Lowering, RandomDepthwiseLayersMatchThePlainConvolution) {
+  Random random(23);
+  const auto backend = make_backend("model", config());
+  for (int round = 0; round < (config().core().features.extended ? 60 : 10) && !HasFailure();
+       ++round) {
+    const Window window{
+        {random.between(1, 7), random.between(1, 7)},
+        {random.between(1, 3), random.between(1, 3)},
+        {random.pick({1, 1, 2, 3}), random.pick({1, 1, 2, 3})},
+        {random.between(0, 4), random.between(0, 4), random.between(0, 4), random.between(0, 4)}};
+    const int64_t channels = random.between(1, 40);
+    Convolution layer{
+        .input = random_image(random, window, channels),
+        .weights = random.tensor({channels, window.size.height, window.size.width, 1}),
+        .stride = window.stride,
+        .dilation = window.dilation,
+        .padding = window.padding,
+        .groups = channels,
+        .input_zero_point = random.int32(-128, 127)};
+    if (random.one_in(5)) layer.weight_zero_points = {random.int32(-128, 127)};
+    expect_exact(layer, random_rescale(random, layer), *backend, random);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, Lowering, testing::ValuesIn(all_configs()), config_name);
+INSTANTIATE_TEST_SUITE_P(Vtax, Lowering, testing::ValuesIn(extended_configs()), config_name);
 
 using LargeLayers = OnEachConfig;
 
@@ -77,6 +102,7 @@ TEST_P(LargeLayers, AreTiledAlongEveryAxis) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, LargeLayers, testing::ValuesIn(reference_configs()), config_name);
+INSTANTIATE_TEST_SUITE_P(Vtax, LargeLayers, testing::ValuesIn(extended_configs()), config_name);
 
 TEST(Reference, MatchesAConvolutionWorkedByHand) {
   // The inputs less their zero point are 1 2 / 3 4, with a column of padding on the left.

@@ -280,6 +280,7 @@ TEST_P(RandomGraphs, MatchThePlainOperators) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, RandomGraphs, testing::ValuesIn(all_configs()), config_name);
+INSTANTIATE_TEST_SUITE_P(Vtax, RandomGraphs, testing::ValuesIn(extended_configs()), config_name);
 
 TEST(Compiler, BlamesTheUserOnlyForLimitsAndForcedTilings) {
   const auto failing_with = [](const auto& error) { taking_the_blame([&] { throw error; }); };

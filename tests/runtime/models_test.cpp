@@ -8,14 +8,6 @@
 namespace vtakit::test {
 namespace {
 
-std::vector<AnyTensor> inputs_in(const fs::path& folder) {
-  std::vector<AnyTensor> inputs;
-  for (const char* name : {"input.npy", "input0.npy", "input1.npy", "input2.npy"}) {
-    if (fs::exists(folder / name)) inputs.push_back(file_tensor(folder / name));
-  }
-  return inputs;
-}
-
 void expect_samples_exact(const fs::path& folder, const Config& config) {
   CompiledNetwork network(load_model(folder / "model.tflite"), config);
   const Graph& graph = network.graph();
@@ -99,6 +91,7 @@ TEST_P(TheExampleModel, MatchesTflite) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, TheExampleModel, testing::ValuesIn(all_configs()), config_name);
+INSTANTIATE_TEST_SUITE_P(Vtax, TheExampleModel, testing::ValuesIn(extended_configs()), config_name);
 
 TEST(Network, CountsEachCycleInOneLayer) {
   const fs::path digits = source_dir() / "examples/digits";

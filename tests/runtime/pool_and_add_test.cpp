@@ -21,13 +21,18 @@ TEST_P(OnTheDevice, RandomPoolsMatchThePlainOnes) {
   }
 }
 
-TEST_P(OnTheDevice, AddIsExactForEveryPairOfBytes) {
+std::pair<Bytes8, Bytes8> every_pair_of_bytes() {
   Bytes8 a = Bytes8::zeros({2, 16, 64, 32});
   Bytes8 b = a;
   for (int pair = 0; pair < 65536; ++pair) {
     a.values[pair] = static_cast<int8_t>(pair);
     b.values[pair] = static_cast<int8_t>(pair >> 8);
   }
+  return {a, b};
+}
+
+TEST_P(OnTheDevice, AddIsExactForEveryPairOfBytes) {
+  const auto [a, b] = every_pair_of_bytes();
   Random random(31 + config().depth(MemoryType::acc) + config().lanes());
   // The narrowest blocks take the longest.
   for (int round = 0; round < (config().lanes() < 16 ? 2 : 6); ++round) {
@@ -38,6 +43,7 @@ TEST_P(OnTheDevice, AddIsExactForEveryPairOfBytes) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, OnTheDevice, testing::ValuesIn(all_configs()), config_name);
+INSTANTIATE_TEST_SUITE_P(Vtax, OnTheDevice, testing::ValuesIn(extended_configs()), config_name);
 
 TEST(Pool, CountsOnlyWhatIsInsideTheImageUnlessToldOfZeros) {
   const auto pooled = [](Pool::Kind kind, Padding zeros, Clamp clamp) {

@@ -10,6 +10,14 @@ std::vector<AnyTensor> run_audited(CompiledNetwork& network, const std::vector<A
   return network.run(*make_backend("model", config), inputs);
 }
 
+std::vector<AnyTensor> inputs_in(const fs::path& folder) {
+  std::vector<AnyTensor> inputs;
+  for (const char* name : {"input.npy", "input0.npy", "input1.npy", "input2.npy"}) {
+    if (fs::exists(folder / name)) inputs.push_back(file_tensor(folder / name));
+  }
+  return inputs;
+}
+
 std::vector<int8_t> bytes_from(const Graph& graph, const std::vector<AnyTensor>& inputs) {
   CompiledNetwork network(graph);
   return std::get<Tensor<int8_t>>(run_audited(network, inputs).at(0)).values;

@@ -9,6 +9,9 @@ namespace vtakit::test {
 std::vector<AnyTensor> run_audited(CompiledNetwork& network, const std::vector<AnyTensor>& inputs,
                                    const Config& config = {});
 
+/// Those of a reference case.
+std::vector<AnyTensor> inputs_in(const fs::path& folder);
+
 /// The values of the first output, which is int8.
 std::vector<int8_t> bytes_from(const Graph& graph, const std::vector<AnyTensor>& inputs);
 
