@@ -56,16 +56,16 @@ TEST(Vtax, RescalesEverySumExactlyAtNoCost) {
 
 TEST(Vtax, TakesThreeTapsAStepInDepthwiseLayersAndPools) {
   Random random(52);
-  const ImageShape image{1, 40, 40, 32};
+  const ImageShape pixels{1, 40, 40, 32};
   const Window window{.size = {3, 3}, .padding = {1, 1, 1, 1}};
-  const Convolution layer{.input = image,
+  const Convolution layer{.input = pixels,
                           .weights = random.tensor({32, 3, 3, 1}),
                           .padding = window.padding,
                           .groups = 32};
   for (const Operator& operation : std::vector<Operator>{
-           QuantizedConvolution{layer, Rescale{{0.01}}}, Pool{Pool::Kind::max, image, window},
-           Pool{Pool::Kind::average, image, window}}) {
-    const Statistics statistics = statistics_of(operation, {random.tensor(image.shape())});
+           QuantizedConvolution{layer, Rescale{{0.01}}}, Pool{Pool::Kind::max, pixels, window},
+           Pool{Pool::Kind::average, pixels, window}}) {
+    const Statistics statistics = statistics_of(operation, {random.tensor(pixels.shape())});
     // Each row of a tile first fills the window.
     EXPECT_LT(statistics.work.gemm_steps + statistics.work.alu_steps, 3.5 * 40 * 40 * 2);
   }

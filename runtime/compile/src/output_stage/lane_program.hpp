@@ -57,6 +57,8 @@ class LaneProgram {
   void apply(AluOp op, Register target, int64_t operand) { apply(op, target, PerChannel{operand}); }
   void emit(Register source, int64_t plane = 0) { steps_.emplace_back(Emit{source, plane}); }
 
+  /// A step that changes nothing, but writes OUT as every step does.
+  void touch(Register target) { steps_.emplace_back(Apply{AluOp::add, target, int16_t{0}}); }
   /// In place of all other steps. There is a scale for each channel, or one for all.
   void emit_through_output_stage(std::vector<ChannelScale> scales) {
     scales_ = std::move(scales);

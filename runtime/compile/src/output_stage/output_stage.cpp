@@ -41,6 +41,8 @@ class StageWriter {
 
   void operator()(const RawSums& /*stage*/) const {
     program_.apply(AluOp::add, sums, plus_bias(zero_point_terms()));
+    // A GEMM leaves its low bytes in OUT, but a REDUCE does not.
+    if (core_.extended && program_.steps().empty()) program_.touch(sums);
     for (int64_t plane = 0; plane < int64_t{sizeof(RawSums::Output)}; ++plane) {
       if (plane > 0) program_.apply(AluOp::shr, sums, 8);
       program_.emit(sums, plane);
