@@ -154,7 +154,7 @@ Config::Config(const std::string& target) : target_(target) {
 
 void Config::extend_core() {
   if (core_.name != standard_core.name) {
-    throw InputError(fmt::format(
+    throw UnsupportedError(fmt::format(
         "ISA is \"vtax\", but TARGET {} has the {} core, which runs only vta; use TARGET sim",
         target_, core_.name));
   }
@@ -252,7 +252,9 @@ int Config::index_bits(MemoryType type) const {
 }
 
 int Config::field_bits(MemoryType type) const {
-  return caps_fields_ ? std::min(index_bits(type), Config().index_bits(type)) : index_bits(type);
+  if (!caps_fields_) return index_bits(type);
+  static const Config usual;
+  return std::min(index_bits(type), usual.index_bits(type));
 }
 
 void Config::fit_fields() {
