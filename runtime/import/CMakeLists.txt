@@ -23,4 +23,4 @@ target_link_libraries(vtakit_onnx_proto INTERFACE ${ONNX_PROTO_LIBRARY} protobuf
 vtakit_part(import)
 add_dependencies(vtakit_import vtakit_tflite_header)
 target_include_directories(vtakit_import SYSTEM PRIVATE ${generated} ${FlatBuffers_INCLUDE_DIR})
-target_link_libraries(vtakit_import PRIVATE vtakit_graph vtakit_host vtakit_onnx_proto)
+target_link_libraries(vtakit_import PRIVATE vtakit_graph vtakit_onnx_proto)

@@ -70,7 +70,8 @@ std::vector<std::size_t> match_ports(const Graph& seeker, const std::vector<Valu
 
 Tensor<float> real_values(const AnyTensor& tensor, const Value& value) {
   if (const auto* reals = std::get_if<Tensor<float>>(&tensor)) return *reals;
-  return std::get<Tensor<float>>(dequantize({value.quantization.value_or(Quantization{})}, tensor));
+  const Dequantize dequantize{value.quantization.value_or(Quantization{})};
+  return std::get<Tensor<float>>(host::evaluate(dequantize, std::array{&tensor}));
 }
 
 Comparison::Comparison(Graph reference, Graph other, const Config& config) {

@@ -3,18 +3,37 @@
 
 #include <fmt/format.h>
 
-#include "importer.hpp"
+#include "import_model.hpp"
 #include "onnx/model.hpp"
+#include "place/offload.hpp"
 #include "vtakit/isa/program.hpp"
+#include "vtakit/runtime/model_file.hpp"
 
 namespace vtakit {
 namespace {
 
-std::string table_of(std::vector<OperatorSupport> operators) {
-  std::ranges::sort(operators, {}, &OperatorSupport::name);
-  std::string text = "| Operator | Runs on | Limits |\n|---|---|---|\n";
-  for (const auto& [name, runs_on, limits] : operators) {
-    text += fmt::format("| {} | {} | {}{}|\n", name, runs_on, limits, limits.empty() ? "" : " ");
+std::string table_of(std::vector<importer::OperatorSupport> operators) {
+  std::ranges::sort(operators, {}, &importer::OperatorSupport::name);
+  std::string text = "| Operator | Becomes | Limits |\n|---|---|---|\n";
+  for (const auto& [name, becomes, limits] : operators) {
+    text += fmt::format("| {} | {} | {}{}|\n", name,
+                        becomes.empty() ? "nothing" : fmt::to_string(fmt::join(becomes, ", ")),
+                        limits, limits.empty() ? "" : " ");
+  }
+  return text;
+}
+
+/// Those of the device come first.
+template <class... Operators>
+std::string table_of(std::type_identity<std::variant<Operators...>> /*all*/) {
+  std::vector<Operator> operators{Operators{}...};
+  std::ranges::sort(operators, {}, [](const Operator& each) {
+    return std::pair(traits_of(each).runs == Runs::on_host, traits_of(each).name);
+  });
+  std::string text = "| Operator | Gives | Runs on the |\n|---|---|---|\n";
+  for (const Operator& each : operators) {
+    text += fmt::format("| {} | {} | {} |\n", traits_of(each).name, traits_of(each).summary,
+                        compiler::where_it_runs(each));
   }
   return text;
 }
@@ -31,8 +50,27 @@ std::string operator_manual() {
   return fmt::format(
       R"(# Operators and limits
 
-`vtakit operators` prints this page from the importers' own tables. Whatever is not listed is refused
-by name: an operator, an attribute or a type.
+`vtakit operators` prints this page from the importers' and the compiler's own tables. Each operator of
+a model becomes some of the graph's, and those decide where it runs. Whatever is not listed is refused
+by name: an operator, an attribute or a type. You can [add an operator](adding-an-operator.md).
+
+## The graph
+
+What the device cannot take runs on the host, and `vtakit run -v` names the condition that failed. On
+the device a RESHAPE, a PAD and most CONCATENATIONs cost nothing.
+
+{}
+When a model is loaded, these passes simplify its graph. Its layers are numbered afterwards.
+
+| In the graph | Becomes |
+|---|---|
+| what no output needs, and a RESHAPE that keeps the shape | nothing |
+| two TRANSPOSEs in a row; one that moves no element | one; a RESHAPE |
+| elementwise host operators from a tensor of bytes to another, with single constants at most: DEQUANTIZE, MAP and QUANTIZE, or x · sigmoid(x) | one LOOKUP that gives the same bytes, or nothing |
+| constant factors and terms for each filter behind a FLOAT_CONV_2D, as of a batch normalisation | a part of its weights and bias |
+| a LOOKUP that only clamps, behind a CONV_2D, POOL, ADD, MUL or MATMUL | a part of that layer |
+
+The last two need a result that nothing else reads.
 
 ## TFLite
 
@@ -63,9 +101,13 @@ rounding of a 31-bit product, so a layer's result may differ from its by one ste
 over a deep network, as they do between ONNX Runtime's own optimisation levels.
 
 Models may be float32, QDQ, QOperator, dynamically quantised or a mixture, of any IR version and
-opset 7 or later. A convolution or a matrix product is quantised if both its input and its weights
+opset 7 or later. A convolution or a matrix product is quantised if both its operands
 are. External data must lie within the model's folder. ONNX Runtime's quantiser leaves ConvTranspose
 in float unless the format is QDQ.
+
+Wherever an operator needs its input in another order or type, the importer adds a TRANSPOSE, RESHAPE,
+QUANTIZE, DEQUANTIZE or LOOKUP; it adds none that no operator needs. A quantised layer whose result is
+wanted as float32 gives int32 sums, which the host scales.
 
 {}
 ## Free axes
@@ -100,10 +142,11 @@ Beyond these, a model is refused before it runs.
 | device memory, over all of a network's launches | {} GiB |
 | instructions, likewise | {} |
 | GEMM and ALU steps, likewise | {} |
-| multiplications in float layers | {} |
+| multiplications on the host | {} |
 )",
-      table_of(tflite_operators()), table_of(onnx_operators()), gibibytes(max_model_bytes),
-      power_of_two(onnx::max_fields), fmt::group_digits(max_graph_layers),
+      table_of(std::type_identity<Operator>()), table_of(importer::tflite_operators()),
+      table_of(importer::onnx_operators()), gibibytes(max_model_bytes),
+      power_of_two(importer::onnx::max_fields), fmt::group_digits(max_graph_layers),
       gibibytes(max_graph_bytes), power_of_two(max_tensor_elements), max_tensor_rank,
       power_of_two(max_pool_taps), fmt::group_digits(max_average_taps),
       fmt::group_digits(max_resized_length), gibibytes(max_memory_bytes),

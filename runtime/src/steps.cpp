@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "host_operators.hpp"
+#include "tensors/gather.hpp"
 #include "vtakit/base/stopwatch.hpp"
 #include "vtakit/isa/check.hpp"
 
@@ -46,7 +47,7 @@ void HostStep::run(const Graph& graph, HostValues& values) const {
   std::vector<const AnyTensor*> operands;
   operands.reserve(node.inputs.size());
   for (const ValueId input : node.inputs) operands.push_back(&values[input]);
-  values.set(node.output, run_on_host(node.operation, operands));
+  values.set(node.output, host::evaluate(node.operation, operands));
 }
 
 FloatStep::FloatStep(const compiler::FloatLayers& layers, const Graph& graph)

@@ -7,7 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/install.sh"
 build_packages=(
   g++ cmake ninja-build
   libsystemc-dev libspdlog-dev libfmt-dev libcli11-dev nlohmann-json3-dev libedit-dev
-  libflatbuffers-dev flatbuffers-compiler libonnx-dev libprotobuf-dev libhwy-dev
+  libflatbuffers-dev flatbuffers-compiler libonnx-dev libprotobuf-dev libhwy-dev libgemmlowp-dev
   verilator zlib1g-dev
   libgtest-dev libgmock-dev
 )

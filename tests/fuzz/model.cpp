@@ -15,15 +15,9 @@ bool is_quick(const Graph& graph) {
   int64_t work = 0;
   for (const Value& value : graph.values()) work += 10 * element_count(value.shape);
   for (const Node& node : graph.nodes()) {
-    int64_t taps = 0;
-    if (const auto* pool = std::get_if<Pool>(&node.operation)) taps = 10 * pool->window.size.area();
-    if (const auto* convolution = std::get_if<QuantizedConvolution>(&node.operation)) {
-      taps = std::ssize(convolution->layer.weights.values) / convolution->layer.filters();
-    }
-    if (const auto* layer = std::get_if<FloatConvolution>(&node.operation)) {
-      taps = std::ssize(layer->weights.values) / layer->shape().filters;
-    }
-    work += std::min(taps * element_count(graph[node.output].shape), budget);
+    const auto* pool = std::get_if<Pool>(&node.operation);
+    const int64_t taps = pool != nullptr ? 10 * pool->window.size.area() : 0;
+    work += std::min(node.macs + taps * element_count(graph[node.output].shape), budget);
   }
   return work < budget;
 }

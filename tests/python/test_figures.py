@@ -214,8 +214,9 @@ def test_no_share_of_a_real_network_passes_the_whole(data, case, config):
 def test_efficientnets_time_tells_what_it_leaves_out(data):
     folder = data / "modern/efficientnet"
     result = vtakit.Model(folder / "model.tflite").run(np.load(folder / "input.npy"))
-    assert (result.statistics.launches, result.statistics.host_layers) == (66, 130)
-    assert "130 layers (65 LOGISTIC, 65 MUL)" in str(result)
+    # Each of the 49 swishes is one table, and each of the 16 gates a LOGISTIC and a MUL.
+    assert (result.statistics.launches, result.statistics.host_layers) == (66, 81)
+    assert "81 layers (65 MUL, 16 LOGISTIC)" in str(result)
 
 
 def assert_has_all(ours, record, place="the statistics"):

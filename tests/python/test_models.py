@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from conftest import MODEL, command
 from onnxruntime import quantization
+from oracle import onnx_runtime
 
 import vtakit
 
@@ -32,19 +32,11 @@ def assert_all_near(found, expected, tolerance=1e-5):
         np.testing.assert_allclose(np.float64(ours), theirs, rtol=0, atol=tolerance)
 
 
-def onnx_runtime(file, *inputs):
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = onnxruntime.InferenceSession(file, options)
-    names = [port.name for port in session.get_inputs()]
-    return session.run(None, dict(zip(names, inputs, strict=True)))
-
-
-def write_model(ports, body, opset=18):
+def write_model(ports, body, opset=18, result="float", **more):
     """`w` is a 4x4 matrix, `k` a kernel of 3 taps, and `i0` and `m1` the lists [0] and [-1]."""
     model = onnx.parser.parse_model(f"""
         <ir_version: 10, opset_import: ["" : {opset}, "com.microsoft" : 1]>
-        net ({ports}) => (float[] y) {{ {body} }}""")
+        net ({ports}) => ({result}[] y) {{ {body} }}""")
     random = np.random.default_rng(1)
     constants = {
         "w": random.standard_normal((4, 4), np.float32),
@@ -56,6 +48,7 @@ def write_model(ports, body, opset=18):
         "by_sample": np.int64([2, -1, 4]),
         "front": np.int64([1, 0, 0, 0, 0, 0]),
     } | {f"i{n}": np.int64([n]) for n in (0, 1, 2, 4, 300)}
+    constants |= more
     used = {name for node in model.graph.node for name in node.input}
     model.graph.initializer.extend(
         onnx.numpy_helper.from_array(np.asarray(constants[name]), name)
@@ -87,6 +80,10 @@ QUANTISED = "q = QuantizeLinear(x, step, middle) d = DequantizeLinear(q, step, m
 BATCHES = [
     "y = Softmax<axis = 1>(x)",
     "y = MatMul(x, w)",
+    "t = Transpose<perm = [0, 2, 1]>(x) y = MatMul(x, t)",
+    "r = Reshape(x, rows) s = Unsqueeze(w, i0) p = MatMul(r, s) y = Squeeze(p, i0)",
+    "r = Reshape(x, rows) t = Transpose(r) p = MatMul(w, t) y = Transpose(p)",
+    "y = Mul(x, step)",
     "y = Flatten(x)",
     "y = ReduceMean(x, i1)",
     "y = ReduceMax<keepdims = 0>(x, m1)",
@@ -106,6 +103,8 @@ NO_BATCHES = [
     "y = Softmax<axis = 0>(x)",
     "y = ReduceMean(x, i0)",
     "y = ReduceMax(x)",
+    "r = Reshape(x, rows) t = Transpose(r) y = MatMul(r, t)",
+    "r = Reshape(x, rows) t = Transpose(r) y = MatMul(t, r)",
     "m = ReduceMean(x, i0) y = Sub(x, m)",
     "y = Concat<axis = 0>(x, x)",
     "y = Pad(x, front)",
@@ -179,6 +178,68 @@ def test_compare_and_sweeps_take_a_dynamically_quantised_batch_whole():
     assert error == pytest.approx(np.linalg.norm(rounded - exact) / np.linalg.norm(exact), 1e-3)
     (row,) = vtakit.sweep("int8.onnx", {"LOG_BLOCK": [4]}, x, jobs=1)
     assert row.cycles == vtakit.Model("int8.onnx").run(x).statistics.cycles
+
+
+@pytest.mark.parametrize("stored", [np.uint8, np.int8])
+def test_the_oracles_integer_sums_do_not_saturate(stored):
+    most = np.iinfo(stored).max
+    weights = np.full((4, 4), 127, np.int8)
+    port = f"{stored.__name__}[4, 4] x"
+    file = write_model(port, "y = MatMulInteger(x, b)", result="int32", b=weights)
+    (y,) = onnx_runtime(file, np.full((4, 4), most, stored))
+    assert y.tolist() == [[4 * most * 127] * 4] * 4
+
+
+FACTORS = [
+    ((40, 24), (24, 50)),
+    ((2, 1, 9, 16), (3, 16, 7)),
+    ((2, 5, 8), (8,)),
+    ((8,), (2, 8, 5)),
+    ((8,), (8,)),
+]
+
+
+def ports_for(kind, shapes):
+    return ", ".join(
+        f"{kind}{list(shape)} {name}" for name, shape in zip("ab", shapes, strict=True)
+    )
+
+
+@pytest.mark.parametrize("shapes", FACTORS, ids=str)
+def test_a_float_product_of_two_tensors_matches_onnx_runtime(shapes):
+    file = write_model(ports_for("float", shapes), "y = MatMul(a, b)")
+    random = np.random.default_rng(6)
+    inputs = [random.standard_normal(shape, np.float32) for shape in shapes]
+    assert_all_near(vtakit.Model(file).run(*inputs).outputs, onnx_runtime(file, *inputs))
+
+
+@pytest.mark.parametrize("shapes", FACTORS, ids=str)
+@pytest.mark.parametrize("stored", [np.uint8, np.int8])
+def test_a_quantised_product_of_two_tensors_is_that_of_qlinear_mat_mul(stored, shapes):
+    random = np.random.default_rng(7)
+    kind, limits = stored.__name__, np.iinfo(stored)
+
+    def integers(shape=()):
+        return random.integers(limits.min, limits.max, shape, stored, endpoint=True)
+
+    scales = {"sa": np.float32(0.03), "sb": np.float32(0.07), "sy": np.float32(1.5)}
+    numbers = scales | {"za": integers(), "zb": integers(), "zy": stored(limits.min + 120)}
+    inputs = [integers(shape) for shape in shapes]
+    ports = ports_for(kind, shapes)
+    body = "y = QLinearMatMul(a, sa, za, b, sb, zb, sy, zy)"
+    expected = onnx_runtime(write_model(ports, body, result=kind, **numbers), *inputs)
+    qdq = """u = DequantizeLinear(a, sa, za) v = DequantizeLinear(b, sb, zb)
+        p = MatMul(u, v) y = QuantizeLinear(p, sy, zy)"""
+    for form in (body, qdq):
+        model = vtakit.Model(write_model(ports, form, result=kind, **numbers))
+        assert_all_near(model.run(*inputs).outputs, expected, 0)
+
+
+def test_attention_from_pytorch_is_within_its_tolerance(data):
+    folder = data / "pytorch/attention_matmul"
+    result = vtakit.Model(folder / "model.onnx").run(np.load(folder / "input.npy"))
+    tolerance = json.loads((folder / "case.json").read_text())["tolerance"]
+    assert_all_near(result.outputs, [np.load(folder / "expected.npy")], tolerance)
 
 
 @pytest.mark.parametrize("opset", [10, 18, 19])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
+import oracle
 import pytest
 from conftest import command
 from onnxruntime import quantization
@@ -26,14 +26,7 @@ def quantise(images, **options):
 
 
 def onnx_runtime(file, images, tensor=None):
-    model = onnx.load(file)
-    if tensor:
-        model.graph.output.insert(0, onnx.ValueInfoProto(name=tensor))
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return onnxruntime.InferenceSession(model.SerializeToString(), options).run(
-        None, {"image": images}
-    )[0]
+    return oracle.onnx_runtime(file, images, tensor=tensor)[0]
 
 
 def places(result):

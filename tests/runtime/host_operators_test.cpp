@@ -1,4 +1,5 @@
 #include "support/graphs.hpp"
+#include "support/plain_operators.hpp"
 
 namespace vtakit::test {
 namespace {
@@ -20,6 +21,14 @@ TEST(HostOperators, MoveElementsOfAnyType) {
       same(result_of(Concatenate{2, true}, {pair, pair}), Floats{{1, 2, 2}, {0.5F, 0.5F, -1, -1}}));
   EXPECT_TRUE(same(result_of(Resize{{1, 1}, {2, 0}}, {Int8s{{1, 2, 3, 1}, six.values}}),
                    Int8s{{1, 2, 2, 1}, {6, 4, 6, 4}}));
+}
+
+TEST(View, CopiesElementsOfAnyWidth) {
+  const auto turned = [](const auto& square) {
+    return View(square).transposed({1, 0}).to_tensor();
+  };
+  EXPECT_THAT(turned(Tensor<int16_t>{{2, 2}, {1, 2, 3, 4}}).values, ElementsAre(1, 3, 2, 4));
+  EXPECT_THAT(turned(Tensor<double>{{2, 2}, {1, 2, 3, 4}}).values, ElementsAre(1, 3, 2, 4));
 }
 
 TEST(HostOperators, RoundTiesAsEachFrameworkDoes) {
@@ -91,6 +100,46 @@ TEST(Graph, RefusesAnOperatorThatDoesNotFitItsInputs) {
   EXPECT_THAT(refused(Resize{{1}, {0}}, {Int8s::zeros({1, 1, 1, 1})}), HasSubstr("a source is 1"));
   EXPECT_THAT(refused(Softmax{0}, {six}), HasSubstr("over 2^-26"));
   EXPECT_THAT(refusal([] { Graph().add(Lookup{}, {9}); }), HasSubstr("no tensor 9"));
+}
+
+TEST(MatMul, MatchesThePlainProduct) {
+  for (uint64_t seed = 0; seed < 100; ++seed) {
+    Random random(seed);
+    const auto quantization = [&](int least, int most) {
+      return Quantization{static_cast<float>(random.scale(least, most)), random.int32(-128, 127)};
+    };
+    const MatMul op{random.one_in(2),     random.one_in(2),    quantization(-6, -4),
+                    quantization(-6, -4), quantization(-2, 1), {-120, 120}};
+    const int64_t depth = random.between(1, 20);
+    const auto matrices = [&](bool depth_is_first) {
+      const int64_t other = random.between(1, 9);
+      return random.tensor(
+          {random.pick({1, 3}), depth_is_first ? depth : other, depth_is_first ? other : depth});
+    };
+    const Int8s a = matrices(op.transposes_a);
+    const Int8s b = matrices(!op.transposes_b);
+    ASSERT_TRUE(same(result_of(op, {a, b}), plain_mat_mul(op, a, b))) << seed;
+  }
+}
+
+TEST(MatMul, RoundsTheProductOfItsScalesToFloat32) {
+  // TFLite's reference kernel gives 60, in version 2.14 and in LiteRT 2.3. In float64 it is 59.
+  const MatMul op{.a = {0.088752374F, -2}, .b = {0.07866312F, 0}, .product = {1.8591372F, 10}};
+  EXPECT_TRUE(same(result_of(op, {Int8s{{1, 3}, {-28, 112, -69}}, Int8s{{3, 1}, {98, 108, -51}}}),
+                   Int8s{{1, 1}, {60}}));
+}
+
+TEST(MatMul, CountsItsMacsOnTheHost) {
+  const CompiledNetwork network(
+      graph_of(MatMul{}, {Floats::zeros({2, 1, 3, 4}), Floats::zeros({5, 4, 6})}));
+  EXPECT_EQ(network.layers()[0].macs, 2 * 5 * 3 * 4 * 6);
+  EXPECT_FALSE(network.layers()[0].on_device);
+}
+
+TEST(MatMul, IsRefusedBeyondTheLimitOfTheHost) {
+  Graph graph;
+  const ValueId x = graph.add_input("x", {1 << 14, 1 << 14});
+  EXPECT_THROW(graph.add(MatMul{}, {x, x}), UnsupportedError);
 }
 
 TEST(Multiply, HasItsScaleInFloat64ForLitert) {

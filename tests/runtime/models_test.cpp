@@ -1,6 +1,7 @@
 // Whole model files, against the frameworks' own results.
 
 #include "support/graphs.hpp"
+#include "support/manual_rows.hpp"
 #include "support/plain_operators.hpp"
 #include "vtakit/runtime/model_file.hpp"
 #include "vtakit/runtime/samples.hpp"
@@ -70,6 +71,15 @@ TEST_F(ReferenceNetworks, GiveEitherArithmeticsDenseLayers) {
           same(run_audited(network, inputs_in(folder), config)[0], file_tensor(folder / expected)))
           << name << ' ' << expected;
     }
+  }
+}
+
+using TheManual = WithData;
+
+TEST_F(TheManual, NamesWhatTheOperatorsOfTheReferenceModelsBecome) {
+  for (const auto& [kind, file] :
+       {std::pair{"ops", "model.tflite"}, {"onnx", "model.onnx"}, {"float", "model.onnx"}}) {
+    for (const fs::path& folder : cases(kind)) parse_as_the_manual_says(file_bytes(folder / file));
   }
 }
 

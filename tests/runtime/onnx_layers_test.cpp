@@ -164,6 +164,17 @@ TEST_F(OnnxLayers, DenseLayersHaveIntegerForms) {
   EXPECT_EQ(run(node("ms.QGemm", with_bias, integer("transB", 1)), {2, 11}), (Numbers{12, 26}));
 }
 
+TEST_F(OnnxLayers, AProductOfTwoTensorsIsOfIntegersOnlyIfItsResultIsQuantised) {
+  const auto x = dq(input(s8, {2, 2}), 0.5, 1);
+  const auto product = node("MatMul", {x, node("Transpose", {x})});
+  // The rows are (0, 0.5) and (1, 1.5).
+  EXPECT_EQ(run(product, counting(4)), (Numbers{0.25, 0.75, 0.75, 3.25}));
+  EXPECT_EQ(ops(product), (Names{"DequantizeLinear", "MatMul"}));
+  const auto y = q(node("Relu", {product}), 0.5, -3);
+  EXPECT_EQ(run(y, counting(4)), (Numbers{-3, -1, -1, 3}));
+  EXPECT_EQ(ops(y), Names{"MatMul"});
+}
+
 TEST_F(OnnxLayers, FlatteningAnImageReordersTheWeights) {
   const auto flat = qdq(node("Flatten", {on_device(image({1, 2, 2, 1}), 2)}));
   const auto y = q(node("MatMul", {flat, weights({4}, {27, 9, 3, 1})}));

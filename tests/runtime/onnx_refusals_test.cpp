@@ -1,5 +1,6 @@
 // What is not handled is refused by name.
 
+#include "support/graphs.hpp"
 #include "support/onnx_model.hpp"
 
 namespace vtakit::test {
@@ -56,7 +57,8 @@ TEST_F(OnnxRefusals, LayersThatTheDeviceCannotRun) {
   const auto by_input = node("DequantizeLinear", {stored, constant(f32, {2}, {1, 2})});
   expect("Conv", {x_, by_input}, "", "along the axis of the outputs");
   expect("Conv", {x_, x_}, "", "its weights must be constant");
-  expect("MatMul", {x_, x_}, "", "the weights, must be constant");
+  expect("MatMulInteger", {stored_, stored_}, "", "the weights, must be constant");
+  expect("MatMul", {x_, node("Flatten", {x_})}, "", "3x3 and 1x18 have no product");
   expect("MatMul", {x_, weights({2, 1}, {1, 2})}, "", "the product of 1x2x3x3 and 2x1");
   expect("Conv", {node("Unsqueeze", {x_, list({2})}), w}, "", "only images with 1 or 2 axes");
   expect("Conv", {x_, w, constant(f32, {3}, {1, 2, 3})}, "", "its bias is 3");
@@ -93,6 +95,25 @@ TEST_F(OnnxRefusals, SizesThatDoNotFit) {
   expect("Split", {x_, list({1, 1})}, integer("axis", 2), "do not cut 3 into 2 parts", 2);
   expect("Slice", {x_, list({0}), list({1}), list({0}), list({0})}, "", "a step is 0");
   expect("Gather", {x_, list({1})}, "", "an index is 1");
+}
+
+TEST_F(OnnxRefusals, TellWhatIsNotSupportedFromWhatIsDamaged) {
+  const auto is_unsupported = [&](const char* op, const Names& inputs,
+                                  const std::string& attributes = "") {
+    OnnxModel model = *this;
+    const std::string output = model.node(op, inputs, attributes);
+    return is_refused_as_unsupported([&] { model.graph({output}); });
+  };
+  EXPECT_TRUE(is_unsupported("LSTM", {x_}));
+  EXPECT_TRUE(is_unsupported("Conv", {x_, x_}));
+  EXPECT_TRUE(is_unsupported("Pad", {x_, list(Numbers(8, 1))}, text("mode", "reflect")));
+  EXPECT_TRUE(is_unsupported("QuantizeLinear", {x_, one_, scalar(s16, 0)}));
+  EXPECT_TRUE(is_unsupported("ConstantOfShape", {list({1 << 15, 1 << 15})}));
+  EXPECT_TRUE(is_unsupported("Pad", {x_, list(Numbers(8, 1000))}));
+  EXPECT_FALSE(is_unsupported("Add", {x_}));
+  EXPECT_FALSE(is_unsupported("Relu", {"ghost"}));
+  EXPECT_FALSE(is_unsupported("DequantizeLinear", {stored_, one_, scalar(u8, 0)}));
+  EXPECT_FALSE(is_unsupported("Transpose", {x_}, integers("perm", {0, 1, 1, 2})));
 }
 
 TEST_F(OnnxRefusals, WholeModels) {

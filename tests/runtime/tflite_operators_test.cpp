@@ -1,8 +1,8 @@
 // Each TFLite operator in a model of its own, with results worked by hand.
 
 #include "support/graphs.hpp"
+#include "support/manual_rows.hpp"
 #include "support/tflite_json.hpp"
-#include "vtakit/runtime/model_file.hpp"
 
 namespace vtakit::test {
 namespace {
@@ -51,17 +51,22 @@ class Model {
     return output;
   }
 
-  AnyTensor run(const char* code, const std::vector<int>& inputs, const Details& details) const {
+  /// With one more operator.
+  Graph graph(const char* code, const std::vector<int>& inputs, const Details& details) const {
     Model whole = *this;
     const int output = whole.op(code, inputs, details);
     const json subgraph{{"tensors", whole.tensors_},
                         {"inputs", {0}},
                         {"outputs", {output}},
                         {"operators", whole.operators_}};
-    CompiledNetwork network(parse_model(tflite_file({{"version", 3},
-                                                     {"operator_codes", whole.codes_},
-                                                     {"buffers", buffers_},
-                                                     {"subgraphs", json::array({subgraph})}})));
+    return parse_as_the_manual_says(tflite_file({{"version", 3},
+                                                 {"operator_codes", whole.codes_},
+                                                 {"buffers", buffers_},
+                                                 {"subgraphs", json::array({subgraph})}}));
+  }
+
+  AnyTensor run(const char* code, const std::vector<int>& inputs, const Details& details) const {
+    CompiledNetwork network(graph(code, inputs, details));
     return run_audited(network, {input_})[0];
   }
 
@@ -108,6 +113,43 @@ TEST(TfliteOperators, ActivationsThatTheConverterLeavesInFloat) {
   Model m(Tensor<float>{{2}, {-3, 100}});
   const Model::Details floats{.type = "FLOAT32"};
   EXPECT_TRUE(same(m.run("ELU", {m.op("NEG", {0}, floats)}, floats), Tensor<float>{{2}, {3, -1}}));
+}
+
+TEST(TfliteOperators, AFloatFunctionBetweenBytesIsOneTable) {
+  Model m(Int8s{{3}, {-2, 0, 4}}, {0.5F, 0});
+  const Model::Details floats{.type = "FLOAT32"};
+  const int reals = m.op("ELU", {m.op("DEQUANTIZE", {0}, floats)}, floats);
+  const Model::Details hundredths{.quantization = {0.01F, -100}};
+  EXPECT_TRUE(same(m.run("QUANTIZE", {reals}, hundredths), Int8s{{3}, {-128, -100, 100}}));
+  const Graph graph = m.graph("QUANTIZE", {reals}, hundredths);
+  ASSERT_EQ(graph.nodes().size(), 1U);
+  EXPECT_EQ(graph.nodes()[0].op, "ELU");
+}
+
+TEST(TfliteOperators, AReluJoinsTheLayerBeforeIt) {
+  Model m(image);
+  const int difference = m.op("SUB", {0, m.constant<int8_t>({}, {3})}, {});
+  EXPECT_TRUE(same(m.run("RELU", {difference}, {}), Int8s{image.shape, {0, 0, 0, 1, 2, 6}}));
+  EXPECT_EQ(m.graph("RELU", {difference}, {}).nodes().size(), 1U);
+}
+
+TEST(TfliteOperators, BatchMatMul) {
+  // Less the zero point, the rows are (0, 1, 2) and (3, 4, 8).
+  const Model m(Int8s{{1, 2, 3}, image.values}, {0.5F, 1});
+  const auto product = [&](const char* options) {
+    return m.run("BATCH_MATMUL", {0, 0}, {"BatchMatMulOptions", options, {0.25F, -10}});
+  };
+  EXPECT_TRUE(same(product(R"({"adj_y": true})"), Int8s{{1, 2, 2}, {-5, 10, 10, 79}}));
+  EXPECT_TRUE(
+      same(product(R"({"adj_x": true})"), Int8s{{1, 3, 3}, {-1, 2, 14, 2, 7, 24, 14, 24, 58}}));
+  EXPECT_THAT(refusal([&] { product("{}"); }), HasSubstr("2x3 and 2x3 have no product"));
+
+  Model reals(Tensor<float>{{2, 1, 2}, {1, 2, 3, 4}});
+  const Model::Details floats{.type = "FLOAT32"};
+  EXPECT_TRUE(same(reals.run("BATCH_MATMUL", {0, reals.reals({2, 1}, {0.5, 10})}, floats),
+                   Tensor<float>{{2, 1, 1}, {20.5, 41.5}}));
+  const int bytes = reals.constant<int8_t>({2, 1}, {1, 2});
+  EXPECT_THROW(reals.run("BATCH_MATMUL", {0, bytes}, floats), UnsupportedError);
 }
 
 TEST(TfliteOperators, ChangesOfType) {

@@ -165,6 +165,27 @@ TEST_F(Tflite, RefusesWhatItWouldGetWrong) {
   EXPECT_THAT(refused(model_["subgraphs"], json::array()), HasSubstr("no subgraph"));
 }
 
+TEST_F(Tflite, TellsWhatIsNotSupportedFromWhatIsDamaged) {
+  const auto is_unsupported = [&](json& place, const json& value) {
+    const json before = std::exchange(place, value);
+    const bool result = is_refused_as_unsupported([&] { parse_model(tflite_file(model_)); });
+    place = before;
+    return result;
+  };
+  EXPECT_TRUE(is_unsupported(model_["operator_codes"][0]["code"], "LSTM"));
+  EXPECT_TRUE(is_unsupported(tensor(0)["type"], "INT16"));
+  EXPECT_TRUE(is_unsupported(tensor(0)["shape"], {1, 1 << 20, 1 << 20, 2}));
+  EXPECT_TRUE(is_unsupported(tensor(1)["quantization"]["zero_point"], {3}));
+  EXPECT_TRUE(is_unsupported(tensor(1)["buffer"], 0));
+  EXPECT_FALSE(is_unsupported(tensor(0)["shape"], {1, -1, 2, 2}));
+  EXPECT_FALSE(is_unsupported(tensor(1)["shape"], {2, 1, 1, 2}));
+  EXPECT_FALSE(is_unsupported(op()["inputs"], {0, 9}));
+  EXPECT_FALSE(is_unsupported(op()["options"], json::object()));
+  // A free axis makes the importer try several sizes.
+  tensor(0)["signature"] = {-1, 2, 2, 2};
+  EXPECT_TRUE(is_unsupported(tensor(1)["quantization"]["zero_point"], {3}));
+}
+
 TEST(TfliteFile, IsRefusedAtEveryTruncation) {
   const Bytes file = file_bytes(source_dir() / "examples/digits/model.tflite");
   for (std::size_t size = 0; size + 16 < file.size(); size += 13) {

@@ -36,4 +36,14 @@ AnyTensor result_of(const Operator& operation, const std::vector<AnyTensor>& inp
   return run_audited(network, inputs, config).at(0);
 }
 
+bool is_refused_as_unsupported(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const InputError& error) {
+    return dynamic_cast<const UnsupportedError*>(&error) != nullptr;
+  }
+  ADD_FAILURE() << "it was not refused";
+  return false;
+}
+
 }  // namespace vtakit::test

@@ -20,4 +20,8 @@ Graph graph_of(const Operator& operation, const std::vector<AnyTensor>& inputs);
 AnyTensor result_of(const Operator& operation, const std::vector<AnyTensor>& inputs,
                     const Config& config = {});
 
+/// Whether `action` throws an UnsupportedError, and not another InputError. The test fails if it
+/// throws neither.
+bool is_refused_as_unsupported(const std::function<void()>& action);
+
 }  // namespace vtakit::test

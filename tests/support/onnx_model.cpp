@@ -6,6 +6,7 @@
 #include <google/protobuf/text_format.h>
 #include <onnx/onnx_pb.h>
 
+#include "support/manual_rows.hpp"
 #include "vtakit/runtime/network.hpp"
 
 namespace vtakit::test {
@@ -111,7 +112,7 @@ Bytes OnnxModel::file(const Names& outputs) const {
 }
 
 Graph OnnxModel::graph(const Names& outputs, const ImportOptions& options) const {
-  return parse_model(file(outputs), options);
+  return parse_as_the_manual_says(file(outputs), options);
 }
 
 std::string OnnxModel::refused(const std::string& output, const ImportOptions& options) const {

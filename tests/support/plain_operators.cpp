@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "host_operators.hpp"
+#include "tensors/gather.hpp"
 #include "vtakit/runtime/reference.hpp"
 
 namespace vtakit::test {
@@ -106,7 +107,7 @@ AnyTensor plain_node(const Node& node, const std::vector<const AnyTensor*>& inpu
     return plain_add(*add, bytes(broadcast(*inputs[0], shape)),
                      bytes(broadcast(*inputs[1], shape)));
   }
-  return run_on_host(node.operation, inputs);
+  return host::evaluate(node.operation, inputs);
 }
 
 }  // namespace
@@ -151,6 +152,29 @@ Tensor<int8_t> plain_add(const Add& add, const Tensor<int8_t>& a, const Tensor<i
     return static_cast<int8_t>(std::clamp<int64_t>(value, add.clamp.min, add.clamp.max));
   });
   return sum;
+}
+
+Tensor<int8_t> plain_mat_mul(const MatMul& op, const Tensor<int8_t>& a, const Tensor<int8_t>& b) {
+  const auto at = [](const Tensor<int8_t>& x, bool transposed, int64_t n, int64_t i, int64_t j) {
+    if (transposed) std::swap(i, j);
+    return x.values[(n % x.shape[0] * x.shape[1] + i) * x.shape[2] + j];
+  };
+  const int64_t rows = a.shape[op.transposes_a ? 2 : 1];
+  const int64_t depth = a.shape[op.transposes_a ? 1 : 2];
+  const int64_t columns = b.shape[op.transposes_b ? 1 : 2];
+  const double scale = double{op.a.scale * op.b.scale} / op.product.scale;
+  auto result = Tensor<int8_t>::zeros({std::max(a.shape[0], b.shape[0]), rows, columns});
+  for (int64_t index = 0; index < std::ssize(result.values); ++index) {
+    const int64_t n = index / (rows * columns);
+    int64_t sum = 0;
+    for (int64_t k = 0; k < depth; ++k) {
+      sum += int64_t{at(a, op.transposes_a, n, index / columns % rows, k) - op.a.zero_point} *
+             (at(b, op.transposes_b, n, k, index % columns) - op.b.zero_point);
+    }
+    result.values[index] = static_cast<int8_t>(std::clamp<int64_t>(
+        op.product.zero_point + plain_scale(sum, scale), op.clamp.min, op.clamp.max));
+  }
+  return result;
 }
 
 std::vector<AnyTensor> plain_run(const Graph& graph, const std::vector<AnyTensor>& inputs) {

@@ -12,6 +12,8 @@ int64_t plain_scale(int64_t value, double scale, Rounding rounding = Rounding::t
 Tensor<int8_t> plain_pool(const Pool& pool, const Tensor<int8_t>& input);
 /// The two have one shape.
 Tensor<int8_t> plain_add(const Add& add, const Tensor<int8_t>& a, const Tensor<int8_t>& b);
+/// For TFLite's rounding, and inputs of three axes, the first of which may broadcast.
+Tensor<int8_t> plain_mat_mul(const MatMul& op, const Tensor<int8_t>& a, const Tensor<int8_t>& b);
 
 /// Node by node, with no planning and no device.
 std::vector<AnyTensor> plain_run(const Graph& graph, const std::vector<AnyTensor>& inputs);

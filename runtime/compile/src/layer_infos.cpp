@@ -10,7 +10,7 @@ std::vector<LayerInfo> layer_infos(const Graph& graph, const Placement& placemen
     layers.push_back({.name = node.name,
                       .op = node.op,
                       .on_device = !reason,
-                      .macs = macs_of(node),
+                      .macs = node.macs,
                       .elements = element_count(graph[node.output].shape),
                       .host_reason = reason.value_or("")});
   }

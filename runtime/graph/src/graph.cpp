@@ -1,6 +1,6 @@
 #include "vtakit/runtime/graph.hpp"
 
-#include <stdexcept>
+#include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>
@@ -11,22 +11,18 @@
 namespace vtakit {
 namespace {
 
-constexpr std::array<const char*, std::variant_size_v<Operator>> operator_names{
-    "CONV_2D",   "POOL",          "ADD",        "RESHAPE",          "CONCATENATION", "PAD",
-    "TRANSPOSE", "STRIDED_SLICE", "TILE",       "RESIZE",           "LOOKUP",        "MUL",
-    "SOFTMAX",   "QUANTIZE",      "DEQUANTIZE", "DYNAMIC_QUANTIZE", "ARITHMETIC",    "MAP",
-    "CONV_2D",   "CLIP",          "RESCALE"};
+int64_t tensor_bytes(const Value& value) {
+  return element_count(value.shape) * size_of(value.type);
+}
 
-int64_t bytes_held_by(const Operator& operation) {
-  if (const auto* convolution = std::get_if<QuantizedConvolution>(&operation)) {
-    // With a bias, a zero point and a scale for each filter.
-    return std::ssize(convolution->layer.weights.values) + 16 * convolution->layer.filters();
+/// As `with_context`, but it spells the node out only for a complaint, since every pass comes here.
+void naming(const Node& node, const auto& action) {
+  try {
+    action();
+  } catch (Error& error) {
+    error.add_context(describe(node.op, node.name));
+    throw;
   }
-  if (const auto* layer = std::get_if<FloatConvolution>(&operation)) {
-    return 4 * (std::ssize(layer->weights.values) + std::ssize(layer->bias));
-  }
-  const auto* resize = std::get_if<Resize>(&operation);
-  return resize != nullptr ? 8 * (std::ssize(resize->rows) + std::ssize(resize->columns)) : 0;
 }
 
 std::string describe_tensor(std::string_view name) { return describe("tensor", name); }
@@ -49,54 +45,36 @@ ValueId Graph::add_constant(std::string name, AnyTensor tensor) {
 
 ValueId Graph::add(Operator operation, std::vector<ValueId> inputs, NodeDetails details) {
   if (std::ssize(nodes_) == max_graph_layers) {
-    throw InputError(fmt::format("the network is over the limit of {} layers", max_graph_layers));
+    throw UnsupportedError(
+        fmt::format("the network is over the limit of {} layers", max_graph_layers));
   }
-  if (details.op.empty()) details.op = operator_names[operation.index()];
-  const ValueId output = with_context(describe(details.op, details.name), [&] {
-    Value result = result_of(operation, inputs);
-    result.name = details.name;
-    if (details.quantization) result.quantization = details.quantization;
-    if (details.shape) {
-      check_same_size(result.shape, *details.shape);
-      result.shape = *details.shape;
-    }
-    return add_value(std::move(result), bytes_held_by(operation));
+  if (details.op.empty()) details.op = traits_of(operation).name;
+  Node node{std::move(details.name), std::move(details.op), std::move(operation),
+            std::move(inputs)};
+  naming(node, [&] {
+    const Inferred result = infer_result(node.operation, *this, node.inputs);
+    if (details.shape) check_same_size(result.shape, *details.shape);
+    node.macs = result.macs;
+    node.parameter_bytes = result.parameter_bytes;
+    node.output = add_value({node.name, details.shape.value_or(result.shape), result.type,
+                             details.quantization ? details.quantization : result.quantization},
+                            node.parameter_bytes);
   });
-  nodes_.push_back({std::move(details.name), std::move(details.op), std::move(operation),
-                    std::move(inputs), output});
-  return output;
-}
-
-void Graph::rebuild(const std::function<void(Node)>& rework) {
-  for (Node& node : std::exchange(nodes_, {})) {
-    bytes_ -= bytes_held_by(node.operation);
-    rework(std::move(node));
-  }
-}
-
-void Graph::put_back(Node node) {
-  const Value result = result_of(node.operation, node.inputs);
-  const Value& wanted = (*this)[node.output];
-  if (result.type != wanted.type || element_count(result.shape) != element_count(wanted.shape)) {
-    throw InternalError("a pass changed the result of " + describe(node.op, node.name));
-  }
-  count_bytes(bytes_held_by(node.operation));
-  nodes_.push_back(std::move(node));
-}
-
-Value Graph::result_of(const Operator& operation, const std::vector<ValueId>& inputs) const {
-  std::vector<const Value*> operands;
-  operands.reserve(inputs.size());
-  for (const ValueId id : inputs) operands.push_back(&(*this)[id]);
-  return infer_result(operation, operands);
+  return nodes_.emplace_back(std::move(node)).output;
 }
 
 void Graph::add_output(ValueId id, std::optional<std::string> new_name) {
   const Value& value = (*this)[id];
   // Each is a copy, even of a tensor that is an output already.
-  count_bytes(element_count(value.shape) * size_of(value.type));
+  count_bytes(tensor_bytes(value));
   if (new_name) values_[id].name = *std::move(new_name);
   outputs_.push_back(id);
+}
+
+void Graph::set_quantization(ValueId id, const Quantization& quantization) {
+  const Value& value = (*this)[id];
+  with_context(describe_tensor(value.name), [&] { validate(quantization, value.type); });
+  values_[id].quantization = quantization;
 }
 
 void Graph::add_file_tensor(FileTensor tensor) {
@@ -123,6 +101,71 @@ void Graph::force_tiling(std::size_t node, const ForcedTiling& tiling) {
   convolution->tiling = tiling;
 }
 
+std::vector<Node> Graph::take_nodes() {
+  for (const Node& node : nodes_) bytes_ -= node.parameter_bytes;
+  return std::exchange(nodes_, {});
+}
+
+void Graph::put_back(Node node) {
+  naming(node, [&] {
+    const Inferred result =
+        blaming_vtakit([&] { return infer_result(node.operation, *this, node.inputs); });
+    const Value& wanted = (*this)[node.output];
+    if (result.type != wanted.type || element_count(result.shape) != element_count(wanted.shape)) {
+      throw InternalError("a pass changed its result");
+    }
+    node.macs = result.macs;
+    node.parameter_bytes = result.parameter_bytes;
+    count_bytes(node.parameter_bytes);
+  });
+  nodes_.push_back(std::move(node));
+}
+
+void Graph::rebuild(const std::function<void(Node)>& rework) {
+  for (Node& node : take_nodes()) rework(std::move(node));
+}
+
+void Graph::redirect_file_tensors(const std::map<ValueId, ValueId>& replacements) {
+  for (FileTensor& tensor : file_tensors_) {
+    const auto found = replacements.find(tensor.value);
+    if (found != replacements.end()) tensor.value = found->second;
+  }
+}
+
+void Graph::keep_nodes(const std::vector<bool>& is_kept) {
+  std::vector<bool> is_computed(values_.size());
+  for (std::size_t index = 0; Node & node : take_nodes()) {
+    if (!is_kept.at(index++)) continue;
+    is_computed[node.output] = true;
+    bytes_ += node.parameter_bytes;
+    nodes_.push_back(std::move(node));
+  }
+  std::erase_if(file_tensors_, [&](const FileTensor& each) { return !is_computed[each.value]; });
+  renumber_values();
+}
+
+void Graph::renumber_values() {
+  std::vector<Value> old = std::exchange(values_, {});
+  std::vector<std::optional<ValueId>> new_ids(old.size());
+  const auto renumber = [&](ValueId& id) {
+    if (!new_ids[id]) {
+      new_ids[id] = values_.size();
+      values_.push_back(std::move(old[id]));
+    }
+    id = *new_ids[id];
+  };
+  std::ranges::for_each(inputs_, renumber);
+  for (Node& node : nodes_) {
+    std::ranges::for_each(node.inputs, renumber);
+    renumber(node.output);
+  }
+  std::ranges::for_each(outputs_, renumber);
+  for (FileTensor& tensor : file_tensors_) renumber(tensor.value);
+  for (ValueId id = 0; id < old.size(); ++id) {
+    if (!new_ids[id]) bytes_ -= tensor_bytes(old[id]);
+  }
+}
+
 const Value& Graph::operator[](ValueId id) const {
   if (id >= values_.size()) throw InputError(fmt::format("there is no tensor {}", id));
   return values_[id];
@@ -130,26 +173,17 @@ const Value& Graph::operator[](ValueId id) const {
 
 ValueId Graph::add_value(Value value, int64_t further_bytes) {
   if (value.quantization) validate(*value.quantization, value.type);
-  count_bytes(element_count(value.shape) * size_of(value.type) + std::ssize(value.name) +
-              further_bytes);
+  count_bytes(tensor_bytes(value) + std::ssize(value.name) + further_bytes);
   values_.push_back(std::move(value));
   return values_.size() - 1;
 }
 
 void Graph::count_bytes(int64_t more) {
   if (bytes_ + more > max_graph_bytes) {
-    throw InputError(fmt::format("the network is over the limit of {} GiB of tensors and weights",
-                                 max_graph_bytes >> 30));
+    throw UnsupportedError(fmt::format(
+        "the network is over the limit of {} GiB of tensors and weights", max_graph_bytes >> 30));
   }
   bytes_ += more;
-}
-
-int64_t macs_of(const Node& node) {
-  if (const auto* layer = std::get_if<FloatConvolution>(&node.operation)) {
-    return layer->shape().macs();
-  }
-  const auto* convolution = std::get_if<QuantizedConvolution>(&node.operation);
-  return convolution != nullptr ? convolution->layer.shape().macs() : 0;
 }
 
 std::string describe(std::string_view op, std::string_view name) {

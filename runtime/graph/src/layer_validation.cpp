@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "vtakit/base/range_check.hpp"
+#include "check_limit.hpp"
 #include "vtakit/runtime/convolution_layer.hpp"
 #include "vtakit/runtime/float_layer.hpp"
 
@@ -80,7 +80,7 @@ void validate(const Clip& clip) {
 void validate(const FloatConvolution& layer) {
   validate_sizes(layer);
   validate(layer.clip);
-  check_range("the number of multiplications", layer.shape().macs(), 1, max_float_macs);
+  check_limit("the number of multiplications", layer.shape().macs(), 1, max_float_macs);
 }
 
 }  // namespace vtakit

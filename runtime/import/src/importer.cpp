@@ -6,7 +6,7 @@
 
 #include "vtakit/base/range_check.hpp"
 
-namespace vtakit {
+namespace vtakit::importer {
 
 void check_declared(const Shape& declared, const Shape& found) {
   const auto agrees = [](int64_t wanted, int64_t size) {
@@ -44,8 +44,8 @@ StridedSlice::Range slice_range(int64_t begin, int64_t end, int64_t step, int64_
                       step > 0 ? length : length - 1);
   };
   const int64_t distance = (clamped(end) - clamped(begin)) * (step > 0 ? 1 : -1);
-  if (distance <= 0) throw InputError("the slice is empty");
+  if (distance <= 0) throw UnsupportedError("the slice is empty");
   return {clamped(begin), ceil_div(distance, std::abs(step)), step};
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::importer

@@ -2,16 +2,14 @@
 
 // What the importers have in common.
 
-#include "vtakit/runtime/model_file.hpp"
+#include "import_model.hpp"
 
-namespace vtakit {
+namespace vtakit::importer {
 
-/// A row of the manual's table of operators.
-struct OperatorSupport {
-  std::string_view name;
-  std::string_view runs_on;
-  std::string_view limits;
-};
+template <class... Operators>
+OperatorNames becomes() {
+  return {traits<Operators>.name...};
+}
 
 inline constexpr int64_t free_axis = -1;
 
@@ -53,11 +51,10 @@ Shape complete_shape(Shape wanted, const Shape& input);
 StridedSlice::Range slice_range(int64_t begin, int64_t end, int64_t step, int64_t length);
 
 bool is_tflite(std::span<const uint8_t> file);
-ModelReader read_tflite(std::span<const uint8_t> file, const ImportOptions& options);
-std::vector<OperatorSupport> tflite_operators();
-
+ModelReader read_tflite(std::span<const uint8_t> file, const ImportOptions& options,
+                        Evaluator evaluate);
 /// Takes whatever is not TFLite, and so is the one to say that a file is no model at all.
-ModelReader read_onnx(std::span<const uint8_t> file, const ImportOptions& options);
-std::vector<OperatorSupport> onnx_operators();
+ModelReader read_onnx(std::span<const uint8_t> file, const ImportOptions& options,
+                      Evaluator evaluate);
 
-}  // namespace vtakit
+}  // namespace vtakit::importer

@@ -9,7 +9,7 @@
 #include "batch_proof.hpp"
 #include "vtakit/runtime/samples.hpp"
 
-namespace vtakit {
+namespace vtakit::importer {
 namespace {
 
 using Shapes = std::vector<Shape>;
@@ -70,7 +70,9 @@ class InputSizer {
     try {
       one = model_.import(with_batch(1));
     } catch (const InputError& error) {
-      return graph_despite(error);
+      if (whole_ != with_batch(1)) return whole_graph_despite(error);
+      check_first_axis_is_given();
+      throw;
     }
     if (hold_equally_many(one->graph) && takes_batches(*one)) {
       return marked(std::move(one->graph), FirstAxis::batch);
@@ -133,20 +135,24 @@ class InputSizer {
     return std::ranges::all_of(one.graph.outputs(), is_one_row) && !try_import(whole_);
   }
 
-  /// For a model that fails with the size 1, as one does whose window needs more rows.
-  Graph graph_despite(const InputError& with_one) const {
-    if (whole_ == with_batch(1)) {
-      constexpr int64_t ample = 256;
-      const std::size_t first = free_.front();
-      if (arrays_[first] != nullptr || !try_import(with_batch(ample))) throw with_one;
-      with_context(describe("input", model_.inputs[first].name), [] { refuse_unsized(0); });
-    }
+  // These two are for a model that fails with the size 1, as one does whose window needs more rows.
+
+  void check_first_axis_is_given() const {
+    constexpr int64_t ample = 256;
+    const std::size_t first = free_.front();
+    if (arrays_[first] != nullptr || !try_import(with_batch(ample))) return;
+    with_context(describe("input", model_.inputs[first].name), [] { refuse_unsized(0); });
+  }
+
+  Graph whole_graph_despite(const InputError& with_one) const {
     try {
       return whole_graph();
     } catch (const InputError& error) {
       if (std::string_view(error.what()) == with_one.what()) throw;
-      throw InputError(
-          fmt::format("{}; and if axis 0 is cut into samples, {}", error.what(), with_one.what()));
+      const std::string both =
+          fmt::format("{}; and if axis 0 is cut into samples, {}", error.what(), with_one.what());
+      if (dynamic_cast<const UnsupportedError*>(&error) != nullptr) throw UnsupportedError(both);
+      throw InputError(both);
     }
   }
 
@@ -164,4 +170,4 @@ Graph sized_graph(const ModelReader& model, const ImportOptions& options) {
   return InputSizer(model, options).graph();
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::importer

@@ -2,10 +2,10 @@
 
 #include "importer.hpp"
 
-namespace vtakit {
+namespace vtakit::importer {
 
 /// The model's graph for the arrays of `options`: that of one sample if its free axis 0 is a batch,
 /// and otherwise that of the arrays as they are.
 Graph sized_graph(const ModelReader& model, const ImportOptions& options);
 
-}  // namespace vtakit
+}  // namespace vtakit::importer

@@ -32,9 +32,12 @@ bool read_unflattened(Convolution& layer, const ImageShape& image) {
 bool LaunchPlan::take(std::size_t index) {
   const Node& node = graph_->nodes()[index];
   const auto result = std::visit(
-      [&](const auto& operation) -> std::optional<TensorId> {
-        if constexpr (requires { add(index, node, operation); }) return add(index, node, operation);
-        return std::nullopt;
+      [&]<class Op>(const Op& operation) -> std::optional<TensorId> {
+        if constexpr (HostOnly<Op>) {
+          throw InternalError("a launch was offered " + describe(node.op, node.name));
+        } else {
+          return add(index, node, operation);
+        }
       },
       node.operation);
   if (!result) return false;
@@ -62,6 +65,12 @@ std::optional<TensorId> LaunchPlan::add(std::size_t /*index*/, const Node& node,
 // Only its readers can do it.
 std::optional<TensorId> LaunchPlan::add(std::size_t /*index*/, const Node& /*node*/,
                                         const Pad& /*pad*/) {
+  return std::nullopt;
+}
+
+// Only its convolution can do it.
+std::optional<TensorId> LaunchPlan::add(std::size_t /*index*/, const Node& /*node*/,
+                                        const Rescale& /*rescale*/) {
   return std::nullopt;
 }
 

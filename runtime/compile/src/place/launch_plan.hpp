@@ -33,6 +33,7 @@ class LaunchPlan {
   std::optional<TensorId> add(std::size_t index, const Node& node, const Concatenate& concatenate);
   std::optional<TensorId> add(std::size_t index, const Node& node, const Reshape& reshape);
   static std::optional<TensorId> add(std::size_t index, const Node& node, const Pad& pad);
+  static std::optional<TensorId> add(std::size_t index, const Node& node, const Rescale& rescale);
 
   std::optional<ImageShape> image_of(ValueId value) const;
   bool can_read(ValueId value, const ImageShape& image) const {

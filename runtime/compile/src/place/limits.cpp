@@ -28,31 +28,41 @@ ResourceUse ResourceUse::of(const Convolution& layer, const Config& config) {
           terms * elements_of(places, config)};
 }
 
-ResourceUse ResourceUse::of(const Operator& operation, const Config& config) {
-  if (const auto* convolution = std::get_if<QuantizedConvolution>(&operation)) {
-    return of(convolution->layer, config);
-  }
-  if (const auto* layer = std::get_if<FloatConvolution>(&operation)) {
-    return {.float_macs = layer->shape().macs()};
-  }
-  const auto* pool = std::get_if<Pool>(&operation);
-  if (pool == nullptr) return {};
-  return {.steps =
-              pool->window.size.area() * elements_of(pool->window.output(pool->input), config)};
+ResourceUse ResourceUse::of(const Node& node, const Config& config) {
+  const Overloaded on_device{
+      [&](const QuantizedConvolution& convolution) { return of(convolution.layer, config); },
+      [&](const Pool& pool) {
+        const int64_t outputs = elements_of(pool.window.output(pool.input), config);
+        return ResourceUse{.steps = pool.window.size.area() * outputs};
+      },
+      // These take a few steps for each element at most, which the limit on memory bounds.
+      [](const Add& /*add*/) { return ResourceUse{}; },
+      [](const Rescale& /*rescale*/) { return ResourceUse{}; },
+      [](const Reshape& /*reshape*/) { return ResourceUse{}; },
+      [](const Concatenate& /*concatenate*/) { return ResourceUse{}; },
+      [](const Pad& /*pad*/) { return ResourceUse{}; }};
+  return std::visit(
+      [&]<class Op>(const Op& operation) {
+        if constexpr (HostOnly<Op>) {
+          return ResourceUse{.host_macs = node.macs};
+        } else {
+          return on_device(operation);
+        }
+      },
+      node.operation);
 }
 
 void ResourceUse::add(const ResourceUse& more) {
   add_within(bytes, more.bytes, max_memory_bytes, "bytes of device memory");
   add_within(steps, more.steps, max_steps, "GEMM and ALU steps");
   add_within(instructions, more.instructions, max_instructions, "instructions");
-  add_within(float_macs, more.float_macs, max_float_macs, "float multiplications");
+  add_within(host_macs, more.host_macs, max_float_macs, "multiplications on the host");
 }
 
 void check_limits(const Graph& graph, const Config& config) {
   ResourceUse total;
   for (const Node& node : graph.nodes()) {
-    with_context(describe(node.op, node.name),
-                 [&] { total.add(ResourceUse::of(node.operation, config)); });
+    with_context(describe(node.op, node.name), [&] { total.add(ResourceUse::of(node, config)); });
   }
 }
 

@@ -10,12 +10,11 @@ struct ResourceUse {
   int64_t bytes = 0;
   int64_t steps = 0;
   int64_t instructions = 0;
-  /// On the host.
-  int64_t float_macs = 0;
+  int64_t host_macs = 0;
 
   /// The weights and the GEMM steps.
   static ResourceUse of(const Convolution& layer, const Config& config);
-  static ResourceUse of(const Operator& operation, const Config& config);
+  static ResourceUse of(const Node& node, const Config& config);
   static ResourceUse of(const Program& program) {
     return {.bytes = std::ssize(program.memory), .instructions = std::ssize(program.instructions)};
   }

@@ -88,9 +88,12 @@ Conditions conditions_of(const Concatenate& /*concatenate*/) {
 /// Nothing for an operator that only the host has.
 std::optional<Conditions> conditions_for(const Operator& operation) {
   return std::visit(
-      [](const auto& each) -> std::optional<Conditions> {
-        if constexpr (requires { conditions_of(each); }) return conditions_of(each);
-        return std::nullopt;
+      []<class Op>(const Op& each) -> std::optional<Conditions> {
+        if constexpr (HostOnly<Op>) {
+          return std::nullopt;
+        } else {
+          return conditions_of(each);
+        }
       },
       operation);
 }

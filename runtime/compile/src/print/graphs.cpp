@@ -41,12 +41,36 @@ std::string text_of(const Pool& pool) {
 
 std::string text_of(const Add& add) { return add.subtracts ? "difference" : "sum"; }
 
-/// Empty but for the operators that slide a window.
-std::string window_of(const Operator& operation) {
-  if (const auto* layer = std::get_if<QuantizedConvolution>(&operation)) return text_of(*layer);
-  if (const auto* layer = std::get_if<FloatConvolution>(&operation)) return text_of(layer->shape());
-  const auto* pool = std::get_if<Pool>(&operation);
-  return pool != nullptr ? text_of(*pool) : "";
+std::string text_of(const Concatenate& concatenate) {
+  return fmt::format("along {}axis {}", concatenate.new_axis ? "the new " : "", concatenate.axis);
+}
+
+std::string text_of(const Pad& pad) {
+  return fmt::format("with {}, before ({}), after ({})", pad.value, fmt::join(pad.before, ", "),
+                     fmt::join(pad.after, ", "));
+}
+
+std::string text_of(const Reshape& /*reshape*/) { return ""; }
+std::string text_of(const Rescale& /*rescale*/) { return ""; }
+
+/// The graph's name for the operator, if the model has another, and what decides its work.
+std::string summary_of(const Node& node) {
+  const std::string details = std::visit(
+      []<class Op>(const Op& each) -> std::string {
+        if constexpr (std::is_same_v<Op, FloatConvolution>) {
+          return text_of(each.shape());
+        } else if constexpr (HostOnly<Op>) {
+          return "";
+        } else {
+          return text_of(each);
+        }
+      },
+      node.operation);
+  const std::string_view name = traits_of(node.operation).name;
+  std::vector<std::string_view> parts;
+  if (name != node.op) parts.push_back(name);
+  if (!details.empty()) parts.emplace_back(details);
+  return parts.empty() ? "" : fmt::format(": {}", fmt::join(parts, ", "));
 }
 
 std::string declared(const Graph& graph, ValueId id) {
@@ -94,10 +118,8 @@ void print(std::ostream& out, const Graph& graph) {
     if (graph[id].constant) print_value("constant", id);
   }
   for (std::size_t index = 0; const Node& node : graph.nodes()) {
-    const std::string window = window_of(node.operation);
-    fmt::print(out, "{}\n  {} from {}{}{}\n", heading_of(graph, index++),
-               declared(graph, node.output), listed('%', node.inputs), window.empty() ? "" : ": ",
-               window);
+    fmt::print(out, "{}\n  {} from {}{}\n", heading_of(graph, index++),
+               declared(graph, node.output), listed('%', node.inputs), summary_of(node));
   }
   for (const ValueId output : graph.outputs()) print_value("output", output);
 }

@@ -100,7 +100,7 @@ TiledLaunch tile(PlacedLaunch launch, const Graph& graph, const Config& config) 
   for (DeviceLayer& layer : launch.layers) {
     const Node& node = graph.nodes()[layer.node];
     if (tiled.layers.empty() || tiled.layers.back().node != layer.node) {
-      tiled.layers.push_back({layer.node, node.name, node.op, macs_of(node)});
+      tiled.layers.push_back({layer.node, node.name, node.op, node.macs});
     }
     // Its weights are of no use once they are packed.
     with_context(describe(node.op, node.name),

@@ -41,7 +41,9 @@ inline std::vector<WeightSums> filter_sums_of(const Convolution& layer) {
   return all;
 }
 
-/// One filter's weights less their zero point, summed over any rectangle of some of its taps.
+/// One filter's weights less their zero point, summed over any rectangle of some of its taps. It
+/// holds the sum of all that lies above and to the left of each tap, so a rectangle takes four
+/// look-ups.
 class SummedAreaTable {
  public:
   /// Rectangles count in the order of `rows` and `columns`, which are taps of the kernel.

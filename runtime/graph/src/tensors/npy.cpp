@@ -62,7 +62,7 @@ Shape parse_shape(const std::string& sizes) {
 
 void set_type(NpyArray& array, const std::string& descr) {
   if (!std::regex_match(descr, std::regex("[<>|=]([iu][1248]|f[48])"))) {
-    throw InputError(fmt::format(
+    throw UnsupportedError(fmt::format(
         "the type '{}' is not supported; save integers, float32 or float64", printable(descr)));
   }
   array.kind = static_cast<NpyArray::Kind>(std::string_view("iuf").find(descr[1]));

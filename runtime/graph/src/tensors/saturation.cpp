@@ -8,7 +8,7 @@ namespace vtakit {
 namespace {
 
 /// Calibration clips far fewer. Unscaled pixels give more, even those of a thin stroke on black.
-constexpr double telling_share = 0.05;
+constexpr double warning_share = 0.05;
 
 /// How the real values of `input` become integers: by its own scale, or in the first node that
 /// quantises them unchanged.
@@ -46,7 +46,7 @@ std::optional<std::string> saturation_warning(const Graph& graph, ValueId input,
     if (value < least - slack || value > most + slack) ++beyond;
   }
   const double share = static_cast<double>(beyond) / static_cast<double>(count);
-  if (share <= telling_share) return std::nullopt;
+  if (share <= warning_share) return std::nullopt;
   return fmt::format(
       "{:.0f}% of the values saturate, since the input {} is quantised from {:.4g} to {:.4g}; "
       "scale them as the model was trained",

@@ -6,15 +6,19 @@ namespace vtakit {
 
 int64_t element_count(const Shape& shape) {
   if (std::ssize(shape) > max_tensor_rank) {
-    throw InputError(
+    throw UnsupportedError(
         fmt::format("{} axes are over the limit of {}", shape.size(), max_tensor_rank));
   }
   int64_t count = 1;
   for (const int64_t size : shape) {
-    if (size < 1) throw InputError(fmt::format("the shape {} has no elements", to_string(shape)));
+    if (size < 1) {
+      const std::string complaint = fmt::format("the shape {} has no elements", to_string(shape));
+      if (size == 0) throw UnsupportedError(complaint);
+      throw InputError(complaint);
+    }
     if (size > max_tensor_elements / count) {
-      throw InputError(fmt::format("the shape {} is over the limit of {} elements",
-                                   to_string(shape), max_tensor_elements));
+      throw UnsupportedError(fmt::format("the shape {} is over the limit of {} elements",
+                                         to_string(shape), max_tensor_elements));
     }
     count *= size;
   }
@@ -50,8 +54,9 @@ AnyTensor zeros(ElementType type, const Shape& shape) {
     case ElementType::int8: return Tensor<int8_t>::zeros(shape);
     case ElementType::uint8: return Tensor<uint8_t>::zeros(shape);
     case ElementType::int32: return Tensor<int32_t>::zeros(shape);
-    default: return Tensor<float>::zeros(shape);
+    case ElementType::float32: return Tensor<float>::zeros(shape);
   }
+  throw InputError("there is no such type of element");
 }
 
 const Shape& shape_of(const AnyTensor& tensor) {

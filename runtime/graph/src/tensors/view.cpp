@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include <fmt/format.h>
 
+#include "tensors/axes.hpp"
 #include "vtakit/base/range_check.hpp"
 
 namespace vtakit {
@@ -67,18 +67,11 @@ Indexing Indexing::slice(int64_t axis, int64_t first, int64_t count, int64_t ste
 
 Indexing Indexing::transposed(const Axes& axes) const {
   check_strides(*this);
-  Axes all(shape.size());
-  std::iota(all.begin(), all.end(), 0);
-  if (!std::ranges::is_permutation(all, axes)) {
+  if (!std::ranges::is_permutation(same_axes(shape.size()), axes)) {
     throw InputError(fmt::format("({:.60}) is no order of the axes of {}",
                                  fmt::to_string(fmt::join(axes, ", ")), to_string(shape)));
   }
-  Indexing result{.offset = offset};
-  for (const int64_t axis : axes) {
-    result.shape.push_back(shape[axis]);
-    result.strides.push_back(strides[axis]);
-  }
-  return result;
+  return {permuted(shape, axes), permuted(strides, axes), offset};
 }
 
 Indexing Indexing::broadcast(const Shape& larger) const {
@@ -125,7 +118,13 @@ void copy_elements(const void* source, const Indexing& from, void* target, const
   if (from.shape.empty()) {
     return copy_elements(source, from.broadcast({1}), target, to.broadcast({1}), element_bytes);
   }
-  (element_bytes == 1 ? copy_as<1> : copy_as<4>)(source, from, target, to);
+  switch (element_bytes) {
+    case 1: return copy_as<1>(source, from, target, to);
+    case 2: return copy_as<2>(source, from, target, to);
+    case 4: return copy_as<4>(source, from, target, to);
+    case 8: return copy_as<8>(source, from, target, to);
+    default: throw UnsupportedError(fmt::format("a view has elements of {} bytes", element_bytes));
+  }
 }
 
 }  // namespace vtakit

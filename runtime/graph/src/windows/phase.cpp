@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "vtakit/base/range_check.hpp"
+#include "check_limit.hpp"
 
 namespace vtakit {
 namespace {
@@ -21,14 +21,15 @@ std::vector<Phase> transposed_phases(const WindowAxis& forward) {
   const int64_t common = std::gcd(stride, dilation);
   const int64_t tap_period = stride / common;
   const int64_t count = std::min(stride, outputs);
-  check_range("the number of outputs within a stride", count, 0, max_phases);
+  check_limit("the number of outputs within a stride", count, 0, max_phases);
 
   std::vector<Phase> phases;
   for (int64_t first = 0; first < count; ++first) {
     const int64_t length = ceil_div(outputs - first, stride);
     phases.push_back({.axis = {inputs, length, 0}, .outputs = {first, length, stride}});
   }
-  // The last taps lead their phases, since a later tap reads an earlier input.
+  // Taps that are `tap_period` apart land on the same phase. The last of them comes first, since a
+  // later tap reads an earlier input.
   for (int64_t tap = std::max<int64_t>(taps - tap_period, 0); tap < taps; ++tap) {
     const int64_t landing = forward.input_of(0, tap);
     const int64_t first = (landing % stride + stride) % stride;

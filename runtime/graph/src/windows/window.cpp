@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "vtakit/base/range_check.hpp"
+#include "check_limit.hpp"
 
 namespace vtakit {
 namespace {
@@ -13,14 +13,14 @@ void check_ranges(const Window& window) {
   for (const auto& [name, extent] : {std::pair{"the window's size", window.size},
                                      {"the stride", window.stride},
                                      {"the dilation", window.dilation}}) {
-    check_range(name, extent.height, 1, max_tensor_elements);
-    check_range(name, extent.width, 1, max_tensor_elements);
+    check_limit(name, extent.height, 1, max_tensor_elements);
+    check_limit(name, extent.width, 1, max_tensor_elements);
   }
 }
 
 void check_ranges(const Padding& padding) {
   for (const int64_t pad : {padding.top, padding.bottom, padding.left, padding.right}) {
-    check_range("the padding", pad, 0, max_tensor_elements);
+    check_limit("the padding", pad, 0, max_tensor_elements);
   }
 }
 

@@ -1,5 +1,21 @@
 #pragma once
 
+// A window moves along the rows and along the columns independently, so all of its geometry is
+// worked out for one axis at a time.
+//
+// A tap is one position of the kernel. Output o reads through tap t the input at
+// origin + o * stride + t * dilation. If there is no such input, the tap lies in the padding, and
+// is left out of the sum. A zone is a run of outputs and a run of taps of which no pair lies in the
+// padding, so a loop over it needs no test.
+//
+// With 4 inputs, 3 taps, stride 1 and a padding of 1 on each side, the origin is -1:
+//
+//              tap 0  tap 1  tap 2     zones(), by outputs     zones_among(all, all), by taps
+//   output 0     -      0      1       output 0, taps 1-2      tap 0, outputs 1-3
+//   output 1     0      1      2       outputs 1-2, taps 0-2   tap 1, outputs 0-3
+//   output 2     1      2      3       output 3, taps 0-1      tap 2, outputs 0-2
+//   output 3     2      3      -
+
 #include <algorithm>
 #include <vector>
 
@@ -39,7 +55,7 @@ struct Zone {
   Slice taps;
 };
 
-/// How a window moves along one axis. What lies outside the image is not there at all.
+/// How a window moves along one axis. The first three members are counts.
 struct WindowAxis {
   int64_t inputs = 1;
   int64_t outputs = 1;
@@ -52,20 +68,22 @@ struct WindowAxis {
   int64_t input_of(int64_t output, int64_t tap) const {
     return origin + output * stride + tap * dilation;
   }
+  /// The taps through which an output reads the image, and the outputs that do so through a tap.
   Slice taps_inside(int64_t output) const;
   Slice outputs_inside(int64_t tap) const;
 
   /// Drops the taps at either end that never reach the image. Returns how many went at the front.
   int64_t trim();
 
-  /// All outputs, in runs that have the same taps inside the image.
+  /// Each output is in one zone, with all its taps that lie inside the image.
   std::vector<Zone> zones() const;
-  /// Those of `some_taps` that any of `some_outputs` has inside the image, in runs that have the
-  /// same outputs.
+  /// Each of `some_taps` is in one zone, with all of `some_outputs` that read the image through it;
+  /// or in none, if there are none.
   std::vector<Zone> zones_among(Slice some_outputs, Slice some_taps) const;
-  /// The inputs that so many neighbouring outputs read through so many taps are this far apart.
+  /// The spacing of the inputs that a tile of neighbouring outputs and taps reads: 2 for one tap at
+  /// stride 2, but 1 for three.
   int64_t input_step(int64_t output_count, int64_t tap_count) const;
-  /// How many inputs, that far apart, they span at most.
+  /// How many inputs, at that spacing, the tile spans at most.
   int64_t input_count(int64_t output_count, int64_t tap_count) const;
 };
 

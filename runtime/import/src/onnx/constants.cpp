@@ -9,9 +9,9 @@
 #include <fmt/format.h>
 
 #include "vtakit/base/files.hpp"
-#include "vtakit/runtime/model_file.hpp"
+#include "vtakit/runtime/import_options.hpp"
 
-namespace vtakit::onnx {
+namespace vtakit::importer::onnx {
 namespace {
 
 namespace fs = std::filesystem;
@@ -45,9 +45,10 @@ auto with_file_type(DataType type, Action action) {
   }
 }
 
-Flow decode(Draft& draft, DataType type, const Shape& shape, const std::string& raw) {
+LazyTensor decode(GraphBuilder& builder, DataType type, const Shape& shape,
+                  const std::string& raw) {
   return with_file_type(type, [&](auto element) {
-    return constant_from(draft, type, shape, [&](int64_t i) {
+    return constant_from(builder, type, shape, [&](int64_t i) {
       std::memcpy(&element, &raw[i * sizeof element], sizeof element);
       return static_cast<double>(element);
     });
@@ -78,47 +79,47 @@ int64_t count_or_zero(const Shape& shape) {
   return nonzero == shape ? count : 0;
 }
 
-double stored_number(Draft& draft, DataType type, double number) {
-  if (type == DataType::float64) return draft.add_double(number);
+double stored_number(GraphBuilder& builder, DataType type, double number) {
+  if (type == DataType::float64) return builder.add_double(number);
   return is_byte(type) ? std::trunc(number) + stored_zero(type) : number;
 }
 
-Flow constant_from(Draft& draft, DataType type, const Shape& shape,
-                   const std::function<double(int64_t)>& number) {
-  const auto stored = [&](int64_t i) { return stored_number(draft, type, number(i)); };
+LazyTensor constant_from(GraphBuilder& builder, DataType type, const Shape& shape,
+                         const std::function<double(int64_t)>& number) {
+  const auto stored = [&](int64_t i) { return stored_number(builder, type, number(i)); };
   switch (stored_type(type)) {
-    case ElementType::float32: return constant_flow(draft, type, filled<float>(shape, number));
-    case ElementType::int32: return constant_flow(draft, type, filled<int32_t>(shape, stored));
-    default: return constant_flow(draft, type, filled<int8_t>(shape, stored));
+    case ElementType::float32: return constant_tensor(builder, type, filled<float>(shape, number));
+    case ElementType::int32: return constant_tensor(builder, type, filled<int32_t>(shape, stored));
+    default: return constant_tensor(builder, type, filled<int8_t>(shape, stored));
   }
 }
 
-std::vector<double> numbers_of(Draft& draft, const Flow& flow) {
-  if (!flow.source) return {};
-  const auto widened = [&](const auto& tensor) {
-    std::vector<double> numbers(tensor.values.begin(), tensor.values.end());
+std::vector<double> numbers_of(GraphBuilder& builder, const LazyTensor& tensor) {
+  if (!tensor.storage) return {};
+  const auto widened = [&](const auto& stored) {
+    std::vector<double> numbers(stored.values.begin(), stored.values.end());
     for (double& number : numbers) {
-      number = flow.type == DataType::float64 ? draft.double_at(static_cast<int32_t>(number))
-                                              : number - stored_zero(flow.type);
+      number = tensor.type == DataType::float64 ? builder.double_at(static_cast<int32_t>(number))
+                                                : number - stored_zero(tensor.type);
     }
     return numbers;
   };
-  return std::visit(widened, tensor_of(draft, flow));
+  return std::visit(widened, constant_elements(builder, tensor));
 }
 
-Flow ConstantReader::read(const TensorRecord& record) {
+LazyTensor ConstantReader::read(const TensorRecord& record) {
   const auto& [type, shape, raw, listed, external] = record;
   stored_type(type);  // The size of any other type is not known.
   const int64_t count = count_or_zero(shape);
   const int64_t bytes =
       count * with_file_type(type, [](auto element) -> int64_t { return sizeof element; });
-  if (external) return decode(draft_, type, shape, read_external(*external, bytes));
+  if (external) return decode(builder_, type, shape, read_external(*external, bytes));
   if (!raw.empty()) {
     check_size(std::ssize(raw), bytes, "bytes");
-    return decode(draft_, type, shape, raw);
+    return decode(builder_, type, shape, raw);
   }
   check_size(std::ssize(listed), count, "values");
-  return constant_from(draft_, type, shape, [&](int64_t i) { return record.listed[i]; });
+  return constant_from(builder_, type, shape, [&](int64_t i) { return record.listed[i]; });
 }
 
 fs::path ConstantReader::locate(const std::string& location) const {
@@ -153,12 +154,12 @@ std::string ConstantReader::read_external(const std::map<std::string, std::strin
     } else if (key == "length") {
       check_size(byte_count(key, text), bytes, "bytes");
     } else if (key != "checksum" && key != "basepath") {
-      throw InputError(describe("the external data's key", key) + " is not supported");
+      throw UnsupportedError(describe("the external data's key", key) + " is not supported");
     }
   }
   external_bytes_ += bytes;
   if (external_bytes_ > max_model_bytes) {
-    throw InputError("the external data is over the limit of 2 GiB");
+    throw UnsupportedError("the external data is over the limit of 2 GiB");
   }
   return with_context(describe("external data", location), [&] {
     const fs::path file = locate(location);
@@ -171,8 +172,8 @@ std::string ConstantReader::read_external(const std::map<std::string, std::strin
       throw InputError(
           fmt::format("it has {} bytes, too few for {} from offset {}", size, bytes, offset));
     }
-    if (files_.insert(file).second) draft_.earn(size);
-    draft_.spend(bytes);
+    if (files_.insert(file).second) builder_.extend_budget(size);
+    builder_.charge(bytes);
     std::string raw(bytes, '\0');
     std::ifstream stream(file, std::ios::binary);
     if (!stream.seekg(offset).read(raw.data(), bytes)) throw InputError("it cannot be read");
@@ -180,4 +181,4 @@ std::string ConstantReader::read_external(const std::map<std::string, std::strin
   });
 }
 
-}  // namespace vtakit::onnx
+}  // namespace vtakit::importer::onnx

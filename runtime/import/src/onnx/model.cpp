@@ -7,7 +7,7 @@
 
 #include "importer.hpp"
 
-namespace vtakit::onnx {
+namespace vtakit::importer::onnx {
 namespace {
 
 namespace proto = ::onnx;
@@ -19,7 +19,7 @@ bool count_fields(protobuf::io::CodedInputStream& stream, const protobuf::Descri
   using Wire = protobuf::internal::WireFormatLite;
   while (const uint32_t tag = stream.ReadTag()) {
     if (++count > max_fields) {
-      throw InputError(fmt::format("the model is over the limit of {} fields", max_fields));
+      throw UnsupportedError(fmt::format("the model is over the limit of {} fields", max_fields));
     }
     const auto* field = message.FindFieldByNumber(Wire::GetTagFieldNumber(tag));
     const Wire::WireType kind = Wire::GetTagWireType(tag);
@@ -56,7 +56,7 @@ auto to_vector(const Repeated& values) {
 }
 
 TensorRecord take_tensor(proto::TensorProto& tensor) {
-  if (tensor.has_segment()) throw InputError("tensors in segments are not supported");
+  if (tensor.has_segment()) throw UnsupportedError("tensors in segments are not supported");
   TensorRecord record{data_type(tensor.data_type()), to_vector(tensor.dims()),
                       std::move(*tensor.mutable_raw_data())};
   const auto list = [&](const auto& values) {
@@ -138,7 +138,7 @@ ElementType stored_type(DataType type) {
     case DataType::float64:
     case DataType::boolean: return ElementType::int32;
     case DataType::float32: return ElementType::float32;
-    default: throw InputError(fmt::format("the type {} is not supported", name_of(type)));
+    default: throw UnsupportedError(fmt::format("the type {} is not supported", name_of(type)));
   }
 }
 
@@ -151,7 +151,8 @@ Model read_model(std::span<const uint8_t> file) {
                                     : "the file is neither a TFLite nor an ONNX model");
   }
   proto::GraphProto& graph = *parsed.mutable_graph();
-  if (!graph.sparse_initializer().empty()) throw InputError("sparse tensors are not supported");
+  if (!graph.sparse_initializer().empty())
+    throw UnsupportedError("sparse tensors are not supported");
 
   Model model;
   for (const auto& opset : parsed.opset_import()) {
@@ -170,4 +171,4 @@ Model read_model(std::span<const uint8_t> file) {
   return model;
 }
 
-}  // namespace vtakit::onnx
+}  // namespace vtakit::importer::onnx

@@ -7,7 +7,7 @@
 
 #include "vtakit/runtime/tensor.hpp"
 
-namespace vtakit::onnx {
+namespace vtakit::importer::onnx {
 
 /// Fields of any kind in a file. A field of two bytes can take hundreds in memory.
 inline constexpr int64_t max_fields = int64_t{1} << 22;
@@ -28,8 +28,8 @@ DataType data_type(int64_t number);
 std::string name_of(DataType type);
 constexpr bool is_byte(DataType type) { return type == DataType::int8 || type == DataType::uint8; }
 
-/// What the graph holds a type as; for float64 see `Draft::add_double`. Throws InputError for a
-/// type that is not supported.
+/// What the graph holds a type as; for float64 see `GraphBuilder::add_double`. Throws InputError
+/// for a type that is not supported.
 ElementType stored_type(DataType type);
 /// The stored value of 0: uint8 is held as int8, less 128.
 constexpr int32_t stored_zero(DataType type) { return type == DataType::uint8 ? -128 : 0; }
@@ -80,4 +80,4 @@ struct Model {
 /// Takes at most `max_model_bytes`. Throws InputError for a damaged file, or no ONNX model.
 Model read_model(std::span<const uint8_t> file);
 
-}  // namespace vtakit::onnx
+}  // namespace vtakit::importer::onnx

@@ -3,16 +3,16 @@
 #include "inference.hpp"
 #include "onnx/translations.hpp"
 
-namespace vtakit::onnx {
+namespace vtakit::importer::onnx {
 namespace {
 
 constexpr Quantization unscaled{.rounding = Rounding::onnx};
 
-Pool pool_over(const Flow& nchw, Pool::Kind kind, const Window& window) {
+Pool pool_over(const LazyTensor& nchw, Pool::Kind kind, const Window& window) {
   return {kind, as_image(permuted(nchw.shape, nchw_to_nhwc)), window, {}, unscaled, unscaled};
 }
 
-Window whole_image(const Flow& nchw) { return {.size = {nchw.shape[2], nchw.shape[3]}}; }
+Window whole_image(const LazyTensor& nchw) { return {.size = {nchw.shape[2], nchw.shape[3]}}; }
 
 /// What ceil_mode adds at the end of an axis: room for one more window, if a part of the axis is
 /// left over and that window would not begin in the padding.
@@ -25,84 +25,84 @@ int64_t overhang(int64_t length, int64_t before, int64_t after, int64_t span, in
 
 /// Where a stride is so long that SAME would need a negative padding, a pool takes it, and skips
 /// the first pixels. A convolution does not.
-Flow trimmed(Call& call, const Flow& x) {
-  const auto auto_pad = call.attribute<std::string>("auto_pad", "");
+LazyTensor trimmed(OperatorReader& op, const LazyTensor& x) {
+  const auto auto_pad = op.attribute<std::string>("auto_pad", "");
   if (!auto_pad.starts_with("SAME")) return x;
-  const Window window = read_window(call, x, call.attribute<Integers>("kernel_shape"));
+  const Window window = read_window(op, x, op.attribute<Integers>("kernel_shape"));
   const auto kept = [&](int64_t length, int64_t span, int64_t stride) {
     const int64_t unread = (length - 1) % stride + 1 - span;
     const int64_t skipped =
         std::max<int64_t>(auto_pad == "SAME_UPPER" ? unread : unread - 1, 0) / 2;
     return StridedSlice::Range{skipped, length - skipped};
   };
-  const Flow image = as_nchw(x);
+  const LazyTensor image = as_nchw(x);
   const auto rows = kept(image.shape[2], window.span().height, window.stride.height);
   const auto columns = kept(image.shape[3], window.span().width, window.stride.width);
   if (rows.first == 0 && columns.first == 0) return x;
   const StridedSlice slice{{{0, x.shape[0]}, rows, columns, {0, x.shape[1]}}};
-  return with_rank_of(x, moved(call, slice, {image}, nchw_to_nhwc));
+  return with_rank_of(x, selected(op, slice, {image}, nchw_to_nhwc));
 }
 
-Pool read_pool(Call& call, const Flow& x, Pool::Kind kind) {
+Pool read_pool(OperatorReader& op, const LazyTensor& x, Pool::Kind kind) {
   Pool pool =
-      pool_over(as_nchw(x), kind, read_window(call, x, call.attribute<Integers>("kernel_shape")));
+      pool_over(as_nchw(x), kind, read_window(op, x, op.attribute<Integers>("kernel_shape")));
   Window& window = pool.window;
   Padding& pads = window.padding;
   const Padding given = pads;
-  if (call.flag("ceil_mode")) {
+  if (op.flag("ceil_mode")) {
     const Extent span = window.span();
     pads.bottom +=
         overhang(pool.input.height, pads.top, pads.bottom, span.height, window.stride.height);
     pads.right +=
         overhang(pool.input.width, pads.left, pads.right, span.width, window.stride.width);
   }
-  if (kind == Pool::Kind::mean && call.flag("count_include_pad")) {
+  if (kind == Pool::Kind::mean && op.flag("count_include_pad")) {
     // The overhang is no padding. Only ONNX Runtime's own QLinearAveragePool counts it as such.
-    pool.zeros = call.label().op == "AveragePool" ? given : pads;
+    pool.zeros = op.label().op == "AveragePool" ? given : pads;
   }
   return pool;
 }
 
-Flow maximum(Call& call, const Flow& x, const Pool& pool) {
-  return with_rank_of(x, moved(call, pool, {as_nchw(x)}, nchw_to_nhwc));
+LazyTensor maximum(OperatorReader& op, const LazyTensor& x, const Pool& pool) {
+  return with_rank_of(x, selected(op, pool, {as_nchw(x)}, nchw_to_nhwc));
 }
 
-Flow mean(Call& call, const Flow& x, const Pool& pool) {
-  const Label label = call.label();
-  const Flow image = as_nchw(x);
-  const Value input{.shape = pool.input.shape()};
-  const Shape shape = infer_result(pool, std::array{&input}).shape;
-  const auto real = [=](Draft& draft) {
-    return draft.add(pool, {value_of(draft, image, nchw_to_nhwc)}, label);
+LazyTensor mean(OperatorReader& op, const LazyTensor& x, const Pool& pool) {
+  const Label label = op.label();
+  const LazyTensor image = as_nchw(x);
+  const Shape shape = infer_shape(pool, {pool.input.shape()}, ElementType::float32);
+  const auto real = [=](GraphBuilder& builder) {
+    return builder.add(pool, {value_of(builder, image, nchw_to_nhwc)}, label);
   };
-  const std::optional<Flow> integers = integers_of(call.draft(), image);
+  const std::optional<LazyTensor> integers = integers_of(op.builder(), image);
   if (!integers) {
-    return with_rank_of(x, flow_of(x.type, shape, nchw_to_nhwc, real(call.draft()), label));
+    return with_rank_of(x, lazy_tensor(x.type, shape, nchw_to_nhwc, real(op.builder()), label));
   }
-  const auto quantized = [=](Draft& draft, const Quantization& to) {
+  const auto quantized = [=](GraphBuilder& builder, const Quantization& to) {
     Pool rescaling = pool;
-    rescaling.from = *integers->meaning;
+    rescaling.from = *integers->quantization;
     rescaling.to = to;
-    return draft.add(rescaling, {value_of(draft, *integers, nchw_to_nhwc)}, label, {}, to);
+    return builder.add(rescaling, {value_of(builder, *integers, nchw_to_nhwc)}, label, {}, to);
   };
-  return with_rank_of(x, flow_of(x.type, shape, nchw_to_nhwc, Deferred{real, quantized}, label));
+  return with_rank_of(x,
+                      lazy_tensor(x.type, shape, nchw_to_nhwc, Deferred{real, quantized}, label));
 }
 
 /// ONNX Runtime's own pools may have their channels last.
 template <class Action>
-Flow with_channels_first(Call& call, const Flow& x, Action action) {
-  if (!call.flag("channels_last")) return action(x);
+LazyTensor with_channels_first(OperatorReader& op, const LazyTensor& x, Action action) {
+  if (!op.flag("channels_last")) return action(x);
   const Axes back = channels_last(x.rank());
-  return transposed(call.draft(), action(transposed(call.draft(), x, inverse(back))), back);
+  return transposed(op.builder(), action(transposed(op.builder(), x, inverse(back))), back);
 }
 
 /// An order in which the reduced axes are neighbours, and are followed by one that is kept if
 /// there is any: that one fills the device's lanes.
-Axes axes_for_reducing(const Flow& x, const std::vector<bool>& reduced) {
+Axes axes_for_reducing(const LazyTensor& x, const std::vector<bool>& reduced) {
   Axes axes;
   Axes middle;
   Axes last;
-  for (const int64_t axis : natural_axes(x)) {
+  for (const int64_t axis : stored_axes(x)) {
     Axes& kept = middle.empty() ? axes : last;
     (reduced[axis] ? middle : kept).push_back(axis);
   }
@@ -114,10 +114,10 @@ Axes axes_for_reducing(const Flow& x, const std::vector<bool>& reduced) {
   return axes;
 }
 
-Flow reduce(Call& call, const Flow& x, Pool::Kind kind) {
-  const bool keeps_axes = call.one_of("keepdims", {1, 0}) == 1;
-  Integers numbers = call.integers("axes", 1).value_or(Integers());
-  if (!call.flag("noop_with_empty_axes") && numbers.empty()) numbers = same_axes(x.rank());
+LazyTensor reduce(OperatorReader& op, const LazyTensor& x, Pool::Kind kind) {
+  const bool keeps_axes = op.one_of("keepdims", {1, 0}) == 1;
+  Integers numbers = op.integers("axes", 1).value_or(Integers());
+  if (!op.flag("noop_with_empty_axes") && numbers.empty()) numbers = same_axes(x.rank());
   if (numbers.empty()) return x;
   const std::vector<bool> reduced = chosen_axes(numbers, x.rank());
   Shape with_ones = x.shape;
@@ -127,9 +127,9 @@ Flow reduce(Call& call, const Flow& x, Pool::Kind kind) {
     if (!reduced[axis] || keeps_axes) result_shape.push_back(with_ones[axis]);
   }
 
-  Draft& draft = call.draft();
+  GraphBuilder& builder = op.builder();
   const Axes axes = axes_for_reducing(x, reduced);
-  Flow nhwc = transposed(draft, x, axes);
+  LazyTensor nhwc = transposed(builder, x, axes);
   Shape pooled = permuted(with_ones, axes);
   if (x.rank() != 4 || reduced[axes.front()] || reduced[axes.back()]) {
     // It is no image, so the reduced axes become one row.
@@ -138,43 +138,65 @@ Flow reduce(Call& call, const Flow& x, Pool::Kind kind) {
     pooled = {batch, 1, 1, element_count(with_ones) / batch};
     nhwc = reshaped(nhwc, {batch, 1, element_count(x.shape) / element_count(pooled), pooled[3]});
   }
-  const Flow image = transposed(draft, nhwc, nhwc_to_nchw);
+  const LazyTensor image = transposed(builder, nhwc, nhwc_to_nchw);
   Pool pool =
       pool_over(image, kind, {.size = {nhwc.shape[1] / pooled[1], nhwc.shape[2] / pooled[2]}});
   pool.keeps_nan = kind == Pool::Kind::max;
-  Flow y = kind == Pool::Kind::max ? maximum(call, image, pool) : mean(call, image, pool);
-  y = reshaped(transposed(draft, y, nchw_to_nhwc), permuted(with_ones, axes));
-  return reshaped(transposed(draft, y, inverse(axes)), result_shape);
+  LazyTensor y = kind == Pool::Kind::max ? maximum(op, image, pool) : mean(op, image, pool);
+  y = reshaped(transposed(builder, y, nchw_to_nhwc), permuted(with_ones, axes));
+  return reshaped(transposed(builder, y, inverse(axes)), result_shape);
+}
+
+LazyTensor max_pool(OperatorReader& op) {
+  op.allow("storage_order");  // It is for the indices, which are refused.
+  const LazyTensor x = trimmed(op, op.float_or_bytes(0));
+  return maximum(op, x, read_pool(op, x, Pool::Kind::max));
+}
+
+LazyTensor global_max_pool(OperatorReader& op) {
+  const LazyTensor& x = op.float_or_bytes(0);
+  return maximum(op, x, pool_over(as_nchw(x), Pool::Kind::max, whole_image(as_nchw(x))));
+}
+
+LazyTensor average_pool(OperatorReader& op, const LazyTensor& x) {
+  return with_channels_first(op, x, [&](const LazyTensor& image) {
+    const LazyTensor inner = trimmed(op, image);
+    return mean(op, inner, read_pool(op, inner, Pool::Kind::mean));
+  });
+}
+
+LazyTensor global_average_pool(OperatorReader& op, const LazyTensor& x) {
+  return with_channels_first(op, x, [&](const LazyTensor& image) {
+    const LazyTensor nchw = as_nchw(image);
+    return mean(op, image, pool_over(nchw, Pool::Kind::mean, whole_image(nchw)));
+  });
+}
+
+LazyTensor reduce_max(OperatorReader& op) {
+  return reduce(op, op.float_or_bytes(0), Pool::Kind::max);
+}
+LazyTensor reduce_mean(OperatorReader& op, const LazyTensor& x) {
+  return reduce(op, x, Pool::Kind::mean);
 }
 
 }  // namespace
 
-Flow max_pool(Call& call) {
-  call.allow("storage_order");  // It is for the indices, which are refused.
-  const Flow x = trimmed(call, call.float_or_bytes(0));
-  return maximum(call, x, read_pool(call, x, Pool::Kind::max));
+std::vector<Row> pool_rows() {
+  using enum AxisUse;
+  return {
+      {"AveragePool", of_float<average_pool>, image, becomes<Pool, StridedSlice>(),
+       "1-D or 2-D; what ceil_mode adds is never counted"},
+      {"GlobalAveragePool", of_float<global_average_pool>, image, becomes<Pool>(), "1-D or 2-D"},
+      {"GlobalMaxPool", global_max_pool, image, becomes<Pool>(), "1-D or 2-D"},
+      {"MaxPool", max_pool, image, becomes<Pool, StridedSlice>(), "1-D or 2-D; no indices"},
+      {"ReduceMax", reduce_max, other, becomes<Pool>(), "constant axes"},
+      {"ReduceMean", of_float<reduce_mean>, other, becomes<Pool>(), "constant axes"},
+      {"com.microsoft.QLinearAveragePool", qlinear<average_pool>, image,
+       becomes<Pool, StridedSlice>(),
+       "1-D or 2-D; count_include_pad also counts what ceil_mode adds"},
+      {"com.microsoft.QLinearGlobalAveragePool", qlinear<global_average_pool>, image,
+       becomes<Pool>(), "1-D or 2-D"},
+  };
 }
 
-Flow global_max_pool(Call& call) {
-  const Flow& x = call.float_or_bytes(0);
-  return maximum(call, x, pool_over(as_nchw(x), Pool::Kind::max, whole_image(as_nchw(x))));
-}
-
-Flow average_pool(Call& call, const Flow& x) {
-  return with_channels_first(call, x, [&](const Flow& image) {
-    const Flow inner = trimmed(call, image);
-    return mean(call, inner, read_pool(call, inner, Pool::Kind::mean));
-  });
-}
-
-Flow global_average_pool(Call& call, const Flow& x) {
-  return with_channels_first(call, x, [&](const Flow& image) {
-    const Flow nchw = as_nchw(image);
-    return mean(call, image, pool_over(nchw, Pool::Kind::mean, whole_image(nchw)));
-  });
-}
-
-Flow reduce_max(Call& call) { return reduce(call, call.float_or_bytes(0), Pool::Kind::max); }
-Flow reduce_mean(Call& call, const Flow& x) { return reduce(call, x, Pool::Kind::mean); }
-
-}  // namespace vtakit::onnx
+}  // namespace vtakit::importer::onnx

@@ -6,10 +6,9 @@
 
 #include <fmt/format.h>
 
-#include "importer.hpp"
 #include "onnx/translations.hpp"
 
-namespace vtakit::onnx {
+namespace vtakit::importer::onnx {
 namespace {
 
 enum class Coordinates : uint8_t {
@@ -31,7 +30,7 @@ struct Mode {
 };
 
 /// What becomes of one axis.
-struct Stretch {
+struct AxisResize {
   int64_t from = 1;
   int64_t to = 1;
   float scale = 1;
@@ -42,7 +41,7 @@ struct Stretch {
   bool changes() const { return scale != 1 || start != 0 || end != 1; }
   void set_size(float size) {
     if (std::isnan(size) || size < 1 || size > max_resized_length) {
-      throw InputError(
+      throw UnsupportedError(
           fmt::format("a new size is {}, but must be from 1 to {}", size, max_resized_length));
     }
     to = static_cast<int64_t>(size);
@@ -53,7 +52,7 @@ struct Stretch {
   }
 };
 
-float coordinate(Coordinates kind, const Stretch& axis, float x) {
+float coordinate(Coordinates kind, const AxisResize& axis, float x) {
   const auto from = static_cast<float>(axis.from);
   const auto to = static_cast<float>(axis.to);
   const float centred = (x + 0.5F) / axis.scale - 0.5F;
@@ -67,58 +66,60 @@ float coordinate(Coordinates kind, const Stretch& axis, float x) {
     case Coordinates::align_corners: return axis.to > 1 ? x * (from - 1) / (to - 1) : 0;
     case Coordinates::asymmetric: return x / axis.scale;
     case Coordinates::tf_half_pixel_for_nn: return (x + 0.5F) / axis.scale;
-    default:
-      if (axis.to == 1) return (axis.start + axis.end) / 2 * (from - 1);
-      return axis.start * (from - 1) + x * (axis.end - axis.start) * (from - 1) / (to - 1);
+    case Coordinates::tf_crop_and_resize: break;
   }
+  if (axis.to == 1) return (axis.start + axis.end) / 2 * (from - 1);
+  return axis.start * (from - 1) + x * (axis.end - axis.start) * (from - 1) / (to - 1);
 }
 
-float rounded(Nearest kind, const Stretch& axis, float x) {
+float rounded(Nearest kind, const AxisResize& axis, float x) {
   switch (kind) {
     case Nearest::round_prefer_floor: return x - std::floor(x) == 0.5F ? x - 0.5F : std::round(x);
     case Nearest::round_prefer_ceil: return std::round(x);
     case Nearest::floor: return std::floor(x);
     case Nearest::ceil: return std::ceil(x);
-    default: return axis.scale < 1 ? std::ceil(x) : std::floor(x);
+    case Nearest::by_scale: break;
   }
+  return axis.scale < 1 ? std::ceil(x) : std::floor(x);
 }
 
-Integers sources_of(Draft& draft, const Mode& mode, const Stretch& axis) {
-  draft.spend(8 * axis.to);
+Integers sources_of(GraphBuilder& builder, const Mode& mode, const AxisResize& axis) {
+  builder.charge(8 * axis.to);
   Integers sources = same_axes(axis.to);
   if (!axis.changes()) return sources;
   const auto last = static_cast<double>(axis.from - 1);
   for (int64_t& source : sources) {
     const float x = coordinate(mode.coordinates, axis, static_cast<float>(source));
     if (mode.coordinates == Coordinates::tf_crop_and_resize && (x < 0 || x > last)) {
-      throw InputError("a region that reaches outside the image is not supported");
+      throw UnsupportedError("a region that reaches outside the image is not supported");
     }
     source = static_cast<int64_t>(std::fmin(std::fmax(rounded(mode.nearest, axis, x), 0), last));
   }
   return sources;
 }
 
-std::vector<Stretch> unchanged(const Flow& x) {
+std::vector<AxisResize> unchanged(const LazyTensor& x) {
   as_nchw(x);
-  std::vector<Stretch> axes;
+  std::vector<AxisResize> axes;
   for (const int64_t size : x.shape) axes.push_back({size, size});
   return axes;
 }
 
-Flow resized(Call& call, const Flow& x, const Mode& mode, std::vector<Stretch> axes) {
-  if (std::ranges::all_of(axes, [](const Stretch& axis) { return axis.to == axis.from; }) &&
+LazyTensor resized(OperatorReader& op, const LazyTensor& x, const Mode& mode,
+                   std::vector<AxisResize> axes) {
+  if (std::ranges::all_of(axes, [](const AxisResize& axis) { return axis.to == axis.from; }) &&
       mode.coordinates != Coordinates::tf_crop_and_resize) {
     return x;
   }
-  if (x.rank() == 3) axes.insert(axes.begin() + 2, Stretch{});
-  const Flow image = as_nchw(x);
-  for (const Axes& order : {call.best_axes({&image, 1}), nchw_to_nhwc, same_axes(4)}) {
+  if (x.rank() == 3) axes.insert(axes.begin() + 2, AxisResize{});
+  const LazyTensor image = as_nchw(x);
+  for (const Axes& order : {op.best_axes({&image, 1}), nchw_to_nhwc, same_axes(4)}) {
     if (axes[order[0]].changes() || axes[order[3]].changes()) continue;
-    const Resize operation{sources_of(call.draft(), mode, axes[order[1]]),
-                           sources_of(call.draft(), mode, axes[order[2]])};
-    return with_rank_of(x, moved(call, operation, {image}, order));
+    const Resize operation{sources_of(op.builder(), mode, axes[order[1]]),
+                           sources_of(op.builder(), mode, axes[order[2]])};
+    return with_rank_of(x, selected(op, operation, {image}, order));
   }
-  throw InputError("only the height and the width can be resized");
+  throw UnsupportedError("only the height and the width can be resized");
 }
 
 void check_count(std::string_view what, std::size_t found, std::size_t wanted) {
@@ -127,10 +128,10 @@ void check_count(std::string_view what, std::size_t found, std::size_t wanted) {
   }
 }
 
-void read_sizes(Call& call, const std::vector<Stretch*>& axes) {
+void read_sizes(OperatorReader& op, const std::vector<AxisResize*>& axes) {
   const std::size_t policy =
-      call.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
-  const Integers sizes = call.integers(3);
+      op.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
+  const Integers sizes = op.integers(3);
   check_count("sizes", sizes.size(), axes.size());
   std::vector<float> scales;
   for (std::size_t i = 0; i < axes.size(); ++i) {
@@ -140,69 +141,78 @@ void read_sizes(Call& call, const std::vector<Stretch*>& axes) {
   }
   if (policy == 0) return;
   const float common = policy == 1 ? std::ranges::min(scales) : std::ranges::max(scales);
-  for (Stretch* axis : axes) {
+  for (AxisResize* axis : axes) {
     axis->scale = common;
     axis->set_size(std::round(common * static_cast<float>(axis->from)));
   }
 }
 
-}  // namespace
-
-Flow upsample(Call& call) {
-  call.choice("mode", {"nearest"});
-  const Flow& x = call.input(0);
-  std::vector<Stretch> axes = unchanged(x);
-  const auto* listed = call.find<std::vector<float>>("scales");
+LazyTensor upsample(OperatorReader& op) {
+  op.choice("mode", {"nearest"});
+  const LazyTensor& x = op.input(0);
+  std::vector<AxisResize> axes = unchanged(x);
+  const auto* listed = op.find<std::vector<float>>("scales");
   const std::vector<double> scales = listed != nullptr
                                          ? std::vector<double>(listed->begin(), listed->end())
-                                         : call.numbers(1, {DataType::float32});
+                                         : op.numbers(1, {DataType::float32});
   check_count("scales", scales.size(), axes.size());
   for (std::size_t i = 0; i < axes.size(); ++i) axes[i].set_scale(scales[i]);
-  return resized(call, x, {}, axes);
+  return resized(op, x, {}, axes);
 }
 
-Flow resize(Call& call) {
-  if (call.opset() < 11) return upsample(call);
-  call.choice("mode", {"nearest"});
-  call.one_of("antialias", {0});
+LazyTensor resize(OperatorReader& op) {
+  if (op.opset() < 11) return upsample(op);
+  op.choice("mode", {"nearest"});
+  op.one_of("antialias", {0});
   // These are for other modes, and for regions outside the image.
   for (const char* name : {"cubic_coeff_a", "exclude_outside", "extrapolation_value"}) {
-    call.allow(name);
+    op.allow(name);
   }
   const Mode mode{
       static_cast<Coordinates>(
-          call.choice("coordinate_transformation_mode",
-                      {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
-                       "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"})),
-      static_cast<Nearest>(call.choice(
-          "nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}))};
+          op.choice("coordinate_transformation_mode",
+                    {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
+                     "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"})),
+      static_cast<Nearest>(
+          op.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}))};
 
-  const Flow& x = call.input(0);
-  std::vector<Stretch> axes = unchanged(x);
-  const auto numbers = call.attribute<Integers>("axes", same_axes(x.rank()));
+  const LazyTensor& x = op.input(0);
+  std::vector<AxisResize> axes = unchanged(x);
+  const auto numbers = op.attribute<Integers>("axes", same_axes(x.rank()));
   chosen_axes(numbers, x.rank());
-  std::vector<Stretch*> chosen;
+  std::vector<AxisResize*> chosen;
   chosen.reserve(numbers.size());
   for (const int64_t number : numbers) chosen.push_back(&axes[absolute_axis(number, x.rank())]);
 
-  if (call.has(1) && mode.coordinates == Coordinates::tf_crop_and_resize) {
-    const std::vector<double> region = call.numbers(1, {DataType::float32, DataType::float64});
+  if (op.has(1) && mode.coordinates == Coordinates::tf_crop_and_resize) {
+    const std::vector<double> region = op.numbers(1, {DataType::float32, DataType::float64});
     check_count("bounds of a region", region.size(), 2 * chosen.size());
     for (std::size_t i = 0; i < chosen.size(); ++i) {
       chosen[i]->start = static_cast<float>(region[i]);
       chosen[i]->end = static_cast<float>(region[chosen.size() + i]);
     }
   }
-  if (call.has(2) == call.has(3)) throw InputError("it must have either scales or sizes");
-  if (call.has(2)) {
-    call.allow("keep_aspect_ratio_policy");  // It is for sizes.
-    const std::vector<double> scales = call.numbers(2, {DataType::float32});
+  if (op.has(2) == op.has(3)) throw InputError("it must have either scales or sizes");
+  if (op.has(2)) {
+    op.allow("keep_aspect_ratio_policy");  // It is for sizes.
+    const std::vector<double> scales = op.numbers(2, {DataType::float32});
     check_count("scales", scales.size(), chosen.size());
     for (std::size_t i = 0; i < chosen.size(); ++i) chosen[i]->set_scale(scales[i]);
   } else {
-    read_sizes(call, chosen);
+    read_sizes(op, chosen);
   }
-  return resized(call, x, mode, axes);
+  return resized(op, x, mode, axes);
 }
 
-}  // namespace vtakit::onnx
+}  // namespace
+
+std::vector<Row> resize_rows() {
+  using enum AxisUse;
+  return {
+      {"Resize", resize, kept, becomes<Resize>(),
+       "the nearest mode; height and width; no extrapolation"},
+      {"Upsample", upsample, kept, becomes<Resize>(), "as Resize"},
+  };
+}
+
+}  // namespace vtakit::importer::onnx

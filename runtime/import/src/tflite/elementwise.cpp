@@ -3,17 +3,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 #include "arithmetic/fixed_point.hpp"
 #include "tflite/operators.hpp"
 
-namespace vtakit::tflite {
+namespace vtakit::importer::tflite {
 namespace {
 
 /// A ratio of scales may overflow float32, and an activation's slope may be negative.
 int64_t scale_by(double ratio, int64_t value) {
-  if (!std::isfinite(ratio)) throw InputError("the ratio of its scales is not a finite number");
+  if (!std::isfinite(ratio))
+    throw UnsupportedError("the ratio of its scales is not a finite number");
   Multiplier multiplier = Multiplier::from(std::abs(ratio));
   if (ratio < 0) multiplier.mantissa = -multiplier.mantissa;
   return multiplier.apply(value);
@@ -41,7 +43,8 @@ Translation real_table(OperatorReader& op, float (*function)(float)) {
 /// HARD_SWISH works in 16 bits.
 struct ShortMultiplier {
   explicit ShortMultiplier(float scale) {
-    if (!std::isfinite(scale)) throw InputError("the ratio of its scales is not a finite number");
+    if (!std::isfinite(scale))
+      throw UnsupportedError("the ratio of its scales is not a finite number");
     const auto whole = Multiplier::from(scale);
     mantissa = std::min<int64_t>((whole.mantissa + (1 << 15)) >> 16, INT16_MAX);
     exponent = whole.exponent;
@@ -60,8 +63,6 @@ bool is_quantized(OperatorReader& op) { return size_of(op.type(0)) == 1; }
 Translation arithmetic(Arithmetic kind, const Clip& clip) {
   return Translation{kind, {0, 1}}.clipped(clip);
 }
-
-}  // namespace
 
 Translation add(OperatorReader& op) {
   const Clip clip = op.fused_clip<AddOptions>();
@@ -101,7 +102,7 @@ Translation softmax(OperatorReader& op) {
   if (op.is_float()) return {Softmax{beta}};
   const vtakit::Quantization output = op.result_quantization();
   if (output.zero_point != -128 || std::abs(output.scale * 256 - 1) > 0.001F) {
-    throw InputError("its output must have the scale 1/256 and the zero point -128");
+    throw UnsupportedError("its output must have the scale 1/256 and the zero point -128");
   }
   return {Softmax{double{beta} * op.quantization(0).scale}};
 }
@@ -132,6 +133,8 @@ Translation clip(OperatorReader& op, float least, float most) {
   });
 }
 
+Translation relu(OperatorReader& op) { return clip(op, 0, std::numeric_limits<float>::infinity()); }
+
 Translation leaky_relu(OperatorReader& op) {
   const float alpha = op.required<LeakyReluOptions>().alpha();
   if (op.is_float()) return {Map{[alpha](float x) { return x < 0 ? alpha * x : x; }}};
@@ -149,7 +152,7 @@ Translation hard_swish(OperatorReader& op) {
   const ShortMultiplier to_output(fine_scale / op.result_quantization().scale);
   const ShortMultiplier to_gate(fine_scale / (3.0F / 32768));
   if (to_output.exponent > 0) {
-    throw InputError("its input's scale is 128 times its output's, or more");
+    throw UnsupportedError("its input's scale is 128 times its output's, or more");
   }
   return centred_table(op, [&](int64_t value) {
     const int64_t fine = 128 * value;
@@ -190,4 +193,38 @@ Translation gelu(OperatorReader& op) {
   });
 }
 
-}  // namespace vtakit::tflite
+}  // namespace
+
+std::vector<Row> elementwise_rows() {
+  using enum BuiltinOperator;
+  return {
+      {ADD, add, becomes<Add, Arithmetic, Clip>(), "the inputs broadcast"},
+      {SUB, sub, becomes<Add, Arithmetic, Clip>(), "the inputs broadcast"},
+      {MUL, mul, becomes<Multiply, Arithmetic, Clip>(),
+       "the inputs broadcast; rounds as `--arithmetic` says"},
+      {DIV, divide, becomes<Arithmetic, Clip>(), "float32; the inputs broadcast"},
+      {MINIMUM, [](OperatorReader& op) { return extreme(op, Arithmetic::lesser); },
+       becomes<Arithmetic>(), "one scale for all"},
+      {MAXIMUM, [](OperatorReader& op) { return extreme(op, Arithmetic::greater); },
+       becomes<Arithmetic>(), "one scale for all"},
+      {SOFTMAX, softmax, becomes<Softmax>(),
+       "for int8, an output with the scale 1/256 and the zero point -128"},
+      {QUANTIZE, quantize, becomes<Quantize, Lookup>(),
+       "from float32, int8 or uint8, to int8 or uint8"},
+      {DEQUANTIZE, dequantize, becomes<Dequantize>(), "from int8, uint8 or constant float16"},
+      {RELU, relu, becomes<Lookup, Clip>(), ""},
+      {RELU6, [](OperatorReader& op) { return clip(op, 0, 6); }, becomes<Lookup, Clip>(), ""},
+      {RELU_N1_TO_1, [](OperatorReader& op) { return clip(op, -1, 1); }, becomes<Lookup, Clip>(),
+       ""},
+      {RELU_0_TO_1, [](OperatorReader& op) { return clip(op, 0, 1); }, becomes<Lookup, Clip>(), ""},
+      {LEAKY_RELU, leaky_relu, becomes<Lookup, Map>(), ""},
+      {HARD_SWISH, hard_swish, becomes<Lookup, Map>(), ""},
+      {LOGISTIC, logistic, becomes<Lookup, Map>(), ""},
+      {TANH, tanh, becomes<Lookup, Map>(), ""},
+      {ELU, elu, becomes<Lookup, Map>(), ""},
+      {GELU, gelu, becomes<Lookup, Map>(), ""},
+      {NEG, neg, becomes<Map>(), "float32"},
+  };
+}
+
+}  // namespace vtakit::importer::tflite

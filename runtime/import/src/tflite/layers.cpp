@@ -1,4 +1,4 @@
-// TFLite's operators that slide a window.
+// TFLite's operators that slide a window, multiply matrices or reduce axes.
 
 #include <algorithm>
 #include <set>
@@ -8,7 +8,7 @@
 #include "importer.hpp"
 #include "tflite/operators.hpp"
 
-namespace vtakit::tflite {
+namespace vtakit::importer::tflite {
 namespace {
 
 template <class Options>
@@ -102,7 +102,7 @@ Translation reduction(OperatorReader& op, Pool::Kind kind) {
   const int64_t first = *axes.begin();
   const int64_t last = *axes.rbegin();
   if (last - first + 1 != std::ssize(axes)) {
-    throw InputError(fmt::format("the axes {} are not neighbours", fmt::join(axes, ", ")));
+    throw UnsupportedError(fmt::format("the axes {} are not neighbours", fmt::join(axes, ", ")));
   }
   const auto count = [&](int64_t begin, int64_t end) {
     return element_count({input.begin() + begin, input.begin() + end});
@@ -128,8 +128,6 @@ Translation reduction(OperatorReader& op, Pool::Kind kind) {
   reduced.shape = shape;
   return reduced;
 }
-
-}  // namespace
 
 Translation conv_2d(OperatorReader& op) {
   return layer_of<Conv2DOptions>(op, {}, 4, 0,
@@ -174,7 +172,7 @@ Translation transpose_conv(OperatorReader& op) {
 Translation fully_connected(OperatorReader& op) {
   const auto* options = op.options<FullyConnectedOptions>();
   if (options != nullptr && options->weights_format() != 0) {
-    throw InputError("shuffled weights are not supported");
+    throw UnsupportedError("shuffled weights are not supported");
   }
   Shape shape;
   Translation dense = layer_of<FullyConnectedOptions>(op, {}, 2, 0, [&](auto& layer) {
@@ -192,6 +190,18 @@ Translation fully_connected(OperatorReader& op) {
   return dense;
 }
 
+// Both arithmetics round it alike.
+Translation batch_matmul(OperatorReader& op) {
+  const auto* options = op.options<BatchMatMulOptions>();
+  MatMul product{options != nullptr && options->adj_x(), options != nullptr && options->adj_y()};
+  if (!op.is_float(0) || !op.is_float(1)) {
+    product.a = op.quantization(0);
+    product.b = op.quantization(1);
+    product.product = op.result_quantization();
+  }
+  return {product, {0, 1}};
+}
+
 Translation max_pool_2d(OperatorReader& op) { return pool(op, Pool::Kind::max); }
 Translation average_pool_2d(OperatorReader& op) { return pool(op, Pool::Kind::average); }
 Translation mean(OperatorReader& op) { return reduction(op, Pool::Kind::mean); }
@@ -201,4 +211,26 @@ Translation reduce_max(OperatorReader& op) {
   return reduction(op, Pool::Kind::max);
 }
 
-}  // namespace vtakit::tflite
+}  // namespace
+
+std::vector<Row> layer_rows() {
+  using enum BuiltinOperator;
+  return {
+      {CONV_2D, conv_2d, becomes<QuantizedConvolution, FloatConvolution>(),
+       "any kernel, stride, dilation and groups"},
+      {DEPTHWISE_CONV_2D, depthwise_conv_2d, becomes<QuantizedConvolution, FloatConvolution>(),
+       "any kernel, stride, dilation and multiplier"},
+      {TRANSPOSE_CONV, transpose_conv, becomes<QuantizedConvolution, FloatConvolution>(),
+       "an output shape that follows from constants and shapes"},
+      {FULLY_CONNECTED, fully_connected, becomes<QuantizedConvolution, FloatConvolution>(),
+       "no shuffled weights; rounds as `--arithmetic` says"},
+      {BATCH_MATMUL, batch_matmul, becomes<MatMul>(), "one scale for each input"},
+      {MAX_POOL_2D, max_pool_2d, becomes<Pool, Clip>(), ""},
+      {AVERAGE_POOL_2D, average_pool_2d, becomes<Pool, Clip>(), ""},
+      {MEAN, mean, becomes<Pool>(), "constant axes that are neighbours"},
+      {REDUCE_MAX, reduce_max, becomes<Pool>(),
+       "constant axes that are neighbours; one scale in and out"},
+  };
+}
+
+}  // namespace vtakit::importer::tflite

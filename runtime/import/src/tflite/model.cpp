@@ -6,7 +6,7 @@
 #include "importer.hpp"
 #include "tflite/operators.hpp"
 
-namespace vtakit {
+namespace vtakit::importer {
 namespace {
 
 using tflite::BuiltinOperator;
@@ -19,7 +19,8 @@ const tflite::Model& verified_model(std::span<const uint8_t> file) {
   if (!tflite::VerifyModelBuffer(verifier)) throw InputError("the model is truncated or damaged");
   const tflite::Model& model = *tflite::GetModel(file.data());
   if (model.version() != schema_version) {
-    throw InputError(fmt::format("TFLite schema version {} is not supported", model.version()));
+    throw UnsupportedError(
+        fmt::format("TFLite schema version {} is not supported", model.version()));
   }
   return model;
 }
@@ -67,10 +68,10 @@ std::vector<const tflite::Operator*> operators_of(const tflite::Model& model,
   std::set<std::string> unsupported;
   for (const tflite::Operator* op : *subgraph.operators()) {
     const tflite::OperatorCode& code = code_of(model, *op);
-    if (!tflite::is_supported(builtin_of(code))) unsupported.insert(name_of(code));
+    if (tflite::find_row(builtin_of(code)) == nullptr) unsupported.insert(name_of(code));
   }
   if (!unsupported.empty()) {
-    throw InputError(
+    throw UnsupportedError(
         fmt::format("operators that are not supported: {}", fmt::join(unsupported, ", ")));
   }
   return {subgraph.operators()->begin(), subgraph.operators()->end()};
@@ -95,7 +96,8 @@ bool is_tflite(std::span<const uint8_t> file) {
   return file.size() >= identifier_end && tflite::ModelBufferHasIdentifier(file.data());
 }
 
-ModelReader read_tflite(std::span<const uint8_t> file, const ImportOptions& options) {
+ModelReader read_tflite(std::span<const uint8_t> file, const ImportOptions& options,
+                        Evaluator evaluate) {
   const tflite::Model& model = verified_model(file);
   const tflite::Signature* signature = chosen_signature(model, options.signature);
   const tflite::SubGraph& subgraph =
@@ -114,7 +116,9 @@ ModelReader read_tflite(std::span<const uint8_t> file, const ImportOptions& opti
     tflite::TensorReader tensors(file, subgraph, import);
     for (std::size_t i = 0; i < inputs.size(); ++i) tensors.add_input(inputs[i], shapes[i]);
     for (const tflite::Operator* op : operators) {
-      tflite::translate(builtin_of(code_of(model, *op)), *op, tensors, graph, options.arithmetic);
+      const tflite::Row& row = *tflite::find_row(builtin_of(code_of(model, *op)));
+      tflite::OperatorReader(row.code, *op, tensors, graph, options.arithmetic)
+          .add_to_graph(row.translate, evaluate);
     }
     for (const int32_t index : tflite::to_vector(subgraph.outputs())) {
       graph.add_output(tensors.value(index));
@@ -125,4 +129,4 @@ ModelReader read_tflite(std::span<const uint8_t> file, const ImportOptions& opti
   return reader;
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::importer

@@ -7,11 +7,11 @@
 
 #include <fmt/format.h>
 
+#include "check_limit.hpp"
 #include "importer.hpp"
 #include "tflite/operators.hpp"
-#include "vtakit/base/range_check.hpp"
 
-namespace vtakit::tflite {
+namespace vtakit::importer::tflite {
 namespace {
 
 std::vector<int64_t> integers_of(OperatorReader& op, std::size_t position, std::size_t count) {
@@ -32,7 +32,7 @@ Translation join_all(OperatorReader& op, Concatenate how) {
 
 std::vector<int64_t> nearest_sources(int64_t from, int64_t to,
                                      const ResizeNearestNeighborOptions* options) {
-  check_range("the new size", to, 1, max_resized_length);
+  check_limit("the new size", to, 1, max_resized_length);
   const bool align_corners = options != nullptr && options->align_corners();
   const float centre = options != nullptr && options->half_pixel_centers() ? 0.5F : 0;
   const int64_t ends = align_corners && to > 1 ? 1 : 0;
@@ -51,7 +51,8 @@ std::vector<int64_t> nearest_sources(int64_t from, int64_t to,
 struct Blocks {
   explicit Blocks(OperatorReader& op) : input(op.shape(0)) {
     if (input.size() != 3 && input.size() != 4) {
-      throw InputError(fmt::format("its input is {}, but must have 3 or 4 axes", to_string(input)));
+      throw UnsupportedError(
+          fmt::format("its input is {}, but must have 3 or 4 axes", to_string(input)));
     }
     std::vector<int64_t> sizes = integers_of(op, 1, input.size() - 2);
     std::vector<int64_t> amounts = integers_of(op, 2, 2 * sizes.size());
@@ -79,8 +80,6 @@ struct Blocks {
 double real_zero(const OperatorReader& op) {
   return op.result().quantization.value_or(vtakit::Quantization{}).zero_point;
 }
-
-}  // namespace
 
 Translation reshape(OperatorReader& op) {
   const Shape input = op.shape(0);
@@ -120,7 +119,7 @@ Translation transpose(OperatorReader& op) {
 Translation concatenation(OperatorReader& op) {
   const auto& options = op.required<ConcatenationOptions>();
   if (options.activation() != Activation::NONE) {
-    throw InputError("a fused activation is not supported");
+    throw UnsupportedError("a fused activation is not supported");
   }
   return join_all(op, {absolute_axis(options.axis(), op.shape(0).size())});
 }
@@ -157,7 +156,7 @@ Translation slice(OperatorReader& op) {
 Translation strided_slice(OperatorReader& op) {
   const auto& options = op.required<StridedSliceOptions>();
   if (options.ellipsis_mask() != 0 || options.new_axis_mask() != 0 || options.offset()) {
-    throw InputError("ellipsis_mask, new_axis_mask and offset are not supported");
+    throw UnsupportedError("ellipsis_mask, new_axis_mask and offset are not supported");
   }
   const Shape input = op.shape(0);
   const std::vector<int64_t> begins = op.integers(1);
@@ -232,4 +231,30 @@ Translation batch_to_space_nd(OperatorReader& op) {
   return joined;
 }
 
-}  // namespace vtakit::tflite
+}  // namespace
+
+std::vector<Row> movement_rows() {
+  using enum BuiltinOperator;
+  return {
+      {RESHAPE, reshape, becomes<Reshape>(), "a shape that follows from constants and shapes"},
+      {SQUEEZE, squeeze, becomes<Reshape>(), ""},
+      {EXPAND_DIMS, expand_dims, becomes<Reshape>(), "a constant axis"},
+      {TRANSPOSE, transpose, becomes<Transpose>(), "a constant order"},
+      {CONCATENATION, concatenation, becomes<Concatenate>(), "one scale for all"},
+      {PACK, pack, becomes<Concatenate>(), "one scale for all"},
+      {PAD, pad, becomes<Pad>(), "constant pads"},
+      {PADV2, pad, becomes<Pad>(), "constant pads and value"},
+      {SLICE, slice, becomes<StridedSlice>(), "constant bounds"},
+      {STRIDED_SLICE, strided_slice, becomes<StridedSlice>(),
+       "constant bounds; no ellipsis_mask, new_axis_mask or offset"},
+      {TILE, tile, becomes<Repeat>(), "constant multiples"},
+      {RESIZE_NEAREST_NEIGHBOR, resize_nearest_neighbor, becomes<Resize>(),
+       "a size that follows from constants and shapes"},
+      {SPACE_TO_BATCH_ND, space_to_batch_nd, becomes<Pad, Transpose>(),
+       "one or two spatial axes; constant blocks and pads"},
+      {BATCH_TO_SPACE_ND, batch_to_space_nd, becomes<Reshape, Transpose, StridedSlice>(),
+       "one or two spatial axes; constant blocks and crops"},
+  };
+}
+
+}  // namespace vtakit::importer::tflite

@@ -4,11 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "host_operators.hpp"
+#include "check_limit.hpp"
 #include "inference.hpp"
-#include "vtakit/base/range_check.hpp"
 
-namespace vtakit::tflite {
+namespace vtakit::importer::tflite {
 namespace {
 
 /// More than any list of sizes or pads has.
@@ -24,16 +23,15 @@ int32_t only_output(const std::string& name, const Operator& op) {
 
 /// Arithmetic on shapes is done at once, since later layers need its results to be planned.
 std::optional<AnyTensor> fold(const Graph& graph, const Translation& translation,
-                              const std::vector<ValueId>& inputs) {
-  std::vector<const Value*> values;
+                              const std::vector<ValueId>& inputs, Evaluator evaluate) {
   std::vector<const AnyTensor*> tensors;
   for (const ValueId input : inputs) {
     if (!graph[input].constant || graph[input].type != ElementType::int32) return std::nullopt;
-    tensors.push_back(&*values.emplace_back(&graph[input])->constant);
+    tensors.push_back(&*graph[input].constant);
   }
-  const Shape shape = infer_result(translation.operation, values).shape;
+  const Shape shape = infer_result(translation.operation, graph, inputs).shape;
   if (element_count(shape) > max_integers) return std::nullopt;
-  AnyTensor result = run_on_host(translation.operation, tensors);
+  AnyTensor result = evaluate(translation.operation, tensors);
   shape_of(result) = translation.shape.value_or(shape);
   return result;
 }
@@ -68,7 +66,7 @@ ImageShape OperatorReader::image(std::size_t position) {
 vtakit::Quantization OperatorReader::quantization(std::size_t position, bool any_bytes) {
   const Value value = tensors_.declared(index(position));
   if (value.type != ElementType::int8 && !(any_bytes && value.quantization)) {
-    throw InputError(
+    throw UnsupportedError(
         fmt::format("its input \"{}\" is {}: each layer must be all float32 or all int8",
                     printable(value.name), name_of(value.type)));
   }
@@ -78,7 +76,8 @@ vtakit::Quantization OperatorReader::quantization(std::size_t position, bool any
 const AnyTensor& OperatorReader::constant(std::size_t position) {
   const Value& value = graph_[id(position)];
   if (!value.constant) {
-    throw InputError(fmt::format("its input \"{}\" must be a constant", printable(value.name)));
+    throw UnsupportedError(
+        fmt::format("its input \"{}\" must be a constant", printable(value.name)));
   }
   return *value.constant;
 }
@@ -117,15 +116,15 @@ std::vector<float> OperatorReader::float_bias(std::size_t position) const {
 
 vtakit::Quantization OperatorReader::result_quantization() const {
   if (!result_.quantization) {
-    throw InputError(fmt::format("its output is {}: each layer must be all float32 or all int8",
-                                 name_of(result_.type)));
+    throw UnsupportedError(fmt::format(
+        "its output is {}: each layer must be all float32 or all int8", name_of(result_.type)));
   }
   return *result_.quantization;
 }
 
 void OperatorReader::check_scale_is_kept(std::size_t position) {
   if (result_.quantization && quantization(position, /*any_bytes=*/true) != result_.quantization) {
-    throw InputError("its inputs and output must have one scale and zero point");
+    throw UnsupportedError("its inputs and output must have one scale and zero point");
   }
 }
 
@@ -141,19 +140,23 @@ Clip OperatorReader::clip_of(Activation activation) {
     case Activation::RELU_N1_TO_1: return {-1, 1};
     case Activation::RELU6: return {0, 6};
     default:
-      throw InputError(fmt::format("the fused activation {} ({}) is not supported",
-                                   static_cast<int>(activation), EnumNameActivation(activation)));
+      throw UnsupportedError(fmt::format("the fused activation {} ({}) is not supported",
+                                         static_cast<int>(activation),
+                                         EnumNameActivation(activation)));
   }
 }
 
-void OperatorReader::add_to_graph(Translate translate) {
+void OperatorReader::add_to_graph(Translate translate, Evaluator evaluate) {
   const std::string subject = describe(name_, result_.name);
   std::vector<ValueId> inputs;
   Translation translation = with_context(subject, [&] {
-    check_range("the number of inputs", std::ssize(operands_), 1, max_operands);
+    check_limit("the number of inputs", std::ssize(operands_), 1, max_operands);
     Translation found = translate(*this);
     for (const std::size_t position : found.operands) inputs.push_back(id(position));
-    if (!found.constant && found.then.empty()) found.constant = fold(graph_, found, inputs);
+    if (found.constant) return found;
+    // The translation has chosen the operands, not the file.
+    blaming_vtakit([&] { check_input_count(found.operation, inputs.size()); });
+    if (found.then.empty()) found.constant = fold(graph_, found, inputs, evaluate);
     return found;
   });
   ValueId output = translation.constant
@@ -170,4 +173,4 @@ void OperatorReader::add_to_graph(Translate translate) {
   graph_.add_file_tensor({result_.name, result_.name, name_, graph_[output].shape, output});
 }
 
-}  // namespace vtakit::tflite
+}  // namespace vtakit::importer::tflite

@@ -2,7 +2,7 @@
 
 #include "tflite/tensors.hpp"
 
-namespace vtakit::tflite {
+namespace vtakit::importer::tflite {
 
 /// One operator of the file. Operands go by their position among its inputs.
 class OperatorReader {
@@ -82,7 +82,7 @@ class OperatorReader {
   };
   using Translate = Translation (*)(OperatorReader&);
 
-  void add_to_graph(Translate translate);
+  void add_to_graph(Translate translate, Evaluator evaluate);
 
  private:
   int32_t index(std::size_t position) const;
@@ -104,4 +104,4 @@ class OperatorReader {
 
 using Translation = OperatorReader::Translation;
 
-}  // namespace vtakit::tflite
+}  // namespace vtakit::importer::tflite

@@ -1,10 +1,10 @@
 // TFLite's operators that vtakit takes only on shapes, and works out at once.
 
+#include "check_limit.hpp"
 #include "importer.hpp"
 #include "tflite/operators.hpp"
-#include "vtakit/base/range_check.hpp"
 
-namespace vtakit::tflite {
+namespace vtakit::importer::tflite {
 namespace {
 
 Translation known(const Shape& shape, const std::vector<int64_t>& values) {
@@ -14,12 +14,10 @@ Translation known(const Shape& shape, const std::vector<int64_t>& values) {
 
 std::vector<int64_t> sizes_in(OperatorReader& op) {
   if (op.type(0) != ElementType::int32 || op.shape(0).size() != 1) {
-    throw InputError("it is supported only on a shape");
+    throw UnsupportedError("it is supported only on a shape");
   }
   return op.integers(0);
 }
-
-}  // namespace
 
 Translation shape(OperatorReader& op) { return known({std::ssize(op.shape(0))}, op.shape(0)); }
 
@@ -27,7 +25,7 @@ Translation gather(OperatorReader& op) {
   const std::vector<int64_t> sizes = sizes_in(op);
   if (const auto* options = op.options<GatherOptions>()) {
     absolute_axis(options->axis(), 1);
-    check_range("batch_dims", options->batch_dims(), 0, 0);
+    check_limit("batch_dims", options->batch_dims(), 0, 0);
   }
   std::vector<int64_t> picked = op.integers(1);
   for (int64_t& index : picked) {
@@ -44,4 +42,15 @@ Translation reduce_prod(OperatorReader& op) {
   return known(options != nullptr && options->keep_dims() ? Shape{1} : Shape{}, {product});
 }
 
-}  // namespace vtakit::tflite
+}  // namespace
+
+std::vector<Row> shape_rows() {
+  using enum BuiltinOperator;
+  return {
+      {SHAPE, shape, becomes<>(), "slices, sums and products of shapes become nothing too"},
+      {GATHER, gather, becomes<>(), "of a shape"},
+      {REDUCE_PROD, reduce_prod, becomes<>(), "of a shape"},
+  };
+}
+
+}  // namespace vtakit::importer::tflite

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-namespace vtakit::tflite {
+namespace vtakit::importer::tflite {
 namespace {
 
 std::string name_of(const Tensor& tensor, int32_t index) {
@@ -14,7 +14,7 @@ std::string name_of(const Tensor& tensor, int32_t index) {
 
 Shape to_shape(const flatbuffers::Vector<int32_t>* list) {
   if (flatbuffers::VectorLength(list) > max_tensor_rank) {
-    throw InputError(
+    throw UnsupportedError(
         fmt::format("{} axes are over the limit of {}", list->size(), max_tensor_rank));
   }
   const std::vector<int32_t> sizes = to_vector(list);
@@ -23,7 +23,7 @@ Shape to_shape(const flatbuffers::Vector<int32_t>* list) {
 
 [[noreturn]] void refuse_type(const Tensor& tensor, std::string_view wanted) {
   const std::string_view found = EnumNameTensorType(tensor.type());
-  throw InputError(
+  throw UnsupportedError(
       fmt::format("its type is {}, but must be {}: each layer must be all float32 or all int8",
                   found.empty() ? "unknown" : found, wanted));
 }
@@ -57,9 +57,10 @@ int32_t saturate(int64_t value) {
 const Quantization& quantization_of(const Tensor& tensor) {
   const Quantization* quantization = tensor.quantization();
   if (quantization == nullptr || flatbuffers::VectorLength(quantization->scale()) == 0) {
-    throw InputError("it has no scale");
+    throw UnsupportedError("it has no scale");
   }
-  if (quantization->custom_kind() != 0) throw InputError("custom quantisation is not supported");
+  if (quantization->custom_kind() != 0)
+    throw UnsupportedError("custom quantisation is not supported");
   return *quantization;
 }
 
@@ -72,7 +73,7 @@ template <class Read>
 auto TensorReader::with_tensor(int32_t index, Read read) const {
   const Tensor& tensor = item(subgraph_.tensors(), index, "tensor");
   return with_context(describe("tensor", name_of(tensor, index)), [&] {
-    if (tensor.sparsity() != nullptr) throw InputError("sparse tensors are not supported");
+    if (tensor.sparsity() != nullptr) throw UnsupportedError("sparse tensors are not supported");
     return read(tensor);
   });
 }
@@ -94,7 +95,7 @@ template <class T>
 vtakit::Tensor<T> TensorReader::constant(const Tensor& tensor) const {
   const Shape shape = to_shape(tensor.shape());
   const std::span<const uint8_t> data = data_of(tensor);
-  if (data.empty()) throw InputError("it must be a constant");
+  if (data.empty()) throw UnsupportedError("it must be a constant");
   if (data.size() != element_count(shape) * sizeof(T)) {
     throw InputError(
         fmt::format("its {} bytes do not fit its shape {}", data.size(), to_string(shape)));
@@ -127,7 +128,7 @@ Value TensorReader::declared(int32_t index) const {
     const Quantization& quantization = quantization_of(tensor);
     if (quantization.scale()->size() != 1 ||
         flatbuffers::VectorLength(quantization.zero_point()) != 1) {
-      throw InputError("per-channel scales are supported only for weights");
+      throw UnsupportedError("per-channel scales are supported only for weights");
     }
     value.quantization = {to_vector(quantization.scale())[0],
                           saturate(to_vector(quantization.zero_point())[0])};
@@ -210,12 +211,12 @@ Weights TensorReader::weights(int32_t index, std::size_t rank, int filter_axis) 
     Weights weights{constant<int8_t>(tensor), to_vector(quantization.scale())};
     check_rank(weights.tensor.shape, rank);
     if (weights.scales.size() > 1 && quantization.axis() != filter_axis) {
-      throw InputError(
+      throw UnsupportedError(
           fmt::format("its scales run along axis {}, not {}", quantization.axis(), filter_axis));
     }
     if (std::ranges::any_of(to_vector(quantization.zero_point()),
                             [](int64_t z) { return z != 0; })) {
-      throw InputError("weights with a zero point other than 0 are not supported");
+      throw UnsupportedError("weights with a zero point other than 0 are not supported");
     }
     return weights;
   });
@@ -241,4 +242,4 @@ vtakit::Tensor<float> TensorReader::reals(int32_t index, std::optional<std::size
   });
 }
 
-}  // namespace vtakit::tflite
+}  // namespace vtakit::importer::tflite

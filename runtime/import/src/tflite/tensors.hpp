@@ -10,7 +10,7 @@
 #include "importer.hpp"
 #include "schema_generated.h"
 
-namespace vtakit::tflite {
+namespace vtakit::importer::tflite {
 
 /// A list of numbers from the file; one that is absent is empty.
 template <class T>
@@ -85,4 +85,4 @@ class TensorReader {
   bool is_resized_ = false;
 };
 
-}  // namespace vtakit::tflite
+}  // namespace vtakit::importer::tflite

@@ -37,7 +37,7 @@ struct FloatConvolution {
   ImageShape output() const { return shape().output(); }
 };
 
-/// Of the float layers of one network together: about a minute's work.
+/// Of all that the host multiplies for one network: about a minute's work for float convolutions.
 inline constexpr int64_t max_float_macs = int64_t{1} << 41;
 
 /// These throw InputError for what is inconsistent or over a limit.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,33 +13,6 @@ inline constexpr int64_t max_graph_layers = int64_t{1} << 16;
 /// Of all tensors and weights together.
 inline constexpr int64_t max_graph_bytes = int64_t{1} << 32;
 
-/// An index into `Graph::values`.
-using ValueId = std::size_t;
-
-/// What a model makes of axis 0 of an input.
-enum class FirstAxis : uint8_t {
-  /// It fixes the size. A longer array holds several samples.
-  fixed,
-  /// It leaves the size free, and treats each index alike and apart. The graph is that of one.
-  batch,
-  /// It leaves the size free, but the axis is no batch. The graph is right for its own size only.
-  sized,
-};
-
-/// A tensor that flows between operators.
-struct Value {
-  std::string name;
-  Shape shape;
-  ElementType type = ElementType::int8;
-  /// What the stored values mean, for whoever feeds or reads the graph. Operators have their own.
-  std::optional<Quantization> quantization;
-  std::optional<AnyTensor> constant;
-  /// Of an input.
-  FirstAxis first_axis = FirstAxis::fixed;
-  /// Of an input or an output: what a TFLite signature calls it.
-  std::string signature_name;
-};
-
 struct Node {
   std::string name;
   /// What the model's format calls the operator.
@@ -46,6 +20,9 @@ struct Node {
   Operator operation;
   std::vector<ValueId> inputs;
   ValueId output = 0;
+  /// The graph fills in these two: see `Inferred`.
+  int64_t macs = 0;
+  int64_t parameter_bytes = 0;
 };
 
 /// A tensor as the model's file has it, and the value that holds it.
@@ -72,7 +49,8 @@ struct NodeDetails {
 };
 
 /// A network, whatever file it came from. Every Graph that exists is consistent and within the
-/// limits: the functions that add to one throw InputError otherwise.
+/// limits: the functions that add to one throw InputError otherwise, which for a limit or a type is
+/// an UnsupportedError.
 class Graph {
  public:
   ValueId add_input(std::string name, Shape shape, ElementType type = ElementType::int8,
@@ -85,16 +63,27 @@ class Graph {
   void set_signature_name(ValueId id, std::string name) {
     values_.at(id).signature_name = std::move(name);
   }
+  void set_quantization(ValueId id, const Quantization& quantization);
   /// `tensor.value` is the result of a node.
   void add_file_tensor(FileTensor tensor);
   /// `node` is the index of a convolution among the nodes.
   void force_tiling(std::size_t node, const ForcedTiling& tiling);
 
-  /// For passes. Takes all nodes out, and hands each in turn to `rework`, which may change it,
-  /// `add` others before it, and then `put_back` a node with its result. Values keep their ids.
-  void rebuild(const std::function<void(Node)>& rework);
-  /// `node.output` exists already, and must have the size and type that the operator gives.
+  // For passes.
+
+  /// Values keep their ids, and each needs a node to be put back unless nothing reads it any more.
+  std::vector<Node> take_nodes();
+  /// `node.output` exists already. Throws InternalError unless the node fits its inputs, and gives
+  /// a result of that size and type.
   void put_back(Node node);
+  /// Takes all nodes out, and hands each in turn to `rework`, which may change it, `add` others
+  /// before it, and then `put_back` a node with its result.
+  void rebuild(const std::function<void(Node)>& rework);
+  /// Tells the file's tensors that other values hold the elements of these.
+  void redirect_file_tensors(const std::map<ValueId, ValueId>& replacements);
+  /// Drops the other nodes, and the values and file tensors that are then left over. The remaining
+  /// values get new ids, in the order of their nodes.
+  void keep_nodes(const std::vector<bool>& is_kept);
 
   /// The reference is good until the next value is added.
   const Value& operator[](ValueId id) const;
@@ -107,9 +96,9 @@ class Graph {
   const std::vector<FileTensor>& file_tensors() const { return file_tensors_; }
 
  private:
-  Value result_of(const Operator& operation, const std::vector<ValueId>& inputs) const;
   ValueId add_value(Value value, int64_t further_bytes = 0);
   void count_bytes(int64_t more);
+  void renumber_values();
 
   std::vector<Value> values_;
   std::vector<Node> nodes_;
@@ -118,9 +107,6 @@ class Graph {
   std::vector<FileTensor> file_tensors_;
   int64_t bytes_ = 0;
 };
-
-/// As the frameworks count them; 0 for all but convolutions.
-int64_t macs_of(const Node& node);
 
 /// As in `CONV_2D "stem"`, for messages.
 std::string describe(std::string_view op, std::string_view name);

@@ -20,8 +20,9 @@ inline Shape shape_in(ImageOrder order, const ImageShape& image) {
     case ImageOrder::nchw: return {batch, channels, height, width};
     case ImageOrder::nchwc:
       return {batch, ceil_div(channels, channel_block), height, width, channel_block};
-    default: return image.shape();
+    case ImageOrder::nhwc: break;
   }
+  return image.shape();
 }
 
 }  // namespace vtakit

@@ -1,6 +1,8 @@
 #pragma once
 
-// What a node of a graph can do. Each operator holds all the scales that it needs.
+// What a node of a graph can do. Each operator holds all the scales that it needs, and is followed
+// by its traits and by `infer`, which checks it against its inputs (see traits.hpp). A short
+// `infer` is written here, and a long one in src/inference.cpp.
 
 #include <array>
 #include <functional>
@@ -8,7 +10,7 @@
 #include "vtakit/runtime/convolution_layer.hpp"
 #include "vtakit/runtime/float_layer.hpp"
 #include "vtakit/runtime/tiling.hpp"
-#include "vtakit/runtime/view.hpp"
+#include "vtakit/runtime/traits.hpp"
 
 namespace vtakit {
 
@@ -19,6 +21,10 @@ struct QuantizedConvolution {
   OutputStage stage;
   ForcedTiling tiling;
 };
+template <>
+inline constexpr Traits traits<QuantizedConvolution>{
+    "CONV_2D", 1, Runs::on_device, "a convolution or a dense layer of int8, with its output stage"};
+Inferred infer(const QuantizedConvolution& convolution, const Operands& inputs);
 
 inline constexpr int64_t max_pool_taps = int64_t{1} << 23;
 inline constexpr int64_t max_pooled_values = int64_t{1} << 36;
@@ -52,6 +58,10 @@ struct Pool {
     return {Kind::mean, input, {.size = {input.height, input.width}}, {}, from, to};
   }
 };
+template <>
+inline constexpr Traits traits<Pool>{"POOL", 1, Runs::on_device,
+                                     "the maximum or the average under a window"};
+Inferred infer(const Pool& pool, const Operands& inputs);
 
 /// Of two int8 inputs, which broadcast as NumPy's do.
 struct Add {
@@ -61,12 +71,24 @@ struct Add {
   Clamp clamp;
   bool subtracts = false;
 };
+template <>
+inline constexpr Traits traits<Add>{"ADD", 2, Runs::on_device,
+                                    "the sum or the difference of int8, rescaled"};
+inline Inferred infer(const Add& add, const Operands& inputs) {
+  for (const Quantization& each : {add.a, add.b, add.sum}) validate(each);
+  validate(add.clamp);
+  return inputs.elementwise(inputs.type_among({ElementType::int8}));
+}
 
 // These move elements of any type. The first three cost nothing where the device can absorb them.
 
 struct Reshape {
   Shape shape;
 };
+template <>
+inline constexpr Traits traits<Reshape>{"RESHAPE", 1, Runs::on_device,
+                                        "the same elements in another shape"};
+Inferred infer(const Reshape& reshape, const Operands& inputs);
 
 struct Concatenate {
   int64_t axis = 0;
@@ -78,6 +100,10 @@ struct Concatenate {
     return input;
   }
 };
+template <>
+inline constexpr Traits traits<Concatenate>{"CONCATENATION", any_number, Runs::on_device,
+                                            "tensors joined along an axis"};
+Inferred infer(const Concatenate& concatenate, const Operands& inputs);
 
 struct Pad {
   /// One for each axis.
@@ -86,10 +112,17 @@ struct Pad {
   /// As it is stored.
   double value = 0;
 };
+template <>
+inline constexpr Traits traits<Pad>{"PAD", 1, Runs::on_device, "a tensor within a constant border"};
+Inferred infer(const Pad& pad, const Operands& inputs);
 
 struct Transpose {
   Axes axes;
 };
+template <>
+inline constexpr Traits traits<Transpose>{"TRANSPOSE", 1, Runs::on_host,
+                                          "the axes in another order"};
+Inferred infer(const Transpose& transpose, const Operands& inputs);
 
 struct StridedSlice {
   struct Range {
@@ -100,12 +133,20 @@ struct StridedSlice {
   /// One for each axis.
   std::vector<Range> ranges;
 };
+template <>
+inline constexpr Traits traits<StridedSlice>{"STRIDED_SLICE", 1, Runs::on_host,
+                                             "evenly spaced indices of each axis"};
+Inferred infer(const StridedSlice& slice, const Operands& inputs);
 
 /// As numpy.tile.
 struct Repeat {
   /// One for each axis.
   std::vector<int64_t> times;
 };
+template <>
+inline constexpr Traits traits<Repeat>{"TILE", 1, Runs::on_host,
+                                       "a tensor repeated along its axes"};
+Inferred infer(const Repeat& repeat, const Operands& inputs);
 
 inline constexpr int64_t max_resized_length = int64_t{1} << 16;
 
@@ -114,8 +155,12 @@ struct Resize {
   std::vector<int64_t> rows;
   std::vector<int64_t> columns;
 };
+template <>
+inline constexpr Traits traits<Resize>{"RESIZE", 1, Runs::on_host,
+                                       "an image from its nearest pixels"};
+Inferred infer(const Resize& resize, const Operands& inputs);
 
-// On the host, as are FloatConvolution, Clip, and a Rescale of int32 sums with their channels last.
+// On the host.
 
 /// Any function from int8 or uint8 to int8 or uint8.
 struct Lookup {
@@ -131,6 +176,10 @@ struct Lookup {
   static Lookup of_real(const std::function<float(float)>& function, Quantization from,
                         Quantization to);
 };
+template <>
+inline constexpr Traits traits<Lookup>{"LOOKUP", 1, Runs::on_host,
+                                       "any function of a byte, from a table"};
+Inferred infer(const Lookup& lookup, const Operands& inputs);
 
 /// Of two int8 inputs, which broadcast.
 struct Multiply {
@@ -139,6 +188,29 @@ struct Multiply {
   Quantization product;
   Clamp clamp;
 };
+template <>
+inline constexpr Traits traits<Multiply>{"MUL", 2, Runs::on_host, "the product of int8, rescaled"};
+Inferred infer(const Multiply& multiply, const Operands& inputs);
+
+/// The products of the matrices in the last two axes of two inputs, whose other axes broadcast.
+/// Both are float32, or both int8. Constant weights are better off in a convolution.
+///
+/// For int8 it is the sums of (a - its zero point) * (b - its zero point), in 32 bits, times
+/// a.scale * b.scale / product.scale. `product.rounding` chooses ONNX Runtime's product in float32,
+/// or else TFLite's two roundings.
+struct MatMul {
+  /// Whether an input has its last two axes the other way round.
+  bool transposes_a = false;
+  bool transposes_b = false;
+  Quantization a;
+  Quantization b;
+  Quantization product;
+  Clamp clamp;
+};
+template <>
+inline constexpr Traits traits<MatMul>{"MATMUL", 2, Runs::on_host,
+                                       "the matrix product of two tensors, of float32 or of int8"};
+Inferred infer(const MatMul& mat_mul, const Operands& inputs);
 
 /// Over the last axis: of float32, or of int8 as TFLite does it, to the scale 1/256 and the zero
 /// point -128.
@@ -146,17 +218,31 @@ struct Softmax {
   /// For int8, beta times the input's scale.
   double factor = 1;
 };
+template <>
+inline constexpr Traits traits<Softmax>{"SOFTMAX", 1, Runs::on_host,
+                                        "the softmax along the last axis"};
+Inferred infer(const Softmax& softmax, const Operands& inputs);
 
 /// From float32 to int8 or uint8.
 struct Quantize {
   Quantization to;
   ElementType result = ElementType::int8;
 };
+template <>
+inline constexpr Traits traits<Quantize>{"QUANTIZE", 1, Runs::on_host, "float32 as int8 or uint8"};
+Inferred infer(const Quantize& quantize, const Operands& inputs);
 
 /// From any integers to float32.
 struct Dequantize {
   Quantization from;
 };
+template <>
+inline constexpr Traits traits<Dequantize>{"DEQUANTIZE", 1, Runs::on_host, "integers as float32"};
+inline Inferred infer(const Dequantize& dequantize, const Operands& inputs) {
+  using enum ElementType;
+  validate(dequantize.from, inputs.type_among({int8, uint8, int32}));
+  return inputs.elementwise(float32);
+}
 
 /// Quantises float32 to int8 over its own range and 0, as ONNX's DynamicQuantizeLinear does to
 /// uint8. A node gives one of the three results.
@@ -171,6 +257,10 @@ struct DynamicQuantize {
 
   Part part = Part::values;
 };
+template <>
+inline constexpr Traits traits<DynamicQuantize>{"DYNAMIC_QUANTIZE", 1, Runs::on_host,
+                                                "float32 as int8, over the tensor's own range"};
+Inferred infer(const DynamicQuantize& quantize, const Operands& inputs);
 
 /// Of two float32 inputs, which broadcast. Two int32 inputs wrap, and cannot be divided; two int8
 /// inputs can only be compared.
@@ -186,15 +276,49 @@ enum class Arithmetic : uint8_t {
   lesser,
   greater,
 };
+template <>
+inline constexpr Traits traits<Arithmetic>{
+    "ARITHMETIC", 2, Runs::on_host,
+    "a sum, difference, product, quotient, minimum or maximum, without scales"};
+Inferred infer(Arithmetic kind, const Operands& inputs);
 
 /// Of float32, element by element.
 struct Map {
   std::function<float(float)> function;
 };
+template <>
+inline constexpr Traits traits<Map>{"MAP", 1, Runs::on_host, "any function of a float32"};
+inline Inferred infer(const Map& map, const Operands& inputs) {
+  if (!map.function) throw InputError("it has no function");
+  return inputs.elementwise(inputs.type_among({ElementType::float32}));
+}
+
+// These two are in float_layer.hpp.
+
+template <>
+inline constexpr Traits traits<FloatConvolution>{"FLOAT_CONV_2D", 1, Runs::on_host,
+                                                 "a convolution or a dense layer of float32"};
+Inferred infer(const FloatConvolution& layer, const Operands& inputs);
+
+template <>
+inline constexpr Traits traits<Clip>{"CLIP", 1, Runs::on_host, "float32 between two bounds"};
+inline Inferred infer(const Clip& clip, const Operands& inputs) {
+  validate(clip);
+  return inputs.elementwise(inputs.type_among({ElementType::float32}));
+}
+
+// A convolution's output stage (convolution_layer.hpp) by itself, on sums with their channels last.
+
+template <>
+inline constexpr Traits traits<Rescale>{"RESCALE", 1, Runs::on_device,
+                                        "a convolution's int32 sums as int8"};
+Inferred infer(const Rescale& rescale, const Operands& inputs);
 
 using Operator =
     std::variant<QuantizedConvolution, Pool, Add, Reshape, Concatenate, Pad, Transpose,
                  StridedSlice, Repeat, Resize, Lookup, Multiply, Softmax, Quantize, Dequantize,
-                 DynamicQuantize, Arithmetic, Map, FloatConvolution, Clip, Rescale>;
+                 DynamicQuantize, Arithmetic, Map, FloatConvolution, Clip, Rescale, MatMul>;
+
+const Traits& traits_of(const Operator& operation);
 
 }  // namespace vtakit

@@ -14,7 +14,8 @@ using Shape = std::vector<int64_t>;
 inline constexpr int64_t max_tensor_elements = int64_t{1} << 30;
 inline constexpr int64_t max_tensor_rank = 8;
 
-/// Throws InputError for a shape without elements or over the limits.
+/// Throws UnsupportedError for a shape without elements or over the limits, and InputError for a
+/// negative size.
 int64_t element_count(const Shape& shape);
 
 /// As in `1x32x32x3`.

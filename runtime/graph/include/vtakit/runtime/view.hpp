@@ -36,7 +36,8 @@ struct Indexing {
   void check_distinct() const;
 };
 
-/// The two must have one shape, and elements of 1 or 4 bytes. No other byte of `target` is written.
+/// The two must have one shape, and elements of 1, 2, 4 or 8 bytes. No other byte of `target` is
+/// written.
 void copy_elements(const void* source, const Indexing& from, void* target, const Indexing& to,
                    int64_t element_bytes);
 

@@ -1,0 +1,72 @@
+#pragma once
+
+// Operators whose result at each place depends on the inputs at that place.
+
+#include <algorithm>
+#include <array>
+
+#include "arithmetic/binary_functions.hpp"
+#include "arithmetic/exact_sum.hpp"
+#include "kernels/kernel.hpp"
+
+namespace vtakit::host {
+
+inline AnyTensor run(const Lookup& lookup, Tensors inputs) {
+  AnyTensor result = zeros(lookup.result, shape_of(*inputs[0]));
+  std::ranges::transform(storage_of(*inputs[0]), storage_of(result).begin(), [&](std::byte value) {
+    return std::byte{lookup.table[std::to_integer<uint8_t>(value)]};
+  });
+  return result;
+}
+
+/// For a core that lacks the instructions for it.
+inline AnyTensor run(const Add& add, Tensors inputs) {
+  const ExactSum exact(add);
+  std::array<int64_t, 256> first{};
+  std::array<int64_t, 256> second{};
+  for (int stored = -128; stored < 128; ++stored) {
+    first[stored + 128] = exact.widened(add.a, stored);
+    second[stored + 128] = (add.subtracts ? -1 : 1) * exact.widened(add.b, stored);
+  }
+  return each_pair<int8_t>(inputs, [&](int x, int y) {
+    return clamped(add.sum.zero_point + exact.to_output.apply(first[x + 128] + second[y + 128]),
+                   add.clamp);
+  });
+}
+
+inline AnyTensor run(const Multiply& op, Tensors inputs) {
+  const auto multiplier = Multiplier::from(op.product.rounding == Rounding::litert
+                                               ? double{op.a.scale} * op.b.scale / op.product.scale
+                                               : op.a.scale * op.b.scale / op.product.scale);
+  return each_pair<int8_t>(inputs, [&](int32_t x, int32_t y) {
+    if (op.product.rounding == Rounding::onnx) {
+      return clamped(op.product.quantize(op.a.dequantize(x) * op.b.dequantize(y)), op.clamp);
+    }
+    const int64_t product = int64_t{x - op.a.zero_point} * (y - op.b.zero_point);
+    return clamped(op.product.zero_point + multiplier.apply(product), op.clamp);
+  });
+}
+
+/// `Wide` holds any result, so that integers wrap only as they are stored.
+template <class T, class Wide>
+Tensor<T> calculate(Arithmetic kind, Tensors inputs) {
+  return with_function<Wide>(kind, [&](auto function) { return each_pair<T>(inputs, function); });
+}
+
+inline AnyTensor run(Arithmetic kind, Tensors inputs) {
+  const ElementType type = type_of(*inputs[0]);
+  if (type == ElementType::int32) return calculate<int32_t, int64_t>(kind, inputs);
+  if (type == ElementType::int8) return calculate<int8_t, int>(kind, inputs);
+  return calculate<float, float>(kind, inputs);
+}
+
+inline AnyTensor run(const Map& map, Tensors inputs) {
+  return each<float>(typed<float>(inputs[0]), map.function);
+}
+
+inline AnyTensor run(const Clip& clip, Tensors inputs) {
+  return each<float>(typed<float>(inputs[0]),
+                     [clip](float real) { return std::clamp(real, clip.min, clip.max); });
+}
+
+}  // namespace vtakit::host

@@ -1,0 +1,30 @@
+#include "support/manual_rows.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <gmock/gmock.h>
+
+#include "host_operators.hpp"
+#include "importer.hpp"
+
+namespace vtakit::test {
+
+Graph parse_as_the_manual_says(const Bytes& file, const ImportOptions& options) {
+  const bool is_tflite = importer::is_tflite(file);
+  std::map<std::string_view, importer::OperatorNames> allowed;
+  for (auto& row : is_tflite ? importer::tflite_operators() : importer::onnx_operators()) {
+    // A node does not know its domain.
+    auto& names = allowed[row.name.substr(row.name.rfind('.') + 1)] = std::move(row.becomes);
+    if (is_tflite) continue;
+    std::ranges::copy(importer::becomes<Quantize, Dequantize, Lookup>(), std::back_inserter(names));
+  }
+  const Graph translated = importer::import_model(file, options, host::evaluate);
+  for (const Node& node : translated.nodes()) {
+    EXPECT_THAT(allowed[node.op], testing::Contains(traits_of(node.operation).name))
+        << "in `becomes` of the row of " << node.op;
+  }
+  return parse_model(file, options);
+}
+
+}  // namespace vtakit::test
