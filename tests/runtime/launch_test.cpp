@@ -49,7 +49,7 @@ class Builder {
   ValueId pad(ValueId from, int32_t value) {
     return graph.add(Pad{{0, 1, 2, 0}, {0, 0, 1, 0}, 1.0 * value}, {from});
   }
-  ValueId on_host(ValueId from) {
+  ValueId lookup(ValueId from) {
     return graph.add(Lookup::of_stored([](int32_t x) { return -x; }), {from});
   }
 
@@ -137,7 +137,17 @@ TEST(Launch, CopiesAPartThatLiesElsewhereAlready) {
 TEST(Launch, IsNotEndedByAHostLayerThatNeedsNothingFromIt) {
   Builder b(7, {1, 4, 4, 16});
   const ValueId left = b.conv(b.input, 16);
-  EXPECT_EQ(places_of(b.run(b.add(left, b.on_host(b.input)))), "DHD in 1");
+  EXPECT_EQ(places_of(b.run(b.add(left, b.lookup(b.input)))), "DHD in 1");
+}
+
+TEST(Launch, FoldsATableIntoItsProducerOnVtax) {
+  Builder b(11, {1, 4, 4, 16});
+  const ValueId activated = b.lookup(b.conv(b.lookup(b.input), 16, {3, 3}));
+  const ValueId shared = b.lookup(b.mean(activated));
+  const ValueId sum = b.add(b.lookup(shared), shared);
+  const ValueId product =
+      b.graph.add(Multiply{{1, 3}, {1, -5}, {90, 1}}, {activated, b.lookup(sum)});
+  EXPECT_EQ(places_of(b.run(b.lookup(product), Config().with({"ISA=vtax"}))), "HDFDFDDFDF in 1");
 }
 
 TEST(Launch, ReusesTheMemoryOfDeadTensors) {
@@ -219,7 +229,7 @@ ValueId add_random_layer(Builder& b, int64_t block) {
       const int64_t columns = image.height / rows * image.width * image.channels;
       return b.graph.add(Reshape{{image.batch, 1, rows, columns}}, {from});
     }
-    case 6: return random.one_in(2) ? b.on_host(from) : b.mean(from);
+    case 6: return random.one_in(2) ? b.lookup(from) : b.mean(from);
     default:
       return b.conv(from, random.pick({block, block, image.channels, block + 1}),
                     {random.between(1, 3), random.pick({1, 3})});

@@ -42,6 +42,27 @@ TEST_P(OnTheDevice, AddIsExactForEveryPairOfBytes) {
   }
 }
 
+TEST_P(OnTheDevice, MultiplyIsExactForEveryPairOfBytes) {
+  const auto [a, b] = every_pair_of_bytes();
+  Random random(32 + config().depth(MemoryType::acc) + config().lanes());
+  for (int round = 0; round < (config().core().features.extended ? 3 : 1); ++round) {
+    const auto factor = [&] {
+      return Quantization{static_cast<float>(random.scale(-6, -1)), random.int32(-128, 127)};
+    };
+    const Multiply multiply{factor(), factor(), factor(), random_clamp(random)};
+    const double scale = multiply.a.scale * multiply.b.scale / multiply.product.scale;
+    Bytes8 expected = a;
+    for (std::size_t i = 0; i < expected.values.size(); ++i) {
+      const int64_t product =
+          int64_t{a.values[i] - multiply.a.zero_point} * (b.values[i] - multiply.b.zero_point);
+      expected.values[i] = static_cast<int8_t>(std::clamp<int64_t>(
+          multiply.product.zero_point + plain_scale(product, scale, Rounding::tflite),
+          multiply.clamp.min, multiply.clamp.max));
+    }
+    EXPECT_TRUE(same(result_of(multiply, {a, b}, config()), expected)) << "round " << round;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, OnTheDevice, testing::ValuesIn(all_configs()), config_name);
 INSTANTIATE_TEST_SUITE_P(Vtax, OnTheDevice, testing::ValuesIn(extended_configs()), config_name);
 

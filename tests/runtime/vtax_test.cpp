@@ -79,6 +79,7 @@ TEST(Vtax, AddsAndMultipliesAtTheRateOfTheBus) {
                                                          Multiply{{0.3F, 1}, {0.4F, -2}, {9, 3}}}) {
     const Statistics statistics =
         statistics_of(operation, {random.tensor(shape), random.tensor(shape)});
+    EXPECT_GT(statistics.cycles.value(), beats);
     EXPECT_LT(statistics.cycles.value(), 1.07 * static_cast<double>(beats));
   }
 }

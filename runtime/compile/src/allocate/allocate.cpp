@@ -158,6 +158,7 @@ class Allocator {
     reduce.src += entry_of(step.src);
     reduce.wgt += entry_of(step.wgt);
     reduce.scale += entry_of(step.scale);
+    reduce.table = entry_of(step.table);
     if (reduce.rows == 1) reduce.dst_factors.outer = reduce.src_factors.outer = 0;
     if (reduce.columns == 1) reduce.dst_factors.inner = 0;
     // A window may need several turns of its uops for one column.

@@ -27,6 +27,21 @@ bool read_unflattened(Convolution& layer, const ImageShape& image) {
   return false;
 }
 
+/// Whether vtax's output stage makes its bytes, and not the ALU, and has its table free.
+bool can_take_table(const DeviceLayer& layer) {
+  const Overloaded uses_output_stage{
+      [](const QuantizedConvolution& convolution) {
+        const auto* rescale = std::get_if<Rescale>(&convolution.stage);
+        return rescale != nullptr && rescale->rounding != Rounding::litert;
+      },
+      [](const Pool& pool) {
+        return pool.kind != Pool::Kind::mean || pool.to.rounding != Rounding::onnx;
+      },
+      [](const Add& /*add*/) { return true; }, [](const Multiply& /*multiply*/) { return true; },
+      [](const Lookup& /*lookup*/) { return false; }};
+  return !layer.table && std::visit(uses_output_stage, layer.operation);
+}
+
 }  // namespace
 
 bool LaunchPlan::take(std::size_t index) {
@@ -99,7 +114,8 @@ std::optional<TensorId> LaunchPlan::add(std::size_t index, const Node& node, con
   return output;
 }
 
-std::optional<TensorId> LaunchPlan::add(std::size_t index, const Node& node, const Add& sum) {
+std::optional<TensorId> LaunchPlan::add_elementwise(std::size_t index, const Node& node,
+                                                    const DeviceOperator& operation) {
   const auto shape_of = [&](ValueId value) { return (*graph_)[value].shape; };
   const Shape shape = broadcast_shape(shape_of(node.inputs[0]), shape_of(node.inputs[1]));
   const auto is_whole = [&](ValueId value) {
@@ -125,7 +141,23 @@ std::optional<TensorId> LaunchPlan::add(std::size_t index, const Node& node, con
     sources.push_back(read(input, image, is_whole(input) ? std::nullopt : std::optional(shape)));
   }
   const TensorId output = add_tensor(node.output, image);
-  launch_.layers.push_back({index, sum, sources, output});
+  launch_.layers.push_back({index, operation, sources, output});
+  return output;
+}
+
+std::optional<TensorId> LaunchPlan::add(std::size_t index, const Node& node, const Lookup& lookup) {
+  const ValueId input = node.inputs.front();
+  const TensorId source = computed_.at(input);
+  // Each layer makes the next tensor, so they are in order.
+  const auto producer = std::ranges::lower_bound(launch_.layers, source, {}, &DeviceLayer::output);
+  if ((*sole_readers_)[input] && launch_.tensors[source].value == input &&
+      producer != launch_.layers.end() && producer->output == source && can_take_table(*producer)) {
+    producer->table = lookup;
+    launch_.tensors[source].value = node.output;
+    return source;
+  }
+  const TensorId output = add_tensor(node.output, *image_of(input));
+  launch_.layers.push_back({index, lookup, {source}, output});
   return output;
 }
 

@@ -10,7 +10,11 @@ namespace vtakit::compiler {
 /// results the way they lie in device memory.
 class LaunchPlan {
  public:
-  LaunchPlan(const Graph& graph, const Config& config) : graph_(&graph), config_(&config) {}
+  /// For each value, the node that alone reads it, if there is one.
+  using SoleReaders = std::vector<std::optional<std::size_t>>;
+
+  LaunchPlan(const Graph& graph, const SoleReaders& sole_readers, const Config& config)
+      : graph_(&graph), sole_readers_(&sole_readers), config_(&config) {}
 
   /// For a node that the device can take. Returns false, and changes nothing, if the host must
   /// first lay one of its inputs out anew.
@@ -29,11 +33,20 @@ class LaunchPlan {
   std::optional<TensorId> add(std::size_t index, const Node& node,
                               QuantizedConvolution convolution);
   std::optional<TensorId> add(std::size_t index, const Node& node, const Pool& pool);
-  std::optional<TensorId> add(std::size_t index, const Node& node, const Add& sum);
+  std::optional<TensorId> add(std::size_t index, const Node& node, const Add& sum) {
+    return add_elementwise(index, node, sum);
+  }
+  std::optional<TensorId> add(std::size_t index, const Node& node, const Multiply& product) {
+    return add_elementwise(index, node, product);
+  }
+  std::optional<TensorId> add(std::size_t index, const Node& node, const Lookup& lookup);
   std::optional<TensorId> add(std::size_t index, const Node& node, const Concatenate& concatenate);
   std::optional<TensorId> add(std::size_t index, const Node& node, const Reshape& reshape);
   static std::optional<TensorId> add(std::size_t index, const Node& node, const Pad& pad);
   static std::optional<TensorId> add(std::size_t index, const Node& node, const Rescale& rescale);
+
+  std::optional<TensorId> add_elementwise(std::size_t index, const Node& node,
+                                          const DeviceOperator& operation);
 
   std::optional<ImageShape> image_of(ValueId value) const;
   bool can_read(ValueId value, const ImageShape& image) const {
@@ -44,6 +57,7 @@ class LaunchPlan {
   TensorId add_tensor(ValueId value, const ImageShape& image);
 
   const Graph* graph_;
+  const SoleReaders* sole_readers_;
   const Config* config_;
   PlacedLaunch launch_;
   std::vector<std::size_t> nodes_;

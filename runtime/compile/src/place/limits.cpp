@@ -37,6 +37,8 @@ ResourceUse ResourceUse::of(const Node& node, const Config& config) {
       },
       // These take a few steps for each element at most, which the limit on memory bounds.
       [](const Add& /*add*/) { return ResourceUse{}; },
+      [](const Multiply& /*multiply*/) { return ResourceUse{}; },
+      [](const Lookup& /*lookup*/) { return ResourceUse{}; },
       [](const Rescale& /*rescale*/) { return ResourceUse{}; },
       [](const Reshape& /*reshape*/) { return ResourceUse{}; },
       [](const Concatenate& /*concatenate*/) { return ResourceUse{}; },

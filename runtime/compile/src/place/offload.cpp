@@ -51,10 +51,27 @@ Conditions conditions_of(const Add& /*add*/) {
            }}};
 }
 
-Conditions conditions_of(const Reshape& /*reshape*/) {
-  return {{"its input comes from the device",
-           [](const Candidate& c) { return c.follows_device_layer; }}};
+constexpr Condition is_on_vtax{
+    "the core is vtax", [](const Candidate& c) { return c.config.core().features.extended; }};
+
+constexpr Condition follows_device_layer{"its input comes from the device",
+                                         [](const Candidate& c) { return c.follows_device_layer; }};
+
+Conditions conditions_of(const Multiply& /*multiply*/) {
+  return {is_on_vtax, {"it rounds as TFLite does", [](const Candidate& c) {
+                         return operator_of<Multiply>(c).product.rounding != Rounding::onnx;
+                       }}};
 }
+
+// The host is as quick to apply a table to what it packs or unpacks anyway.
+Conditions conditions_of(const Lookup& /*lookup*/) {
+  return {is_on_vtax, follows_device_layer, {"it gives int8", [](const Candidate& c) {
+                                               return operator_of<Lookup>(c).result ==
+                                                      ElementType::int8;
+                                             }}};
+}
+
+Conditions conditions_of(const Reshape& /*reshape*/) { return {follows_device_layer}; }
 
 // One that is still read after `fold_padding` has a reader that cannot.
 Conditions conditions_of(const Pad& /*pad*/) {

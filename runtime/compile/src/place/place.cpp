@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "passes/chains.hpp"
 #include "place/launch_plan.hpp"
 #include "place/offload.hpp"
 
@@ -37,7 +38,8 @@ class Placer {
         is_unread_(unread_pads(graph)),
         float_(fuse_float_layers(graph)),
         last_reader_(graph.values().size()),
-        open_(graph, config) {
+        sole_readers_(sole_readers(graph)),
+        open_(graph, sole_readers_, config) {
     result_.host_reasons.resize(graph.nodes().size());
     for (std::size_t index = 0; index < graph.nodes().size(); ++index) {
       if (is_unread_[index] || float_.is_taken_over[index]) continue;
@@ -86,7 +88,7 @@ class Placer {
         result_.steps.emplace_back(HostLayer{index});
       }
     }
-    open_ = LaunchPlan(graph_, config_);
+    open_ = LaunchPlan(graph_, sole_readers_, config_);
   }
 
   const Graph& graph_;
@@ -95,6 +97,7 @@ class Placer {
   FloatFusion float_;
   /// For each value, the last node that reads it; past the end for an output.
   std::vector<std::size_t> last_reader_;
+  LaunchPlan::SoleReaders sole_readers_;
   LaunchPlan open_;
   Placement result_;
 };

@@ -44,13 +44,17 @@ struct Result {
   TensorId tensor;
 };
 
+using DeviceOperator = std::variant<QuantizedConvolution, Pool, Add, Multiply, Lookup>;
+
 struct DeviceLayer {
   /// An index into the graph's nodes. A concatenation has a layer for each part that it copies.
   std::size_t node;
   /// As the device sees it: with folded taps, or with a kernel over what was flattened.
-  std::variant<QuantizedConvolution, Pool, Add> operation;
+  DeviceOperator operation;
   std::vector<TensorId> inputs;
   TensorId output;
+  /// A later node's, which the output stage applies on the way.
+  std::optional<Lookup> table;
 };
 
 /// Consecutive device layers. What passes between them stays in device memory.

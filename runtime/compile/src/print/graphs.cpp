@@ -41,6 +41,9 @@ std::string text_of(const Pool& pool) {
 
 std::string text_of(const Add& add) { return add.subtracts ? "difference" : "sum"; }
 
+std::string text_of(const Multiply& /*multiply*/) { return "product"; }
+std::string text_of(const Lookup& /*lookup*/) { return "through a table"; }
+
 std::string text_of(const Concatenate& concatenate) {
   return fmt::format("along {}axis {}", concatenate.new_axis ? "the new " : "", concatenate.axis);
 }
@@ -97,10 +100,11 @@ void print_launch(std::ostream& out, const PlacedLaunch& launch, const Graph& gr
                broadcast_to ? ", broadcast" : "",
                folding ? ", with the taps of each window as channels" : "");
   }
-  for (const auto& [node, operation, inputs, output] : launch.layers) {
-    fmt::print(out, "  {}\n    {} from {}: {}\n", heading_of(graph, node), tensor(output),
+  for (const auto& [node, operation, inputs, output, table] : launch.layers) {
+    fmt::print(out, "  {}\n    {} from {}: {}{}\n", heading_of(graph, node), tensor(output),
                listed('t', inputs),
-               std::visit([](const auto& each) { return text_of(each); }, operation));
+               std::visit([](const auto& each) { return text_of(each); }, operation),
+               table ? ", then through a table" : "");
   }
   for (const auto& [value, id] : launch.results) {
     fmt::print(out, "  the host reads t{} as %{}\n", id, value);

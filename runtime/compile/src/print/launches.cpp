@@ -83,7 +83,8 @@ class StepText {
         fmt::format("{} {} {}{}{}", name(step.dst, reduce.dst), reduce.clear ? "=" : sign, term,
                     reduce.wide ? " << 16" : "",
                     step.scale ? ", rescaled by " + name(*step.scale, reduce.scale) : "");
-    return fmt::format("{:<38} {}", effect, steps_text(reduce));
+    const std::string table = step.table ? ", through " + name(*step.table) : "";
+    return fmt::format("{:<38} {}", effect + table, steps_text(reduce));
   }
 
  private:

@@ -1,5 +1,6 @@
-// ADD and MUL on vtax. Both inputs go through INP, so they load while the tile before is computed,
-// and the two or three steps of an entry take less time than its four beats on a 64-bit bus.
+// ADD, MUL and lone tables on vtax. Both inputs go through INP, so they load while the tile before
+// is computed, and the two or three steps of an entry take less time than its four beats on a
+// 64-bit bus.
 
 #include <cmath>
 
@@ -130,6 +131,14 @@ void tile_multiply(TaskBuilder& builder, const Multiply& multiply, TensorLayout 
   const ChannelScale scale =
       channel_scale({multiplier_of(multiply)}, multiply.product.zero_point, multiply.clamp);
   tile_passes(builder, std::array{first, second, rescale}, {&scale, 1}, output);
+}
+
+void tile_copy(TaskBuilder& builder, TensorLayout input, TensorLayout output) {
+  flatten_together({&input, &output});
+  Pass copy = pass_over(input, {}, 1);
+  copy.reduce.clear = true;
+  copy.reduce.result = Reduce::Result::byte;
+  tile_passes(builder, {&copy, 1}, std::array{channel_scale({Multiplier::from(1)})}, output);
 }
 
 }  // namespace vtakit::compiler

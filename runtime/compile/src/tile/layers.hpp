@@ -17,10 +17,13 @@ void tile_pool(TaskBuilder& builder, const Pool& pool, const TensorLayout& input
 void tile_add(TaskBuilder& builder, const Add& add, TensorLayout a, TensorLayout b,
               TensorLayout output);
 
-/// These two are for vtax.
+/// These three are for vtax.
 void tile_add_by_reduce(TaskBuilder& builder, const Add& add, TensorLayout a, TensorLayout b,
                         TensorLayout output);
 void tile_multiply(TaskBuilder& builder, const Multiply& multiply, TensorLayout a, TensorLayout b,
                    TensorLayout output);
+
+/// Gives each byte as it is, and so through the builder's table.
+void tile_copy(TaskBuilder& builder, TensorLayout input, TensorLayout output);
 
 }  // namespace vtakit::compiler

@@ -25,6 +25,7 @@ MemoryType buffer_of(Role role) {
     case Role::inputs: return MemoryType::inp;
     case Role::weights: return MemoryType::wgt;
     case Role::scales: return MemoryType::scale;
+    case Role::table: return MemoryType::table;
     case Role::constants:
     case Role::register0:
     case Role::register1:
@@ -35,7 +36,7 @@ MemoryType buffer_of(Role role) {
 
 std::string_view name_of(Role role) {
   constexpr PerRole<std::string_view> names{
-      {"inputs", "weights", "scales", "constants", "r0", "r1", "r2"}};
+      {"inputs", "weights", "scales", "table", "constants", "r0", "r1", "r2"}};
   return names[role];
 }
 

@@ -40,10 +40,19 @@ struct Array {
 std::string short_name(std::string_view name);
 
 /// What a local is for. Those of one role take turns in the same slots of a buffer.
-enum class Role : uint8_t { inputs, weights, scales, constants, register0, register1, register2 };
+enum class Role : uint8_t {
+  inputs,
+  weights,
+  scales,
+  table,
+  constants,
+  register0,
+  register1,
+  register2
+};
 inline constexpr std::array all_roles{Role::inputs,    Role::weights,   Role::scales,
-                                      Role::constants, Role::register0, Role::register1,
-                                      Role::register2};
+                                      Role::table,     Role::constants, Role::register0,
+                                      Role::register1, Role::register2};
 template <class T>
 using PerRole = EnumArray<Role, T, all_roles.size()>;
 
@@ -94,6 +103,7 @@ struct ReductionStep {
   std::optional<Local> src;
   std::optional<Local> wgt;
   std::optional<Local> scale;
+  std::optional<Local> table;
 };
 
 struct StoreStep {

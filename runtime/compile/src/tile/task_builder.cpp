@@ -31,16 +31,26 @@ TaskBuilder::NewElements TaskBuilder::extend(ArrayId table, int64_t elements) {
           std::span(array.constants).subspan(first * element_bytes)};
 }
 
-void TaskBuilder::begin_group(const PerRole<Slots>& slots) {
+void TaskBuilder::set_table(const std::optional<Lookup>& table) {
+  table_.reset();
+  if (table) table_ = add_constants("table", MemoryType::table, table->table);
+}
+
+void TaskBuilder::begin_group(PerRole<Slots> slots) {
+  if (table_) slots[Role::table] = {config_.depth(MemoryType::table), 1};
   launch_.layers.back().groups.push_back({slots});
 }
 
 void TaskBuilder::begin_task(const Tile& tile) {
   launch_.layers.back().groups.back().tasks.push_back({tile});
   task_locals_ = {};
+  if (table_) load(Role::table, {*table_});
 }
 
-void TaskBuilder::begin_epilogue() { task().epilogue = task().steps.size(); }
+void TaskBuilder::begin_epilogue() {
+  if (table_) throw InternalError("a layer with a table does not use the output stage");
+  task().epilogue = task().steps.size();
+}
 
 Local TaskBuilder::load(Role role, const ArrayPart& part) {
   const Local local{role, task_locals_[role]++};
@@ -88,7 +98,13 @@ void TaskBuilder::reduce(ReductionStep step, std::span<const Uop> uops) {
 void TaskBuilder::add_reduce(ReductionStep step, std::span<const Uop> uops) {
   step.uops = intern(uops);
   step.loops.uop_count = std::ssize(uops);
+  if (step.loops.result == Reduce::Result::byte) give_bytes(step);
   add_instruction(step);
+}
+
+void TaskBuilder::give_bytes(ReductionStep& step) const {
+  step.loops.result = table_ ? Reduce::Result::table : Reduce::Result::byte;
+  if (table_) step.table = Local{Role::table};
 }
 
 void TaskBuilder::clear_first_sums() {
@@ -107,7 +123,7 @@ void TaskBuilder::rescale_last_sums(Local scales, bool per_block) {
     auto* reduce = std::get_if<ReductionStep>(&step);
     if (reduce == nullptr || !ended.insert(reduce->loops.dst).second) continue;
     reduce->scale = scales;
-    reduce->loops.result = Reduce::Result::byte;
+    give_bytes(*reduce);
     reduce->loops.scale = per_block ? reduce->loops.dst % blocks : 0;
     reduce->loops.scale_per_block = per_block;
   }

@@ -25,7 +25,9 @@ class TaskBuilder {
   };
   NewElements extend(ArrayId table, int64_t elements);
 
-  void begin_group(const PerRole<Slots>& slots);
+  /// For every byte that the output stage makes from now on.
+  void set_table(const std::optional<Lookup>& table);
+  void begin_group(PerRole<Slots> slots);
   void begin_task(const Tile& tile);
   void begin_epilogue();
 
@@ -50,6 +52,7 @@ class TaskBuilder {
   TileTask& task() { return launch_.layers.back().groups.back().tasks.back(); }
   UopListId intern(std::span<const Uop> uops);
   void add_reduce(ReductionStep step, std::span<const Uop> uops);
+  void give_bytes(ReductionStep& step) const;
   void add_instruction(const Step& step);
 
   struct Lexicographic {
@@ -62,6 +65,7 @@ class TaskBuilder {
   TiledLaunch& launch_;
   const Config& config_;
   std::map<std::vector<Uop>, UopListId, Lexicographic> known_lists_;
+  std::optional<ArrayId> table_;
   PerRole<int32_t> task_locals_{};
   /// So far, for refusing a launch before it fills the host's memory.
   int64_t constant_bytes_ = 0;

@@ -33,6 +33,7 @@ void tile_layer(TaskBuilder& builder, TiledLaunch& tiled, const DeviceLayer& lay
   };
   const bool is_extended = builder.config().core().features.extended;
   TiledLayer& result = tiled.layers.back();
+  builder.set_table(layer.table);
   std::visit(Overloaded{
                  [&](const QuantizedConvolution& convolution) {
                    result.plan = tile_convolution(builder, convolution, input, output);
@@ -42,6 +43,10 @@ void tile_layer(TaskBuilder& builder, TiledLaunch& tiled, const DeviceLayer& lay
                  [&](const Add& add) {
                    (is_extended ? tile_add_by_reduce : tile_add)(builder, add, operand(0),
                                                                  operand(1), output);
+                 },
+                 [&](const Lookup& lookup) {
+                   builder.set_table(lookup);
+                   tile_copy(builder, input, output);
                  },
                  [&](const Multiply& multiply) {
                    tile_multiply(builder, multiply, operand(0), operand(1), output);

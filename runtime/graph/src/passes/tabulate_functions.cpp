@@ -11,7 +11,7 @@
 //   c = Arithmetic(*, a, b)   a function of x
 //   y = Quantize(c)           one that gives bytes: y = Lookup(x)
 //
-// An operator that the device has is left out, since a table would bring its work to the host.
+// An operator that every core has is left out, since a table would bring its work to the host.
 
 #include <algorithm>
 #include <map>
@@ -64,7 +64,7 @@ class Tabulator {
 
  private:
   bool can_tabulate(const Node& node) const {
-    return traits_of(node.operation).runs == Runs::on_host &&
+    return traits_of(node.operation).runs != Runs::on_device &&
            infer_result(node.operation, graph_, node.inputs).is_elementwise;
   }
 

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "arithmetic/binary_functions.hpp"
+#include "arithmetic/exact_product.hpp"
 #include "arithmetic/exact_sum.hpp"
 #include "kernels/kernel.hpp"
 
@@ -35,9 +36,7 @@ inline AnyTensor run(const Add& add, Tensors inputs) {
 }
 
 inline AnyTensor run(const Multiply& op, Tensors inputs) {
-  const auto multiplier = Multiplier::from(op.product.rounding == Rounding::litert
-                                               ? double{op.a.scale} * op.b.scale / op.product.scale
-                                               : op.a.scale * op.b.scale / op.product.scale);
+  const Multiplier multiplier = multiplier_of(op);
   return each_pair<int8_t>(inputs, [&](int32_t x, int32_t y) {
     if (op.product.rounding == Rounding::onnx) {
       return clamped(op.product.quantize(op.a.dequantize(x) * op.b.dequantize(y)), op.clamp);

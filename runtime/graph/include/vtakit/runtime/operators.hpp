@@ -80,6 +80,37 @@ inline Inferred infer(const Add& add, const Operands& inputs) {
   return inputs.elementwise(inputs.type_among({ElementType::int8}));
 }
 
+/// Of two int8 inputs, which broadcast.
+struct Multiply {
+  Quantization a;
+  Quantization b;
+  Quantization product;
+  Clamp clamp;
+};
+template <>
+inline constexpr Traits traits<Multiply>{"MUL", 2, Runs::on_extended_device,
+                                         "the product of int8, rescaled"};
+Inferred infer(const Multiply& multiply, const Operands& inputs);
+
+/// Any function from int8 or uint8 to int8 or uint8.
+struct Lookup {
+  /// Indexed by the input's byte.
+  std::array<uint8_t, 256> table{};
+  ElementType result = ElementType::int8;
+
+  /// From stored value to stored value, saturated.
+  static Lookup of_stored(const std::function<int64_t(int32_t)>& function,
+                          ElementType input = ElementType::int8,
+                          ElementType result = ElementType::int8);
+  /// Dequantises int8, applies `function`, and quantises to int8.
+  static Lookup of_real(const std::function<float(float)>& function, Quantization from,
+                        Quantization to);
+};
+template <>
+inline constexpr Traits traits<Lookup>{"LOOKUP", 1, Runs::on_extended_device,
+                                       "any function of a byte, from a table"};
+Inferred infer(const Lookup& lookup, const Operands& inputs);
+
 // These move elements of any type. The first three cost nothing where the device can absorb them.
 
 struct Reshape {
@@ -161,36 +192,6 @@ inline constexpr Traits traits<Resize>{"RESIZE", 1, Runs::on_host,
 Inferred infer(const Resize& resize, const Operands& inputs);
 
 // On the host.
-
-/// Any function from int8 or uint8 to int8 or uint8.
-struct Lookup {
-  /// Indexed by the input's byte.
-  std::array<uint8_t, 256> table{};
-  ElementType result = ElementType::int8;
-
-  /// From stored value to stored value, saturated.
-  static Lookup of_stored(const std::function<int64_t(int32_t)>& function,
-                          ElementType input = ElementType::int8,
-                          ElementType result = ElementType::int8);
-  /// Dequantises int8, applies `function`, and quantises to int8.
-  static Lookup of_real(const std::function<float(float)>& function, Quantization from,
-                        Quantization to);
-};
-template <>
-inline constexpr Traits traits<Lookup>{"LOOKUP", 1, Runs::on_host,
-                                       "any function of a byte, from a table"};
-Inferred infer(const Lookup& lookup, const Operands& inputs);
-
-/// Of two int8 inputs, which broadcast.
-struct Multiply {
-  Quantization a;
-  Quantization b;
-  Quantization product;
-  Clamp clamp;
-};
-template <>
-inline constexpr Traits traits<Multiply>{"MUL", 2, Runs::on_host, "the product of int8, rescaled"};
-Inferred infer(const Multiply& multiply, const Operands& inputs);
 
 /// The products of the matrices in the last two axes of two inputs, whose other axes broadcast.
 /// Both are float32, or both int8. Constant weights are better off in a convolution.
