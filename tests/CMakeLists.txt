@@ -40,7 +40,7 @@ vtakit_tests(sim)
 target_include_directories(vtakit_sim_tests PRIVATE ${PROJECT_SOURCE_DIR}/sim/src)
 target_link_libraries(vtakit_sim_tests PRIVATE vtakit::tlm)
 
-# With the default, these are the configs of tests/hw/built_configs.hpp.
+# With both cores' default, these are the configs of tests/hw/built_configs.hpp.
 vtakit_rtl_library(vtakit_rtl_batch2 --set LOG_BATCH=1)
 vtakit_rtl_library(vtakit_rtl_block32 --set LOG_BLOCK=5 --set LOG_BUS_WIDTH=7)
 vtakit_rtl_library(vtakit_rtl_deep_uop
@@ -49,6 +49,12 @@ vtakit_rtl_library(vtakit_rtl_deep_uop
 vtakit_rtl_library(vtakit_rtl_narrow
   --set LOG_BLOCK=1 --set LOG_UOP_BUFF_SIZE=9 --set LOG_INP_BUFF_SIZE=10 --set LOG_WGT_BUFF_SIZE=7
   --set LOG_ACC_BUFF_SIZE=11 --set LOG_BUS_WIDTH=7 --set MAX_BURST=5)
+vtakit_rtl_library(vtakit_rtl_vtax_narrow
+  --set ISA=vtax --set LOG_BATCH=1 --set LOG_BLOCK=1 --set LOG_UOP_BUFF_SIZE=9 --set LOG_INP_BUFF_SIZE=10
+  --set LOG_WGT_BUFF_SIZE=7 --set LOG_ACC_BUFF_SIZE=11 --set LOG_BUS_WIDTH=7 --set MAX_BURST=5)
+vtakit_rtl_library(vtakit_rtl_vtax_deep
+  --set ISA=vtax --set LOG_BLOCK=2 --set LOG_UOP_BUFF_SIZE=18 --set LOG_INP_BUFF_SIZE=18
+  --set LOG_WGT_BUFF_SIZE=20 --set LOG_ACC_BUFF_SIZE=20)
 set(unobserved_rtl ${VTAKIT_RTL_DIR}/libunobserved.so)
 vtakit_rtl_library(vtakit_rtl_unobserved
   ${PROJECT_SOURCE_DIR}/hw/rtl vta_core --no-observe -o ${unobserved_rtl})
@@ -57,7 +63,8 @@ vtakit_rtl_library(vtakit_rtl_toy ${CMAKE_CURRENT_SOURCE_DIR}/hw/toy_core toy_co
   DEPENDS hw/toy_core/toy_core.v)
 add_custom_target(vtakit_test_rtl)
 add_dependencies(vtakit_test_rtl vtakit_rtl vtakit_rtl_batch2 vtakit_rtl_block32 vtakit_rtl_deep_uop
-                 vtakit_rtl_narrow vtakit_rtl_toy vtakit_rtl_unobserved)
+                 vtakit_rtl_narrow vtakit_rtl_vtax_narrow vtakit_rtl_vtax_deep vtakit_rtl_toy
+                 vtakit_rtl_unobserved)
 target_compile_definitions(vtakit_test_support
   PUBLIC VTAKIT_UNOBSERVED_RTL="${unobserved_rtl}" VTAKIT_TOY_RTL="${toy_rtl}")
 

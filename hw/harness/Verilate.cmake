@@ -54,9 +54,15 @@ function(vtakit_rtl_library target)
   add_dependencies(${target} vtakit_rtl_tools)
 endfunction()
 
-vtakit_rtl_library(vtakit_rtl)
+vtakit_rtl_library(vtakit_rtl_vta)
+vtakit_rtl_library(vtakit_rtl_vtax --set ISA=vtax)
+add_custom_target(vtakit_rtl)
+add_dependencies(vtakit_rtl vtakit_rtl_vta vtakit_rtl_vtax)
 # The same for installing, and so for other machines.
-vtakit_rtl_library(vtakit_packaged_rtl --any-cpu -o ${VTAKIT_RTL_DIR}/packaged/)
+vtakit_rtl_library(vtakit_packaged_vta --any-cpu -o ${VTAKIT_RTL_DIR}/packaged/)
+vtakit_rtl_library(vtakit_packaged_vtax --set ISA=vtax --any-cpu -o ${VTAKIT_RTL_DIR}/packaged/)
+add_custom_target(vtakit_packaged_rtl)
+add_dependencies(vtakit_packaged_rtl vtakit_packaged_vta vtakit_packaged_vtax)
 add_custom_target(vtakit_default_rtl ALL)
 add_dependencies(vtakit_default_rtl vtakit_packaged_rtl)
 
@@ -80,4 +86,4 @@ add_library(vtakit_harness OBJECT EXCLUDE_FROM_ALL harness/harness.cpp)
 add_dependencies(vtakit_harness vtakit_rtl_header)
 target_include_directories(vtakit_harness SYSTEM PRIVATE ${generated} ${verilator_include} ${verilator_include}/vltstd)
 target_compile_definitions(vtakit_harness
-  PRIVATE VTA_LOG_BATCH=0 VTA_LOG_BLOCK=4 VTA_LOG_BUS_WIDTH=6 VTAKIT_SETTINGS="")
+  PRIVATE VTA_ISA=1 VTA_LOG_BATCH=0 VTA_LOG_BLOCK=4 VTA_LOG_BUS_WIDTH=6 VTAKIT_SETTINGS="")

@@ -95,12 +95,17 @@ void sample(const Top& top, Outputs& out) {
     static_assert(sizeof top.obs_retire_index == sizeof out.retire_index);
     std::memcpy(out.retire_index.data(), &top.obs_retire_index, sizeof out.retire_index);
     constexpr std::size_t lanes = 1U << (VTA_LOG_BATCH + VTA_LOG_BLOCK);
-    out.writes = {
-        observed<4>(top.obs_uop_write, top.obs_uop_index, top.obs_uop_data),
-        observed<1U << 2 * VTA_LOG_BLOCK>(top.obs_wgt_write, top.obs_wgt_index, top.obs_wgt_data),
-        observed<lanes>(top.obs_inp_write, top.obs_inp_index, top.obs_inp_data),
-        observed<4 * lanes>(top.obs_acc_write, top.obs_acc_index, top.obs_acc_data),
-        observed<lanes>(top.obs_out_write, top.obs_out_index, top.obs_out_data)};
+    out.writes[0] = observed<4>(top.obs_uop_write, top.obs_uop_index, top.obs_uop_data);
+    out.writes[1] =
+        observed<1U << 2 * VTA_LOG_BLOCK>(top.obs_wgt_write, top.obs_wgt_index, top.obs_wgt_data);
+    out.writes[2] = observed<lanes>(top.obs_inp_write, top.obs_inp_index, top.obs_inp_data);
+    out.writes[3] = observed<4 * lanes>(top.obs_acc_write, top.obs_acc_index, top.obs_acc_data);
+    out.writes[4] = observed<lanes>(top.obs_out_write, top.obs_out_index, top.obs_out_data);
+  }
+  if constexpr (has_observation_port<Top> && VTA_ISA != 0) {
+    out.writes[5] = observed<16U << VTA_LOG_BLOCK>(top.obs_scale_write, top.obs_scale_index,
+                                                   top.obs_scale_data);
+    out.writes[6] = observed<256>(top.obs_table_write, top.obs_table_index, top.obs_table_data);
   }
 }
 

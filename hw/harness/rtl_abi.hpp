@@ -8,7 +8,7 @@
 namespace vtakit::rtl {
 
 /// Changes whenever anything in this file does.
-inline constexpr int abi_version = 2;
+inline constexpr int abi_version = 3;
 inline constexpr const char* entry_point = "vtakit_rtl_library";
 
 using Beat = std::array<std::uint8_t, 16>;
@@ -90,11 +90,11 @@ struct Outputs {
     std::uint32_t data = 0;
   } host;
 
-  // The observation port. Bits are for load, compute and store; writes are by memory type.
+  // The observation port. Bits are for load, compute and store; writes are by buffer.
   std::uint8_t active = 0;
   std::uint8_t retire = 0;
   std::array<std::uint32_t, 3> retire_index{};
-  std::array<BufferWrite, 5> writes;
+  std::array<BufferWrite, 7> writes;
 };
 
 struct Library {

@@ -21,7 +21,7 @@ int main(int argc, char** argv) try {
   const auto config =
       file ? vtakit::Config::load(*file, settings) : vtakit::Config().with(settings);
   fmt::print("{}\n{}\n", vtakit::rtl::own_library(config).string(),
-             fmt::join(vtakit::rtl::settings_of(config), "\n"));
+             fmt::join(vtakit::rtl::macros_of(config), "\n"));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "build-rtl: %s\n", error.what());
   return 2;

@@ -1,4 +1,4 @@
-// The compute module: fills UOP and ACC, and runs GEMM and ALU into ACC and OUT.
+// The compute module: fills UOP and ACC, and runs GEMM, ALU and on vtax REDUCE into ACC and OUT.
 module vta_compute
   import vta_pkg::*;
   import vta_pkg_isa::*;
@@ -12,6 +12,18 @@ module vta_compute
     input  word_t        acc_base_i,
     output logic         busy_o,
     output fault_e       fault_o,
+    output logic         step_o,
+
+    // Only vtax has these: a REDUCE's second slot, and the load module's writes.
+    /* verilator lint_off UNUSEDSIGNAL */
+    input reduce_tail_t                    tail_i,
+    input logic                            scale_write_i,
+    input logic         [   ScaleBits-1:0] scale_index_i,
+    input scale_t                          scale_data_i,
+    input logic                            table_write_i,
+    input logic         [TableRowBits-1:0] table_row_i,
+    input beat_t                           table_data_i,
+    /* verilator lint_on UNUSEDSIGNAL */
 
     output burst_t    burst_o,
     input  logic      grant_i,
@@ -22,16 +34,17 @@ module vta_compute
     output logic                uop_read_o,
     output logic  [UopBits-1:0] uop_read_index_o,
     input  word_t               uop_i,
-    output logic                operands_read_o,
+    output logic                inp_read_o,
     output logic  [InpBits-1:0] inp_read_index_o,
     input  inp_t                inp_i,
+    output logic                wgt_read_o,
     output logic  [WgtBits-1:0] wgt_read_index_o,
     input  wgt_t                wgt_i,
     output logic                acc_read_o,
     output logic  [AccBits-1:0] acc_read_index_o,
     input  acc_t                acc_i,
 
-    // Their write ports. OUT is written at ACC's index.
+    // Their write ports.
     output logic  [UopWays-1:0] uop_write_o,
     output logic  [UopBits-1:0] uop_index_o,
     output word_t [UopWays-1:0] uop_data_o,
@@ -39,11 +52,17 @@ module vta_compute
     output logic  [AccBits-1:0] acc_index_o,
     output acc_t  [AccWays-1:0] acc_data_o,
     output logic                out_write_o,
-    output out_t                out_data_o
+    output logic  [AccBits-1:0] out_index_o,
+    output out_t                out_data_o,
+
+    // ACC's writes as the observation port shows them, each within its instruction's turn.
+    output logic [AccWays-1:0] shown_write_o,
+    output logic [AccBits-1:0] shown_index_o,
+    output acc_t [AccWays-1:0] shown_data_o
 );
   localparam int WordWays = larger(1, BeatBytes >> LogAccBytes);
 
-  logic is_load, is_loop, loading, computing, bad_index;
+  logic is_load, is_loop, loading, computing, bad_index, result_write;
   load_format_t format;
   fault_e load_fault;
   fill_t fill;
@@ -59,6 +78,7 @@ module vta_compute
     unique0 case (instruction_i.opcode)
       OpLoad: is_load = 1'b1;
       OpGemm, OpAlu: is_loop = 1'b1;
+      OpReduce: is_loop = Extended;
       OpStore, OpFinish: ;
     endcase
 
@@ -67,7 +87,7 @@ module vta_compute
       MemUop: format = '{uop_base_i, 4'(LogUopBytes), 5'(UopBits)};
       MemAcc: format = '{acc_base_i, 4'(LogAccBytes), 5'(AccBits)};
       MemAcc8bit: format = '{acc_base_i, 4'(LogInpBytes), 5'(AccBits)};
-      MemInp, MemWgt, MemOut: ;  // Fetch sends none of these here.
+      MemInp, MemWgt, MemOut, MemScale, MemTable: ;  // Fetch sends none of these here.
     endcase
   end
 
@@ -121,25 +141,90 @@ module vta_compute
       .data_o  (bytes)
   );
 
-  vta_datapath u_datapath (
-      .start_i    (start_i && is_loop),
-      .busy_o     (computing),
-      .fault_o    (bad_index),
-      .uop_index_o(uop_read_index_o),
-      .inp_index_o(inp_read_index_o),
-      .wgt_index_o(wgt_read_index_o),
-      .acc_index_o(acc_read_index_o),
-      .write_o    (out_write_o),
-      .index_o    (result_index),
-      .result_o   (result),
-      .*
-  );
+  if (Extended) begin : g_vtax
+    logic final_valid, filling;
+    acc_t final_result;
+
+    vtax_datapath u_datapath (
+        .clk_i,
+        .rst_ni,
+        .start_i      (start_i && is_loop),
+        .instruction_i,
+        .tail_i,
+        .busy_o       (computing),
+        .fault_o      (bad_index),
+        .step_o,
+        .scale_write_i,
+        .scale_index_i,
+        .scale_data_i,
+        .table_write_i,
+        .table_row_i,
+        .table_data_i,
+        .uop_read_o,
+        .uop_index_o  (uop_read_index_o),
+        .uop_i,
+        .inp_read_o,
+        .inp_index_o  (inp_read_index_o),
+        .inp_i,
+        .wgt_read_o,
+        .wgt_index_o  (wgt_read_index_o),
+        .wgt_i,
+        .acc_read_o,
+        .acc_read_index_o,
+        .acc_i,
+        .acc_write_o  (result_write),
+        .acc_index_o  (result_index),
+        .acc_data_o   (result),
+        .out_write_o,
+        .out_index_o,
+        .out_data_o,
+        .final_valid_o(final_valid),
+        .final_o      (final_result)
+    );
+
+    // A sum may reach ACC before the last instruction has retired, so the last stage shows it.
+    assign filling = words_write != 0 || bytes_write != 0;
+    assign shown_write_o = filling ? acc_write_o : AccWays'(final_valid);
+    assign shown_index_o = filling ? acc_index_o : out_index_o;
+    assign shown_data_o = filling ? acc_data_o : {AccWays{final_result}};
+  end else begin : g_vta
+    vta_datapath u_datapath (
+        .clk_i,
+        .rst_ni,
+        .start_i        (start_i && is_loop),
+        .instruction_i,
+        .busy_o         (computing),
+        .fault_o        (bad_index),
+        .uop_read_o,
+        .uop_index_o    (uop_read_index_o),
+        .uop_i,
+        .operands_read_o(inp_read_o),
+        .inp_index_o    (inp_read_index_o),
+        .inp_i,
+        .wgt_index_o    (wgt_read_index_o),
+        .wgt_i,
+        .acc_read_o,
+        .acc_index_o    (acc_read_index_o),
+        .acc_i,
+        .write_o        (result_write),
+        .index_o        (result_index),
+        .result_o       (result)
+    );
+
+    assign wgt_read_o = inp_read_o;
+    assign step_o = result_write;
+    assign out_write_o = result_write, out_index_o = acc_index_o;
+    for (genvar lane = 0; lane < Lanes; lane++) begin : g_lane
+      assign out_data_o[lane] = result[lane][7:0];
+    end
+    assign shown_write_o = acc_write_o, shown_index_o = acc_index_o, shown_data_o = acc_data_o;
+  end
 
   assign busy_o  = loading || computing;
   assign fault_o = bad_index ? FaultBufferRange : load_fault;
 
   always_comb begin
-    acc_write_o = AccWays'(out_write_o) | AccWays'(words_write) | bytes_write;
+    acc_write_o = AccWays'(result_write) | AccWays'(words_write) | bytes_write;
     acc_index_o = result_index;
     for (int way = 0; way < AccWays; way++) acc_data_o[way] = result;
     if (words_write != 0) begin
@@ -151,9 +236,5 @@ module vta_compute
         acc_data_o[i/Lanes][i%Lanes] = int'(signed'(bytes[i/Lanes][i%Lanes]));
       end
     end
-  end
-
-  for (genvar lane = 0; lane < Lanes; lane++) begin : g_lane
-    assign out_data_o[lane] = result[lane][7:0];
   end
 endmodule

@@ -1,4 +1,4 @@
-// The VTA core: four modules, five buffers, an AXI4 master and an AXI4-Lite slave.
+// The core, vta or vtax: four modules, their buffers, an AXI4 master and an AXI4-Lite slave.
 // The reset is synchronous, and must last eight cycles.
 module vta_core
   import vta_pkg::*;
@@ -31,6 +31,13 @@ module vta_core
     output logic                obs_out_write,
     output logic  [AccBits-1:0] obs_out_index,
     output out_t                obs_out_data,
+    // Always 0 on vta.
+    output logic                   obs_scale_write,
+    output logic   [ScaleBits-1:0] obs_scale_index,
+    output scale_t                 obs_scale_data,
+    output logic                   obs_table_write,
+    output logic   [TableBits-1:0] obs_table_index,
+    output table_t                 obs_table_data,
 `endif
 
     output logic                  m_axi_arvalid,
@@ -100,10 +107,18 @@ module vta_core
 
   numbered_t dispatched;
   logic [2:0] dispatch, full;
-  logic start[3], busy[3];
-  // Only the observation port needs this.
+  logic start[3], busy[3], step;
+  reduce_tail_t tail;
+  // Only the observation port needs these.
   /* verilator lint_off UNUSEDSIGNAL */
   logic retire[3];
+  word_t retire_index[3];
+  logic [AccWays-1:0] shown_write;
+  logic [AccBits-1:0] shown_index;
+  acc_t [AccWays-1:0] shown_data;
+  logic table_write;
+  logic [TableBits-1:0] table_index;
+  table_t table_data;
   /* verilator lint_on UNUSEDSIGNAL */
   instruction_t instruction[3];
   token_req_t to_prev[3], to_next[3];
@@ -119,11 +134,16 @@ module vta_core
   logic [WgtWays-1:0] wgt_write;
   logic [InpWays-1:0] inp_write;
   logic [AccWays-1:0] acc_write;
-  logic out_write, uop_read, operands_read, acc_read, out_read;
+  logic out_write, scale_write, table_row_write;
+  logic uop_read, inp_read, wgt_read, acc_read, out_read;
   logic [UopBits-1:0] uop_index, uop_read_index;
   logic [WgtBits-1:0] wgt_index, wgt_read_index;
   logic [InpBits-1:0] inp_index, inp_read_index;
-  logic [AccBits-1:0] acc_index, acc_read_index, out_read_index;
+  logic [AccBits-1:0] acc_index, acc_read_index, out_index, out_read_index;
+  logic [ScaleBits-1:0] scale_index;
+  logic [TableRowBits-1:0] table_row;
+  scale_t scale_data;
+  beat_t table_row_data;
   out_t out_data;
   out_t [InpWays-1:0] out_read_data;
   // Compute reads one entry at a time.
@@ -169,7 +189,7 @@ module vta_core
       .rst_ni,
       .launch_i (launch),
       .finish_i (start[Compute] && instruction[Compute].opcode == OpFinish),
-      .step_i   (out_write),
+      .step_i   (step),
       .active_i (active),
       .pending_i(pending),
       .fault_i  (fault),
@@ -205,28 +225,53 @@ module vta_core
   );
 
   for (genvar m = Load; m <= Store; m++) begin : g_module
-    vta_issue #(
-        .HasPrev(m != Load),
-        .HasNext(m != Store)
-    ) u_issue (
-        .clk_i,
-        .clear_i      (clear),
-        .halt_i       (halt),
-        .dispatch_i   (dispatch[m]),
-        .dispatched_i (dispatched),
-        .full_o       (full[m]),
-        .prev_o       (to_prev[m]),
-        .prev_i       (from_prev[m]),
-        .next_o       (to_next[m]),
-        .next_i       (from_next[m]),
-        .start_o      (start[m]),
-        .instruction_o(instruction[m]),
-        .busy_i       (busy[m]),
-        .active_o     (active[m]),
-        .pending_o    (pending[m]),
-        .retire_o     (retire[m]),
-        .index_o      (index[m])
-    );
+    if (Extended && m == Compute) begin : g_overlapping
+      vtax_issue u_issue (
+          .clk_i,
+          .clear_i       (clear),
+          .halt_i        (halt),
+          .dispatch_i    (dispatch[m]),
+          .dispatched_i  (dispatched),
+          .full_o        (full[m]),
+          .prev_o        (to_prev[m]),
+          .prev_i        (from_prev[m]),
+          .next_o        (to_next[m]),
+          .next_i        (from_next[m]),
+          .start_o       (start[m]),
+          .instruction_o (instruction[m]),
+          .tail_o        (tail),
+          .busy_i        (busy[m]),
+          .active_o      (active[m]),
+          .pending_o     (pending[m]),
+          .index_o       (index[m]),
+          .retire_o      (retire[m]),
+          .retire_index_o(retire_index[m])
+      );
+    end else begin : g_one_at_a_time
+      vta_issue #(
+          .HasPrev(m != Load),
+          .HasNext(m != Store)
+      ) u_issue (
+          .clk_i,
+          .clear_i      (clear),
+          .halt_i       (halt),
+          .dispatch_i   (dispatch[m]),
+          .dispatched_i (dispatched),
+          .full_o       (full[m]),
+          .prev_o       (to_prev[m]),
+          .prev_i       (from_prev[m]),
+          .next_o       (to_next[m]),
+          .next_i       (from_next[m]),
+          .start_o      (start[m]),
+          .instruction_o(instruction[m]),
+          .busy_i       (busy[m]),
+          .active_o     (active[m]),
+          .pending_o    (pending[m]),
+          .retire_o     (retire[m]),
+          .index_o      (index[m])
+      );
+      assign retire_index[m] = index[m];
+    end
   end
 
   for (genvar m = Load; m < Store; m++) begin : g_link
@@ -238,28 +283,41 @@ module vta_core
     );
   end
 
+  if (!Extended) begin : g_no_tail
+    assign tail = '0;
+  end
   assign from_prev[Load]  = '0;
   assign from_next[Store] = '0;
 
   vta_load u_load (
       .clk_i,
       .rst_ni,
-      .start_i      (start[Load]),
-      .instruction_i(instruction[Load]),
-      .inp_base_i   (settings.inp_base),
-      .wgt_base_i   (settings.wgt_base),
-      .busy_o       (busy[Load]),
-      .fault_o      (fault[Load]),
-      .burst_o      (burst[LoadId]),
-      .grant_i      (grant[LoadId]),
-      .read_i       (read[LoadId]),
-      .beat_i       (beat),
-      .inp_write_o  (inp_write),
-      .inp_index_o  (inp_index),
-      .inp_data_o   (inp_data),
-      .wgt_write_o  (wgt_write),
-      .wgt_index_o  (wgt_index),
-      .wgt_data_o   (wgt_data)
+      .start_i          (start[Load]),
+      .instruction_i    (instruction[Load]),
+      .inp_base_i       (settings.inp_base),
+      .wgt_base_i       (settings.wgt_base),
+      .acc_base_i       (settings.acc_base),
+      .busy_o           (busy[Load]),
+      .fault_o          (fault[Load]),
+      .burst_o          (burst[LoadId]),
+      .grant_i          (grant[LoadId]),
+      .read_i           (read[LoadId]),
+      .beat_i           (beat),
+      .inp_write_o      (inp_write),
+      .inp_index_o      (inp_index),
+      .inp_data_o       (inp_data),
+      .wgt_write_o      (wgt_write),
+      .wgt_index_o      (wgt_index),
+      .wgt_data_o       (wgt_data),
+      .scale_write_o    (scale_write),
+      .scale_index_o    (scale_index),
+      .scale_data_o     (scale_data),
+      .table_row_write_o(table_row_write),
+      .table_row_o      (table_row),
+      .table_row_data_o (table_row_data),
+      .table_write_o    (table_write),
+      .table_index_o    (table_index),
+      .table_data_o     (table_data)
   );
 
   vta_compute u_compute (
@@ -271,6 +329,14 @@ module vta_core
       .acc_base_i      (settings.acc_base),
       .busy_o          (busy[Compute]),
       .fault_o         (fault[Compute]),
+      .step_o          (step),
+      .tail_i          (tail),
+      .scale_write_i   (scale_write),
+      .scale_index_i   (scale_index),
+      .scale_data_i    (scale_data),
+      .table_write_i   (table_row_write),
+      .table_row_i     (table_row),
+      .table_data_i    (table_row_data),
       .burst_o         (burst[ComputeId]),
       .grant_i         (grant[ComputeId]),
       .read_i          (read[ComputeId]),
@@ -278,9 +344,10 @@ module vta_core
       .uop_read_o      (uop_read),
       .uop_read_index_o(uop_read_index),
       .uop_i           (uop_read_data[0]),
-      .operands_read_o (operands_read),
+      .inp_read_o      (inp_read),
       .inp_read_index_o(inp_read_index),
       .inp_i           (inp_read_data[0]),
+      .wgt_read_o      (wgt_read),
       .wgt_read_index_o(wgt_read_index),
       .wgt_i           (wgt_read_data[0]),
       .acc_read_o      (acc_read),
@@ -293,7 +360,11 @@ module vta_core
       .acc_index_o     (acc_index),
       .acc_data_o      (acc_data),
       .out_write_o     (out_write),
-      .out_data_o      (out_data)
+      .out_index_o     (out_index),
+      .out_data_o      (out_data),
+      .shown_write_o   (shown_write),
+      .shown_index_o   (shown_index),
+      .shown_data_o    (shown_data)
   );
 
   vta_store u_store (
@@ -318,7 +389,7 @@ module vta_core
       .b_error_i    (m_axi_bresp != Okay)
   );
 
-  // The buffers.
+  // The buffers. SCALE and TABLE are part of vtax's output stage.
 
   vta_buffer #(.Width($bits(word_t)), .Bits(UopBits), .Ways(UopWays)) u_uop (
       .clk_i,
@@ -329,13 +400,13 @@ module vta_core
   vta_buffer #(.Width($bits(wgt_t)), .Bits(WgtBits), .Ways(WgtWays)) u_wgt (
       .clk_i,
       .write_i(wgt_write), .write_index_i(wgt_index), .write_data_i(wgt_data),
-      .read_i(operands_read), .read_index_i(wgt_read_index), .read_data_o(wgt_read_data)
+      .read_i(wgt_read), .read_index_i(wgt_read_index), .read_data_o(wgt_read_data)
   );
 
   vta_buffer #(.Width($bits(inp_t)), .Bits(InpBits), .Ways(InpWays)) u_inp (
       .clk_i,
       .write_i(inp_write), .write_index_i(inp_index), .write_data_i(inp_data),
-      .read_i(operands_read), .read_index_i(inp_read_index), .read_data_o(inp_read_data)
+      .read_i(inp_read), .read_index_i(inp_read_index), .read_data_o(inp_read_data)
   );
 
   vta_buffer #(.Width($bits(acc_t)), .Bits(AccBits), .Ways(AccWays)) u_acc (
@@ -346,7 +417,7 @@ module vta_core
 
   vta_buffer #(.Width($bits(out_t)), .Bits(AccBits), .Ways(InpWays)) u_out (
       .clk_i,
-      .write_i(InpWays'(out_write)), .write_index_i(acc_index), .write_data_i({InpWays{out_data}}),
+      .write_i(InpWays'(out_write)), .write_index_i(out_index), .write_data_i({InpWays{out_data}}),
       .read_i(out_read), .read_index_i(out_read_index), .read_data_o(out_read_data)
   );
 
@@ -389,12 +460,14 @@ module vta_core
   for (genvar m = Load; m <= Store; m++) begin : g_observe
     assign obs_active[m] = active[m];
     assign obs_retire[m] = retire[m];
-    assign obs_retire_index[m] = index[m];
+    assign obs_retire_index[m] = retire_index[m];
   end
   assign obs_uop_write = uop_write, obs_uop_index = uop_index, obs_uop_data = uop_data;
   assign obs_wgt_write = wgt_write, obs_wgt_index = wgt_index, obs_wgt_data = wgt_data;
   assign obs_inp_write = inp_write, obs_inp_index = inp_index, obs_inp_data = inp_data;
-  assign obs_acc_write = acc_write, obs_acc_index = acc_index, obs_acc_data = acc_data;
-  assign obs_out_write = out_write, obs_out_index = acc_index, obs_out_data = out_data;
+  assign obs_acc_write = shown_write, obs_acc_index = shown_index, obs_acc_data = shown_data;
+  assign obs_out_write = out_write, obs_out_index = out_index, obs_out_data = out_data;
+  assign obs_scale_write = scale_write, obs_scale_index = scale_index, obs_scale_data = scale_data;
+  assign obs_table_write = table_write, obs_table_index = table_index, obs_table_data = table_data;
 `endif
 endmodule

@@ -1,4 +1,4 @@
-// Carries out GEMM and ALU instructions: the sequencer, the two pipelines, and their way to ACC.
+// Carries out GEMM and ALU on vta: the sequencer, the two pipelines, and their way to ACC.
 module vta_datapath
   import vta_pkg::*;
   import vta_pkg_isa::*;
@@ -59,7 +59,7 @@ module vta_datapath
         is_alu = 1'b1;
         bad_source = !use_imm && step.src >> AccBits != 0;
       end
-      OpLoad, OpStore, OpFinish: ;
+      OpLoad, OpStore, OpFinish, OpReduce: ;
     endcase
   end
 

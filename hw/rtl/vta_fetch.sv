@@ -1,4 +1,4 @@
-// Reads the stream a batch at a time, and dispatches one instruction a cycle to its module.
+// Reads the stream a batch at a time, and dispatches one slot a cycle to its module.
 module vta_fetch
   import vta_pkg::*;
   import vta_pkg_isa::*;
@@ -32,15 +32,15 @@ module vta_fetch
 
   beat_t batch_q[FetchBatch*Beats];
   logic [$clog2(FetchBatch*Beats)-1:0] next_beat_q;
-  word_t index_q, left_q;
-  logic fetched_q;
+  word_t slot_q, left_q, instructions_q;
+  logic fetched_q, in_reduce_q;
 
   instruction_t instruction;
   logic [2:0] target;
-  logic ready, request, reading, bad_address, illegal;
+  logic ready, request, reading, bad_address, illegal, is_head, is_tail;
 
   for (genvar i = 0; i < Beats; i++) begin : g_beat
-    assign instruction[8*BeatBytes*i+:8*BeatBytes] = batch_q[int'(index_q[SlotBits-1:0])*Beats+i];
+    assign instruction[8*BeatBytes*i+:8*BeatBytes] = batch_q[int'(slot_q[SlotBits-1:0])*Beats+i];
   end
 
   always_comb begin
@@ -48,28 +48,34 @@ module vta_fetch
     unique0 case (instruction.opcode)
       OpLoad: begin
         unique0 case (instruction.memory)
-          MemInp, MemWgt: target = ToLoad;
+          MemInp, MemWgt, MemScale, MemTable: target = ToLoad;
           MemUop, MemAcc, MemAcc8bit: target = ToCompute;
           MemOut: ;
         endcase
       end
-      OpGemm, OpAlu, OpFinish: target = ToCompute;
+      OpGemm, OpAlu, OpFinish, OpReduce: target = ToCompute;
       OpStore: target = ToStore;
     endcase
+    if (is_tail) target = ToCompute;
   end
+
+  // The first and the second slot of a REDUCE.
+  assign is_head = Extended && !is_tail && instruction.opcode == OpReduce;
+  assign is_tail = Extended && in_reduce_q;
 
   assign ready = left_q != 0 && !reading && !halt_i;
   assign request = ready && !fetched_q;
-  assign illegal = ready && fetched_q && !is_legal(instruction);
+  assign illegal = ready && fetched_q && !is_tail &&
+                   (!is_legal(instruction) || (is_head && left_q == 1));
   assign dispatch_o = ready && fetched_q && !illegal ? target & ~full_i : '0;
-  assign dispatched_o = '{index: index_q, instruction: instruction};
+  assign dispatched_o = '{index: index_o, instruction: instruction};
 
   vta_burst_issuer u_issuer (
       .clk_i,
       .rst_ni,
       .start_i    (request),
       .base_i     (stream_i),
-      .offset_i   (index_q),
+      .offset_i   (slot_q),
       .rows_i     (16'd1),
       .row_size_i (16'(left_q < FetchBatch ? left_q : FetchBatch)),
       .stride_i   ('0),
@@ -85,7 +91,7 @@ module vta_fetch
   assign pending_o = left_q != 0;
   assign fault_o = illegal ? FaultIllegalInstruction :
                    bad_address || (read_i.valid && read_i.error) ? FaultDramRange : FaultNone;
-  assign index_o = index_q;
+  assign index_o = Extended ? instructions_q : slot_q;
 
   always_ff @(posedge clk_i) begin
     if (read_i.valid) begin
@@ -97,12 +103,16 @@ module vta_fetch
       next_beat_q <= '0;
     end
     if (dispatch_o != 0) begin
-      index_q <= index_q + 1;
-      left_q  <= left_q - 1;
-      if (&index_q[SlotBits-1:0]) fetched_q <= 1'b0;
+      slot_q <= slot_q + 1;
+      left_q <= left_q - 1;
+      in_reduce_q <= is_head;
+      if (!is_head) instructions_q <= instructions_q + 1;
+      if (&slot_q[SlotBits-1:0]) fetched_q <= 1'b0;
     end
     if (launch_i) begin
-      index_q <= '0;
+      slot_q <= '0;
+      instructions_q <= '0;
+      in_reduce_q <= 1'b0;
       left_q <= count_i;
       fetched_q <= 1'b0;
     end

@@ -61,8 +61,8 @@ module vta_issue
   assign leave = running_q && !busy_i && (can_push || halt_i);
   assign retire_o = leave && !halt_i;
 
-  assign prev_o = '{pop: take && pop_prev, push: retire_o && push_prev};
-  assign next_o = '{pop: take && pop_next, push: retire_o && push_next};
+  assign prev_o = '{pop: take && pop_prev, default: retire_o && push_prev};
+  assign next_o = '{pop: take && pop_next, default: retire_o && push_next};
   assign active_o = take || busy_i || leave;
   assign pending_o = running_q || !empty;
   assign index_o = running_q ? index_q : head.index;

@@ -26,16 +26,15 @@ module vta_loader
   logic [15:0] rows;
   entry_t width, first_row, pad_entry;
   logic [34:0] bottom_row, past_end;
-  logic is_uop, has_work, overflows, padding, padded, reading, bad_address;
+  logic one_row, has_work, overflows, padding, padded, reading, bad_address;
   span_t span;
 
-  // A UOP load is one row without pads.
-  assign is_uop = instruction_i.memory == MemUop;
-  assign rows = is_uop ? 16'(instruction_i.y_size != 0) : instruction_i.y_size;
-  assign top = is_uop ? '0 : instruction_i.pad_top;
-  assign bottom = is_uop ? '0 : instruction_i.pad_bottom;
-  assign left = is_uop ? '0 : instruction_i.pad_left;
-  assign right = is_uop ? '0 : instruction_i.pad_right;
+  assign one_row = loads_one_row(instruction_i.memory);
+  assign rows = one_row ? 16'(instruction_i.y_size != 0) : instruction_i.y_size;
+  assign top = one_row ? '0 : instruction_i.pad_top;
+  assign bottom = one_row ? '0 : instruction_i.pad_bottom;
+  assign left = one_row ? '0 : instruction_i.pad_left;
+  assign right = one_row ? '0 : instruction_i.pad_right;
 
   assign width = entry_t'(left) + entry_t'(instruction_i.x_size) + entry_t'(right);
   assign first_row = entry_t'(instruction_i.sram_base) + entry_t'(top) * width;

@@ -1,6 +1,10 @@
 // The config, and the sizes and types that follow from it. Each VTA_ macro is the key of the same
-// name in vta_config.json; the defaults are those of the default config.
+// name in vta_config.json; the defaults are those of the default config. VTA_ISA is 0 for vta and 1
+// for vtax.
 
+`ifndef VTA_ISA
+`define VTA_ISA 0
+`endif
 `ifndef VTA_LOG_BATCH
 `define VTA_LOG_BATCH 0
 `endif
@@ -32,6 +36,11 @@ package vta_pkg;
     return a > b ? a : b;
   endfunction
 
+  function automatic int smaller(int a, int b);
+    return a < b ? a : b;
+  endfunction
+
+  localparam bit Extended = `VTA_ISA != 0;
   localparam int Batch = 1 << `VTA_LOG_BATCH;
   localparam int Block = 1 << `VTA_LOG_BLOCK;
   localparam int Lanes = Batch * Block;
@@ -41,16 +50,22 @@ package vta_pkg;
   localparam int LogInpBytes = `VTA_LOG_BATCH + `VTA_LOG_BLOCK;
   localparam int LogWgtBytes = 2 * `VTA_LOG_BLOCK;
   localparam int LogAccBytes = LogInpBytes + 2;
+  localparam int LogScaleBytes = `VTA_LOG_BLOCK + 4;
+  localparam int LogTableBytes = 8;
 
   // Bits of an index into each buffer. OUT is as deep as ACC.
   localparam int UopBits = `VTA_LOG_UOP_BUFF_SIZE - LogUopBytes;
   localparam int InpBits = `VTA_LOG_INP_BUFF_SIZE - LogInpBytes;
   localparam int WgtBits = `VTA_LOG_WGT_BUFF_SIZE - LogWgtBytes;
   localparam int AccBits = `VTA_LOG_ACC_BUFF_SIZE - LogAccBytes;
+  localparam int ScaleBits = 5;
+  localparam int TableBits = 1;
 
   localparam int LogBeatBytes = `VTA_LOG_BUS_WIDTH - 3;
   localparam int BeatBytes = 1 << LogBeatBytes;
   localparam int MaxBurst = `VTA_MAX_BURST;
+  // TABLE is written a beat at a time.
+  localparam int TableRowBits = TableBits + LogTableBytes - LogBeatBytes;
 
   // How many elements one beat can bring, and so how many entries a buffer takes in one cycle.
   localparam int UopWays = larger(1, BeatBytes >> LogUopBytes);
@@ -71,6 +86,23 @@ package vta_pkg;
   typedef logic [Block-1:0][Block-1:0][7:0] wgt_t;
   typedef logic [Lanes-1:0][31:0] acc_t;
   typedef logic [Lanes-1:0][7:0] out_t;
+  typedef logic [Block-1:0][127:0] scale_t;
+  typedef logic [255:0][7:0] table_t;
+
+  // What SCALE keeps of a channel.
+  typedef struct packed {
+    logic [7:0] max;
+    logic [7:0] min;
+    logic [7:0] zero_point;
+    logic       twice;
+    logic       unused;
+    logic [5:0] shift;
+  } rounding_t;
+  typedef struct packed {
+    rounding_t rounding;
+    word_t     multiplier;
+    word_t     bias;
+  } channel_t;
 
   // An entry of any buffer, with room to see that it is past the end.
   typedef logic [17:0] entry_t;
@@ -125,6 +157,7 @@ package vta_pkg;
   // A module's side of a token queue in each direction.
   typedef struct packed {
     logic pop;
+    logic claim;  // A place for a push, in its cycle or before.
     logic push;
   } token_req_t;
   typedef struct packed {
@@ -159,7 +192,7 @@ package vta_pkg;
     span_t span;
   } fill_t;
 
-  // One step of a GEMM or ALU loop nest.
+  // The entries of one step of a loop nest.
   typedef struct packed {
     entry_t dst;
     entry_t src;

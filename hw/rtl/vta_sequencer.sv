@@ -51,7 +51,7 @@ module vta_sequencer
         outer_factors.src = entry_t'(instruction_i[SrcOuterAt+:AccBits]);
         inner_factors.src = entry_t'(instruction_i[SrcInnerAt+:AccBits]);
       end
-      OpLoad, OpStore, OpFinish: ;
+      OpLoad, OpStore, OpFinish, OpReduce: ;
     endcase
   end
 

@@ -35,7 +35,7 @@ class RtlBackend final : public Backend {
             },
         .on_retire =
             [&](Module module, int64_t index, int64_t cycle) {
-              if (index >= std::ssize(program.instructions)) {
+              if (index >= std::ssize(stream.instructions)) {
                 throw RtlError("retired an instruction beyond the stream", cycle);
               }
               const auto [start, active] = std::exchange(activity[module], {});

@@ -15,18 +15,8 @@ std::filesystem::path own_folder() {
   return std::filesystem::weakly_canonical(self.dli_fname).parent_path() / "vtakit-rtl";
 }
 
-std::string build_command(const Config& config) {
-  std::string command = "scripts/build-rtl";
-  const Config::Settings defaults = settings_of(Config());
-  for (const std::string& setting : settings_of(config)) {
-    if (std::ranges::find(defaults, setting) == defaults.end()) command += " --set " + setting;
-  }
-  return command;
-}
-
-}  // namespace
-
-Config::Settings settings_of(const Config& config) {
+/// Each is both a config's key and a macro.
+Config::Settings sizes_of(const Config& config) {
   const int log_bus_width = config.timing().log_bus_width;
   if (log_bus_width != 6 && log_bus_width != 7) {
     throw UnsupportedError(
@@ -43,9 +33,31 @@ Config::Settings settings_of(const Config& config) {
           fmt::format("MAX_BURST={}", config.max_burst())};
 }
 
+std::string isa_macro(const Config& config) {
+  return config.core().features.extended ? "ISA=1" : "ISA=0";
+}
+
+std::string build_command(const Config& config) {
+  std::string command = "scripts/build-rtl";
+  if (config.core().features.extended) command += " --set ISA=vtax";
+  const Config::Settings defaults = sizes_of(Config());
+  for (const std::string& setting : sizes_of(config)) {
+    if (std::ranges::find(defaults, setting) == defaults.end()) command += " --set " + setting;
+  }
+  return command;
+}
+
+}  // namespace
+
+Config::Settings macros_of(const Config& config) {
+  Config::Settings macros = sizes_of(config);
+  macros.push_back(isa_macro(config));
+  return macros;
+}
+
 std::filesystem::path own_library(const Config& config) {
-  std::string name = "libvta";
-  for (const std::string& setting : settings_of(config)) {
+  std::string name = fmt::format("lib{}", config.isa());
+  for (const std::string& setting : sizes_of(config)) {
     name += '_' + setting.substr(setting.find('=') + 1);
   }
   return own_folder() / (name + ".so");
@@ -70,7 +82,11 @@ const Library& load_library(const std::filesystem::path& file, const Config& con
 
   const Library& library = *describe();
   const std::string built_with = fmt::format(" {} ", library.settings);
-  for (const std::string& setting : settings_of(config)) {
+  if (built_with.find(fmt::format(" {} ", isa_macro(config))) == std::string::npos) {
+    throw InputError(fmt::format("the config has ISA={}, but {} was built for the other core",
+                                 config.isa(), name));
+  }
+  for (const std::string& setting : sizes_of(config)) {
     if (built_with.find(fmt::format(" {} ", setting)) != std::string::npos) continue;
     throw InputError(fmt::format("the config has {}, but {} was built with {}", setting, name,
                                  library.settings));

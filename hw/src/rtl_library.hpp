@@ -7,9 +7,9 @@
 
 namespace vtakit::rtl {
 
-/// The keys of a config that shape the RTL, as `KEY=VALUE`. Throws UnsupportedError for a bus that
-/// the RTL cannot have.
-Config::Settings settings_of(const Config& config);
+/// The VTA_ macros that shape the RTL, as `KEY=VALUE`. Throws UnsupportedError for a bus that the
+/// RTL cannot have.
+Config::Settings macros_of(const Config& config);
 
 /// Where the library of vtakit's own core lies, once it is built for `config`.
 std::filesystem::path own_library(const Config& config);

@@ -33,14 +33,14 @@ Finding reported_fault(const Program& program, uint32_t code, uint32_t index, in
                              FindingKind::dram_range, FindingKind::deadlock,
                              FindingKind::no_finish};
   if (code <= kinds.size() && program.instructions.empty()) return no_finish_finding(std::nullopt);
-  if (code > kinds.size() || index >= program.instructions.size()) {
+  const std::vector<Instruction> stream = decode_stream(program);
+  if (code > kinds.size() || index >= stream.size()) {
     throw RtlError(fmt::format("reported the impossible fault {:#x} of instruction {} (without "
                                "fault status, register 0x28 must read 0)",
                                code, index),
                    cycle);
   }
-  return finding_at(kinds[code - 1], {index, decode(program.instructions[index], program.config)},
-                    "is where the RTL stopped");
+  return finding_at(kinds[code - 1], {index, stream[index]}, "is where the RTL stopped");
 }
 
 }  // namespace
@@ -107,7 +107,7 @@ void Testbench::report_beats() {
 
 /// Tells whether there were any.
 bool Testbench::report_observations() {
-  static_assert(std::tuple_size_v<decltype(out_.writes)> == vta_buffer_count,
+  static_assert(std::tuple_size_v<decltype(out_.writes)> == buffer_count,
                 "the observation port shows every buffer");
   if ((out_.active | out_.retire) >> executing_modules.size() != 0) {
     throw RtlError("showed more than three modules on the observation port", cycle_);
@@ -178,10 +178,10 @@ int64_t Testbench::run(const Program& program, Bytes& memory, const Probes& prob
   watchdog_.reset();
   if (resets) reset();
   probes_ = probes;
-  instruction_count_ = std::ssize(program.instructions);
+  instruction_count_ = instruction_count(program);
   retired_ = 0;
 
-  write(Register::count, static_cast<uint32_t>(instruction_count_));
+  write(Register::count, static_cast<uint32_t>(program.instructions.size()));
   write(Register::stream, AxiMemory::stream_address);
   for (const MemoryType buffer : std::span(all_buffers).first(vta_buffer_count)) {
     write(base_register_of(buffer), static_cast<uint32_t>(bases[buffer]));

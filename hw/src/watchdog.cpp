@@ -1,6 +1,7 @@
 #include "watchdog.hpp"
 
 #include "vtakit/hw/rtl.hpp"
+#include "vtakit/isa/extended_timing.hpp"
 #include "vtakit/isa/footprint.hpp"
 
 namespace vtakit::rtl {
@@ -17,6 +18,11 @@ constexpr int64_t cycles_per_beat = 32;
 Watchdog::Watchdog(const Program& program, const Config& config, bool observed, int64_t start_cycle)
     : last_sign_(start_cycle) {
   const int64_t cycles_per_burst = 2 * config.dram_latency() + cycles_per_instruction;
+  const int64_t longest_step_wait =
+      config.core().features.extended ? 2 * extended_timing::reuse_cycles : 0;
+  // A REDUCE writes nothing until it has all the terms of an entry.
+  const int64_t longest_entry =
+      config.core().features.extended ? max_reduce_uops * cycles_per_step : 0;
   int64_t off_the_bus = 0;
   int64_t on_the_bus = 0;
   const auto add_transfer = [&](const Transfer& transfer) {
@@ -34,13 +40,13 @@ Watchdog::Watchdog(const Program& program, const Config& config, bool observed, 
                    [&](const Store& store) { add_transfer(effective(store)); },
                    [&](const Gemm& gemm) { off_the_bus += gemm.steps() * cycles_per_step; },
                    [&](const OneOf<Alu, Reduce> auto& loops) {
-                     off_the_bus += loops.steps() * cycles_per_step;
+                     off_the_bus += loops.steps() * (cycles_per_step + longest_step_wait);
                    },
                    [](const OneOf<Finish, Unassigned> auto&) {},
                },
                instruction.operation);
   }
-  longest_silence_ = cycles_per_run + cycles_per_burst + (observed ? 0 : off_the_bus);
+  longest_silence_ = cycles_per_run + cycles_per_burst + (observed ? longest_entry : off_the_bus);
   deadline_ = start_cycle + cycles_per_run + off_the_bus + on_the_bus;
 }
 

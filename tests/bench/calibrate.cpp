@@ -17,12 +17,13 @@ struct Workloads {
   std::vector<std::string> programs;
   std::vector<std::string> models;
   uint64_t generated = 100;
+  Config::Settings settings;
 };
 
-CycleErrors of_programs(const Workloads& workloads, const Config::Settings& timing) {
+CycleErrors of_programs(const Workloads& workloads, const Config::Settings& settings) {
   CycleErrors errors;
   for (const std::string& folder : workloads.programs) {
-    const Program program = read_program(folder, std::nullopt, timing);
+    const Program program = read_program(folder, std::nullopt, settings);
     Cosimulation cosim(program.config);
     errors.watch(cosim);
     cosim.run(program);
@@ -30,9 +31,9 @@ CycleErrors of_programs(const Workloads& workloads, const Config::Settings& timi
   return errors;
 }
 
-CycleErrors of_networks(const Workloads& workloads, const Config::Settings& timing) {
+CycleErrors of_networks(const Workloads& workloads, const Config::Settings& settings) {
   CycleErrors errors;
-  Cosimulation cosim(Config().with(timing));
+  Cosimulation cosim(Config().with(settings));
   errors.watch(cosim);
   Random random(1);
   for (const std::string& file : workloads.models) {
@@ -50,9 +51,9 @@ CycleErrors of_networks(const Workloads& workloads, const Config::Settings& timi
   return errors;
 }
 
-CycleErrors of_generated(const Workloads& workloads, const Config::Settings& timing) {
+CycleErrors of_generated(const Workloads& workloads, const Config::Settings& settings) {
   CycleErrors errors;
-  Cosimulation cosim(Config().with(timing));
+  Cosimulation cosim(Config().with(settings));
   errors.watch(cosim);
   for (uint64_t seed = 0; seed < workloads.generated; ++seed) {
     cosim.run(random_program(cosim.config(), seed));
@@ -71,9 +72,10 @@ bool calibrate(const Workloads& workloads) {
                                       {"generated", &of_generated}}) {
     for (const int log_bus_width : {6, 7}) {
       for (const int latency : {8, 24, 100}) {
-        const CycleErrors errors =
-            measure(workloads, {fmt::format("LOG_BUS_WIDTH={}", log_bus_width),
-                                fmt::format("DRAM_LATENCY={}", latency)});
+        Config::Settings settings = workloads.settings;
+        settings.push_back(fmt::format("LOG_BUS_WIDTH={}", log_bus_width));
+        settings.push_back(fmt::format("DRAM_LATENCY={}", latency));
+        const CycleErrors errors = measure(workloads, settings);
         if (errors.launches == 0) continue;
         all_exact &= errors.all_exact();
         fmt::print("| {} | {} | {} | {} | {} | {:.4f}% | {:.4f}% | {} |\n", name,
@@ -96,6 +98,7 @@ int main(int argc, char** argv) try {
   app.add_option("--models", workloads.models, "TFLite files, lowered for the default config");
   app.add_option("--generated", workloads.generated, "How many programs to generate")
       ->capture_default_str();
+  app.add_option("--set", workloads.settings, "KEY=VALUE for every workload, such as ISA=vtax");
   CLI11_PARSE(app, argc, argv);
   return vtakit::test::calibrate(workloads) ? 0 : 1;
 } catch (const std::exception& error) {

@@ -9,6 +9,7 @@
 
 #include "hw/built_configs.hpp"
 #include "rtl_library.hpp"
+#include "vtakit/isa/extended_timing.hpp"
 #include "vtakit/isa/registers.hpp"
 
 namespace vtakit::test {
@@ -47,7 +48,7 @@ std::string_view rtl_name_of(Register address) {
 }
 
 /// The parameter that has each field's first bit, by the field's name, with the instruction's in
-/// front where they differ. Any other field is a member of `instruction_t`.
+/// front where they differ. Any other field, and any of REDUCE, is a member of its slot's type.
 const std::map<std::string, std::string> position_parameters{{"reset", "ResetAt"},
                                                              {"uop_bgn", "UopBeginAt"},
                                                              {"uop_end", "UopEndAt"},
@@ -65,11 +66,10 @@ const std::map<std::string, std::string> position_parameters{{"reset", "ResetAt"
                                                              {"use_imm", "UseImmAt"},
                                                              {"imm", "ImmAt"}};
 /// Those members that are not named as in assembly text.
-const std::map<std::string, std::string> renamed_members{{"memory_type", "memory"},
-                                                         {"y_pad_0", "pad_top"},
-                                                         {"y_pad_1", "pad_bottom"},
-                                                         {"x_pad_0", "pad_left"},
-                                                         {"x_pad_1", "pad_right"}};
+const std::map<std::string, std::string> renamed_members{
+    {"memory_type", "memory"}, {"y_pad_0", "pad_top"},    {"y_pad_1", "pad_bottom"},
+    {"x_pad_0", "pad_left"},   {"x_pad_1", "pad_right"},  {"table", "table_index"},
+    {"spare_15", "spare_low"}, {"spare_47", "spare_high"}};
 
 class ElaborationChecks {
  public:
@@ -87,7 +87,8 @@ class ElaborationChecks {
   }
 
   std::string text() const {
-    return "module checks;\nimport vta_pkg::*;\nimport vta_pkg_isa::*;\n" + body_ + "endmodule\n";
+    return "module checks;\nimport vta_pkg::*;\nimport vta_pkg_isa::*;\nimport vtax_pkg::*;\n" +
+           body_ + "endmodule\n";
   }
 
  private:
@@ -120,6 +121,8 @@ class ElaborationChecks {
     has_just("memory_e", members_for("Mem", all_memory_types));
     has_just("alu_op_e", members_for("Alu", all_alu_ops));
     equal("$bits(alu_op_e)", alu_opcode_bits);
+    has_just("kind_e", members_for("Kind", all_reduce_kinds));
+    has_just("result_e", members_for("Result", all_reduce_results));
   }
 
   void check_host_interface() {
@@ -138,6 +141,7 @@ class ElaborationChecks {
   }
 
   void check_sizes(const Config& config) {
+    equal("Extended", config.core().features.extended ? 1 : 0);
     equal("Batch", config.batch());
     equal("Block", config.block());
     equal("$bits(instruction_t)", 8 * instruction_bytes);
@@ -146,6 +150,8 @@ class ElaborationChecks {
       const std::string name = camel_case(name_of(buffer));
       equal(name + "Bits", config.index_bits(buffer));
       equal("1 << Log" + name + "Bytes", config.element_bytes(buffer));
+      if (buffer == MemoryType::scale || buffer == MemoryType::table) continue;
+      equal(name + "FieldBits", config.field_bits(buffer));
     }
     equal("InstructionQueueDepth", instruction_queue_depth);
     equal("TokenQueueDepth", token_queue_depth);
@@ -159,21 +165,27 @@ class ElaborationChecks {
     equal("FetchBatch", timing.fetch_batch);
     equal("MaxPendingBursts", timing.max_pending_bursts);
     equal("MaxPendingBeats", timing.max_pending_beats);
+    equal("DrainCycles", extended_timing::drain_cycles);
+    equal("ReuseCycles", extended_timing::reuse_cycles);
   }
 
   void check_field(std::string_view instruction, const FieldPlace& field) {
     const std::string name(field.name);
+    const bool is_reduce = instruction == "REDUCE";
     for (const std::string& key : {fmt::format("{} {}", instruction, name), name}) {
-      if (position_parameters.contains(key)) {
+      if (!is_reduce && position_parameters.contains(key)) {
         return equal(position_parameters.at(key), field.first_bit);
       }
     }
     const std::string member = renamed_members.contains(name) ? renamed_members.at(name) : name;
+    constexpr int slot_bits = 8 * instruction_bytes;
+    const char* reduce_slot = field.first_bit < slot_bits ? "reduce_t" : "reduce_tail_t";
     body_ += fmt::format(
-        "localparam instruction_t {0}_{1} = '{{{1}: '1, default: '0}};\n"
+        "localparam {4} {0}_{1} = '{{{1}: '1, default: '0}};\n"
         "if ({0}_{1} != (128'd1 << {2}) - 1 << {3})\n"
-        "  $error(\"{1} of instruction_t must have {2} bits from bit {3}\");\n",
-        instruction, member, field.bits, field.first_bit);
+        "  $error(\"{1} of {4} must have {2} bits from bit {3}\");\n",
+        instruction, member, field.bits, field.first_bit % slot_bits,
+        is_reduce ? reduce_slot : "instruction_t");
   }
 
   std::string body_;
@@ -183,11 +195,11 @@ class ElaborationChecks {
 std::string disagreements(const fs::path& folder, const Config& config,
                           const Config::Settings& macros) {
   const TempDir work;
-  std::string command =
-      fmt::format("VERILATOR_ROOT='{}' '{}' --lint-only -Wno-lint -Wno-ENUMVALUE '{}' '{}' '{}'",
-                  VTAKIT_VERILATOR_ROOT, VTAKIT_VERILATOR, (folder / "vta_pkg.sv").string(),
-                  (folder / "vta_pkg_isa.sv").string(),
-                  work.write("checks.sv", ElaborationChecks(config).text()).string());
+  std::string command = fmt::format(
+      "VERILATOR_ROOT='{}' '{}' --lint-only -Wno-lint -Wno-ENUMVALUE '{}' '{}' '{}' '{}'",
+      VTAKIT_VERILATOR_ROOT, VTAKIT_VERILATOR, (folder / "vta_pkg.sv").string(),
+      (folder / "vta_pkg_isa.sv").string(), (folder / "vtax_pkg.sv").string(),
+      work.write("checks.sv", ElaborationChecks(config).text()).string());
   for (const std::string& macro : macros) command += " +define+VTA_" + macro;
   command += fmt::format(" >'{}' 2>&1", (work / "log").string());
   // NOLINTNEXTLINE(bugprone-command-processor): every part is the build's or this test's own.
@@ -201,7 +213,7 @@ TEST(RtlConstants, AreThoseOfTheDescription) {
   const std::string by_default = disagreements(rtl_folder(), Config(), {});
   ASSERT_TRUE(by_default.empty()) << by_default;
   for (const auto& [name, config] : built_configs()) {
-    const std::string found = disagreements(rtl_folder(), config, rtl::settings_of(config));
+    const std::string found = disagreements(rtl_folder(), config, rtl::macros_of(config));
     EXPECT_TRUE(found.empty()) << "For the config " << name << ", " << found;
   }
 }
@@ -214,14 +226,14 @@ TEST(RtlConstants, EachKindOfSlipIsNamed) {
   };
   for (const auto& [right, wrong, complaint] : std::vector<Slip>{
            {"OpFinish = 3", "OpFinish = 7", "OpFinish is 7 in hw/rtl, but 3 in C++"},
-           {"MemUop = 0", "MemSpare = 7, MemUop = 0", "any_memory_e.num() is"},
+           {"OpLoad = 0", "OpSpare = 7, OpLoad = 0", "any_opcode_e.num() is"},
            {"AluMax", "AluGreatest", "AluMax"},
            {"RegSteps = 'h24", "RegSteps = 'h38", "RegSteps is 56"},
            {"MaxPendingBeats = 256", "MaxPendingBeats = 255", "MaxPendingBeats is 255"},
-           {"UopEndAt + UopBits + 1", "UopEndAt + UopBits", "IterOutAt is 34"},
+           {"UopEndAt + UopFieldBits + 1", "UopEndAt + UopFieldBits", "IterOutAt is 34"},
            {"x_stride;", "x_stride, spare;", "x_stride of instruction_t"}}) {
     const TempDir copy;
-    for (const char* name : {"vta_pkg.sv", "vta_pkg_isa.sv"}) {
+    for (const char* name : {"vta_pkg.sv", "vta_pkg_isa.sv", "vtax_pkg.sv"}) {
       std::string text = file_text(rtl_folder() / name);
       for (auto at = text.find(right); at != std::string::npos;
            at = text.find(right, at + wrong.size())) {

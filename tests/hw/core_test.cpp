@@ -69,7 +69,8 @@ TEST_P(Core, HasTheChiselCoresRegisters) {
 TEST_P(Core, ReportsIllegalInstructions) {
   EXPECT_EQ(outcome_of(Unassigned{5}), "illegal-instruction 2");
   EXPECT_EQ(outcome_of(load_row(out, 0, 0, 1)), "illegal-instruction 2");
-  EXPECT_EQ(outcome_of(load_row(static_cast<MemoryType>(6), 0, 0, 1)), "illegal-instruction 2");
+  EXPECT_EQ(outcome_of(load_row(scale, 0, 0, 1)), "illegal-instruction 2");
+  EXPECT_EQ(outcome_of(load_row(table, 0, 0, 1)), "illegal-instruction 2");
   EXPECT_EQ(outcome_of(with_immediate(static_cast<AluOp>(7), 0)), "illegal-instruction 2");
 }
 
@@ -169,7 +170,7 @@ TEST_P(Rates, AreOneStepOrOneBeatACycle) {
             16 * config().lanes() / config().bus_bytes());
 }
 
-INSTANTIATE_TEST_SUITE_P(, Rates, testing::ValuesIn(built_configs()), config_name);
+INSTANTIATE_TEST_SUITE_P(, Rates, testing::ValuesIn(built_vta_configs()), config_name);
 
 using FaultyPrograms = WithData;
 

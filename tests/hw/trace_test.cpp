@@ -44,7 +44,7 @@ TEST(RtlTrace, NeedsTheObservationPort) {
 }
 
 TEST(Rtl, StartsFromSavedBuffersAndCountsNoCyclesForThat) {
-  const Config config = built_configs().back().config;
+  const Config config = built_vta_configs().back().config;
   const Program program = program_with_saved_buffers(config);
   const RunResult expected = make_backend("model", config)->run(program);
   EXPECT_TRUE(

@@ -24,7 +24,7 @@ struct Launch {
 struct RunCounters {
   int64_t cycles = 0;
   PerModule<ModuleCycles> modules{};
-  /// Of GEMM and ALU, resets included.
+  /// Of GEMM, ALU and REDUCE, resets included.
   int64_t steps = 0;
 
   bool operator==(const RunCounters&) const = default;

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "model/pipelines.hpp"
+#include "vtakit/isa/extended_timing.hpp"
 #include "vtakit/isa/validate.hpp"
 
 namespace vtakit::model {
@@ -12,7 +13,12 @@ namespace vtakit::model {
 ExecutionUnit::ExecutionUnit(const sc_core::sc_module_name& name, Module module, RunState& run,
                              BusChannel& bus, Executor& executor,
                              const RetirementObserver& on_retire)
-    : Unit(name, module, run, bus), executor_(executor), on_retire_(on_retire) {}
+    : Unit(name, module, run, bus), executor_(executor), on_retire_(on_retire) {
+  if (module == Module::compute && executor.config().core().features.extended) {
+    pipeline_.emplace(executor.config());
+    drain_.emplace("drain", run.clock, executor, on_retire);
+  }
+}
 
 void ExecutionUnit::start() {
   const auto retry = [this] { start(); };
@@ -22,10 +28,20 @@ void ExecutionUnit::start() {
   if (!instructions.nb_peek(current_)) {
     return wait_for(instructions.ok_to_get(), &ModuleCycles::idle, retry);
   }
+  const bool is_reduce = std::holds_alternative<Reduce>(current_.instruction.operation);
+  if (drain_ && !is_reduce) {
+    if (const int64_t left = drained_at_ - run_.clock.now(); left > 0) return work_for(left, retry);
+    drain_->retire_those_due();
+  }
   for (const TokenQueue queue : token_queues) {
-    if (pops(current_.instruction, queue) && !run_.tokens[queue].nb_can_get()) {
+    if (!pops(current_.instruction, queue)) continue;
+    Token token;
+    if (!run_.tokens[queue].nb_peek(token)) {
       stall_ = {current_, Stall::Cause::no_token, queue};
       return wait_for(run_.tokens[queue].ok_to_get(), &ModuleCycles::token_wait, retry);
+    }
+    if (const sc_core::sc_time& now = sc_core::sc_time_stamp(); token.pushed_at > now) {
+      return wait_for_token(token.pushed_at - now, retry);
     }
   }
 
@@ -35,6 +51,18 @@ void ExecutionUnit::start() {
   for (const TokenQueue queue : token_queues) {
     if (pops(current_.instruction, queue)) run_.tokens[queue].get();
   }
+  if (!is_reduce) return check_and_execute();
+  work_for(timing_.start_cycles, [this] { take_second_slot(); });
+}
+
+void ExecutionUnit::take_second_slot() {
+  if (run_.fault) return stop();
+  auto& slots = run_.instructions[module_];
+  if (slots.nb_get(current_)) return check_and_execute();
+  wait_for(slots.ok_to_get(), &ModuleCycles::idle, [this] { take_second_slot(); });
+}
+
+void ExecutionUnit::check_and_execute() {
   try {
     // Only the memory knows its size, and says so by refusing a burst.
     check_ranges(current_, executor_.config(), executor_.buffers().uop,
@@ -85,21 +113,31 @@ void ExecutionUnit::execute(const Gemm& gemm) {
   if (gemm.steps() == 0) return retire_after(timing_.start_cycles);
   executor_.gemm(gemm);
   run_.steps += gemm.steps();
-  retire_after(timing_.start_cycles + pipeline_cycles(gemm, timing_));
+  retire_after(timing_.start_cycles + (pipeline_ ? gemm.steps() + extended_timing::drain_cycles
+                                                 : pipeline_cycles(gemm, timing_)));
 }
 
 void ExecutionUnit::execute(const Alu& alu) {
   if (alu.steps() == 0) return retire_after(timing_.start_cycles);
   executor_.alu(alu);
   run_.steps += alu.steps();
-  retire_after(timing_.start_cycles + pipeline_cycles(alu, executor_.buffers().uop, timing_));
+  const std::span<const Uop> uops = executor_.buffers().uop;
+  retire_after(timing_.start_cycles +
+               (pipeline_ ? pipeline_->step_cycles(alu, uops) + extended_timing::drain_cycles
+                          : pipeline_cycles(alu, uops, timing_)));
 }
 
+// This is already its second cycle. It takes effect at its end, after those before it.
 void ExecutionUnit::execute(const Reduce& reduce) {
-  if (reduce.steps() == 0) return retire_after(timing_.start_cycles);
-  executor_.reduce(reduce);
   run_.steps += reduce.steps();
-  retire_after(timing_.start_cycles + reduce.steps() + timing_.gemm_drain_cycles);
+  if (extended_timing::overlaps(reduce)) return retire_after(reduce.steps());
+  const int64_t cycles =
+      reduce.steps() == 0 ? std::max<int64_t>(drained_at_ - run_.clock.now(), 0)
+                          : pipeline_.value().step_cycles(reduce) + extended_timing::drain_cycles;
+  work_for(cycles + timing_.retire_cycles, [this, &reduce] {
+    if (reduce.steps() > 0) executor_.reduce(reduce);
+    retire();
+  });
 }
 
 void ExecutionUnit::execute(const Finish& /*finish*/) {
@@ -125,11 +163,23 @@ void ExecutionUnit::retire() {
                       [this] { retire_after(timing_.queue_release_cycles); });
     }
   }
-  for (const TokenQueue queue : token_queues) {
-    if (pushes(current_.instruction, queue)) run_.tokens[queue].put({});
+  Retirement retirement{current_.index, start_cycle_, now, now - *ready_cycle_};
+  const auto* reduce = std::get_if<Reduce>(&current_.instruction.operation);
+  if (reduce != nullptr && extended_timing::overlaps(*reduce)) {
+    drained_at_ = retirement.end_cycle += extended_timing::drain_cycles;
+    drain_.value().add(*reduce, retirement);
+  } else if (on_retire_) {
+    on_retire_(retirement);
   }
-  if (on_retire_) on_retire_({current_.index, start_cycle_, now, now - *ready_cycle_});
+  push_tokens(retirement.end_cycle);
   start();
+}
+
+void ExecutionUnit::push_tokens(int64_t cycle) {
+  for (const TokenQueue queue : token_queues) {
+    if (!pushes(current_.instruction, queue)) continue;
+    run_.tokens[queue].put({sc_core::sc_time_stamp() + run_.clock.until(cycle)});
+  }
 }
 
 MemoryRows ExecutionUnit::rows_on_bus() const {

@@ -12,7 +12,7 @@ FetchUnit::FetchUnit(const sc_core::sc_module_name& name, RunState& run, BusChan
 
 void FetchUnit::begin() {
   dispatched_ = decoded_ = 0;
-  slots_.clear();
+  head_.reset();
   work_for(timing_.start_cycles, [this] { next_instruction(); });
 }
 
@@ -43,14 +43,20 @@ void FetchUnit::read_batch() {
 }
 
 void FetchUnit::decode_next() {
-  slots_.push_back(batch_[dispatched_ % timing_.fetch_batch]);
-  if (std::ssize(slots_) < slots_from(slots_.front(), config_) &&
-      dispatched_ + 1 < run_.launch.instruction_count) {
-    ++dispatched_;
-    return work_for(timing_.dispatch_cycles, [this] { next_instruction(); });
+  const int64_t place = dispatched_ % timing_.fetch_batch;
+  const InstructionWord& slot = batch_[place];
+  if (head_) {
+    latest_ = {decoded_++, decode_first(std::array{*head_, slot}, config_)};
+    head_.reset();
+  } else if (slots_from(slot, config_) == 1 || dispatched_ + 1 == run_.launch.instruction_count) {
+    latest_ = {decoded_++, decode(slot, config_)};
+  } else {
+    // The second slot may be in the next batch. It has nothing that can be illegal, and no flag.
+    const InstructionWord tail =
+        place + 1 < timing_.fetch_batch ? batch_[place + 1] : InstructionWord{};
+    latest_ = {decoded_, decode_first(std::array{slot, tail}, config_)};
+    head_ = slot;
   }
-  latest_ = {decoded_++, decode_first(slots_, config_)};
-  slots_.clear();
   try {
     check_legal(latest_, config_);
   } catch (const Fault& fault) {

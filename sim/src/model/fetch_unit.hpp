@@ -24,11 +24,11 @@ class FetchUnit final : public Unit {
 
   const Config& config_;
   std::vector<InstructionWord> batch_;
-  /// In slots, and in instructions.
+  /// In slots, and in whole instructions.
   int64_t dispatched_ = 0;
   int64_t decoded_ = 0;
-  /// The slots so far of the instruction that comes next.
-  std::vector<InstructionWord> slots_;
+  /// The first slot of a REDUCE, until the second is decoded.
+  std::optional<InstructionWord> head_;
   NumberedInstruction latest_;
 };
 

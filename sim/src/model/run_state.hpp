@@ -10,7 +10,10 @@
 
 namespace vtakit::model {
 
-struct Token {};
+/// One that a draining REDUCE will push has its place in the queue already.
+struct Token {
+  sc_core::sc_time pushed_at;
+};
 
 /// What the modules share: the queues between them, and the status of the run.
 struct RunState {
@@ -26,6 +29,7 @@ struct RunState {
 
   const Timing timing;
   Clock clock;
+  /// An element is a slot. The last of an instruction's slots has all its fields.
   PerModule<tlm::tlm_fifo<NumberedInstruction>> instructions;
   PerTokenQueue<tlm::tlm_fifo<Token>> tokens;
 

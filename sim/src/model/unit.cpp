@@ -16,6 +16,7 @@ void Unit::reset() {
   cycles_ = {};
   cause_ = &ModuleCycles::idle;
   cause_since_ = 0;
+  drained_at_ = 0;
   next_ = [this] { begin(); };
 }
 
@@ -50,12 +51,28 @@ void Unit::transfer(const MemoryRows& rows, uint8_t* data, Step next) {
 }
 
 void Unit::wait_for(const sc_core::sc_event& event, Cause cause, Step next) {
+  if (run_.clock.now() < drained_at_) {
+    account_until_now(&ModuleCycles::busy);
+    next_ = [this, &event, cause, then = std::move(next)] {
+      event.triggered() ? then() : wait_for(event, cause, then);
+    };
+    return next_trigger(run_.clock.until(drained_at_), event);
+  }
   account_until_now(cause);
   next_ = std::move(next);
   next_trigger(event);
 }
 
+void Unit::wait_for_token(const sc_core::sc_time& delay, Step next) {
+  account_until_now(&ModuleCycles::token_wait);
+  next_ = std::move(next);
+  next_trigger(delay);
+}
+
 void Unit::stop() {
+  if (const int64_t left = drained_at_ - run_.clock.now(); left > 0) {
+    return work_for(left, [this] { stop(); });
+  }
   account_until_now(&ModuleCycles::idle);
   next_ = nullptr;
 }

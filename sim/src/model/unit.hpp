@@ -34,12 +34,15 @@ class Unit : public sc_core::sc_module {
   void transfer(const MemoryRows& rows, uint8_t* data, Step next);
   /// `cause` is idle or token_wait.
   void wait_for(const sc_core::sc_event& event, Cause cause, Step next);
+  void wait_for_token(const sc_core::sc_time& delay, Step next);
   void stop();
 
   const Module module_;
   RunState& run_;
   const Timing& timing_;
   BusChannel& bus_;
+  /// Before this cycle its pipeline is at work, and so it is busy even while it waits.
+  int64_t drained_at_ = 0;
 
  private:
   SC_HAS_PROCESS(Unit);

@@ -1,0 +1,68 @@
+// Stages 7 and 8: combines each step's term with its entry.
+//
+// An entry's sum stays here from the step that opens it to the one that closes it. ACC shows a sum
+// only to the fourth step after that, so the three between get it forwarded. The loop that this
+// makes has an adder and a comparator; whatever multiplies or shifts is in the output stage.
+module vtax_accumulator
+  import vta_pkg::*;
+  import vta_pkg_isa::*;
+  import vtax_pkg::*;
+(
+    input logic clk_i,
+
+    // The steps in its two stages and the next two. Each stage needs only some of the fields.
+    /* verilator lint_off UNUSEDSIGNAL */
+    input control_t term_step_i,
+    input control_t combine_step_i,
+    input control_t writing_step_i,
+    input control_t written_step_i,
+    /* verilator lint_on UNUSEDSIGNAL */
+
+    // In StageTerm.
+    input acc_t        acc_i,
+    input acc_t        written_i,    // The sum of the step in StageLow.
+    input acc_t        sums_i,
+    input acc_t        maxima_i,
+    input logic [15:0] immediate_i,
+
+    // In StageBias. For SHR and MUL they are the entry and the term.
+    output acc_t sum_o,
+    output acc_t operand_o
+);
+  acc_t term_q, entry_q;
+  logic continues_q;  // The entry is the sum of the step before.
+
+  function automatic logic forwards(logic writes, logic [AccBits-1:0] entry);
+    return writes && entry == term_step_i.entry;
+  endfunction
+
+  always_ff @(posedge clk_i) begin
+    if (combine_step_i.writes_late) operand_o <= term_q;
+    if (combine_step_i.gives || combine_step_i.fetches) begin
+      for (int lane = 0; lane < Lanes; lane++) begin
+        automatic int entry = continues_q ? sum_o[lane] : entry_q[lane];
+        sum_o[lane] <= operate(combine_step_i.operation.combine, entry, term_q[lane]);
+        if (combine_step_i.fetches) term_q[lane] <= entry;
+      end
+    end
+
+    if (term_step_i.gives && term_step_i.operation.term != TermFetched) begin
+      for (int lane = 0; lane < Lanes; lane++) begin
+        automatic word_t term = sums_i[lane];
+        if (term_step_i.operation.term == TermMaximum) term = maxima_i[lane];
+        if (term_step_i.operation.term == TermImmediate) term = int'(signed'(immediate_i));
+        term_q[lane] <= term_step_i.operation.wide ? term << 16 : term;
+      end
+    end
+
+    continues_q <= !term_step_i.opens ||
+                   (!term_step_i.operation.clear &&
+                    forwards(combine_step_i.writes_early, combine_step_i.entry));
+    if (term_step_i.opens) begin
+      if (term_step_i.operation.clear) entry_q <= '0;
+      else if (forwards(writing_step_i.writes_early, writing_step_i.entry)) entry_q <= sum_o;
+      else if (forwards(written_step_i.writes_early, written_step_i.entry)) entry_q <= written_i;
+      else entry_q <= acc_i;
+    end
+  end
+endmodule
