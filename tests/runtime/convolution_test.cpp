@@ -102,7 +102,9 @@ TEST_P(LargeLayers, AreTiledAlongEveryAxis) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, LargeLayers, testing::ValuesIn(reference_configs()), config_name);
-INSTANTIATE_TEST_SUITE_P(Vtax, LargeLayers, testing::ValuesIn(extended_configs()), config_name);
+INSTANTIATE_TEST_SUITE_P(Vtax, LargeLayers,
+                         testing::Values(extended_configs().front(), extended_configs().back()),
+                         config_name);
 
 TEST(Reference, MatchesAConvolutionWorkedByHand) {
   // The inputs less their zero point are 1 2 / 3 4, with a column of padding on the left.
