@@ -38,6 +38,16 @@ TEST_F(OnnxFreeAxis, IsABatchOfMoreThanAGraphCouldHold) {
   EXPECT_EQ(first_input(y, {{5000, 3, 1024, 1024}}).shape, (Shape{1, 3, 1024, 1024}));
 }
 
+TEST_F(OnnxFreeAxis, IsNotCutIfASliceEndsBeforeTheArrayDoes) {
+  const auto y = node("Slice", {input(f32, {-1, 40000}), list({0}), list({260}), list({0})});
+  EXPECT_EQ(first_input(y, {{300, 40000}}).shape, (Shape{300, 40000}));
+}
+
+TEST_F(OnnxFreeAxis, IsABatchOfMoreThanWasTried) {
+  const auto y = node("Softmax", {input(f32, {-1, 40000})});
+  EXPECT_EQ(first_input(y, {{300, 40000}}).first_axis, FirstAxis::batch);
+}
+
 TEST_F(OnnxFreeAxis, HasTheSizeOfOneSampleOfAStack) {
   EXPECT_EQ(first_input(node("Relu", {input(f32, {-1, 3})}), {{5, 2, 3}}).shape, (Shape{2, 3}));
 }

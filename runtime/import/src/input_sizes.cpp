@@ -126,13 +126,24 @@ class InputSizer {
 
   bool takes_batches(const Import& one) const {
     for (const int64_t size : trial_batches) {
-      if (const auto many = try_import(with_batch(size))) return is_batch(one, *many, free_, size);
+      if (const auto many = try_import(with_batch(size))) {
+        return is_batch(one, *many, free_, size) && stays_a_batch_beyond(one, size);
+      }
     }
     // Exporters free the axis and leave a reshape to [1, ...] behind it. That fixes it at 1.
     const auto is_one_row = [&](ValueId id) {
       return !one.graph[id].shape.empty() && one.graph[id].shape.front() == 1;
     };
     return std::ranges::all_of(one.graph.outputs(), is_one_row) && !try_import(whole_);
+  }
+
+  /// A trial of 251 rows cannot show that x[:260] is not all of an array of 300.
+  bool stays_a_batch_beyond(const Import& one, int64_t tried) const {
+    int64_t rows = 0;
+    for (const std::size_t index : free_) rows = std::max(rows, whole_[index].front());
+    if (rows <= tried) return true;
+    const auto all = try_import(with_batch(rows));
+    return !all || is_batch(one, *all, free_, rows);
   }
 
   // These two are for a model that fails with the size 1, as one does whose window needs more rows.
