@@ -28,6 +28,8 @@ class CompiledConvolution {
            ImageOrder order = ImageOrder::nhwc);
 
   const LayerInfo& info() const { return network_.layers().front(); }
+  /// Those of `statistics().layers`: the convolution, and on a core without MUL the host's rescale.
+  const std::vector<LayerInfo>& layers() const { return network_.layers(); }
   /// Its memory holds the weights, and the input of the last run.
   const Program& program() const { return *network_.programs().front(); }
   /// Those of the last run.
