@@ -60,7 +60,7 @@ class Config(Mapping[str, Setting]):
 
     @property
     def on_chip_bytes(self) -> int:
-        """The UOP, INP, WGT, ACC and OUT buffers together."""
+        """The UOP, INP, WGT, ACC and OUT buffers together, and on vtax SCALE and TABLE too."""
         return self._machine.buffer_bytes()
 
     @classmethod
