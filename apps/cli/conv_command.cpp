@@ -106,7 +106,7 @@ ExitStatus run_and_verify(Invocation& invocation, Backend& backend, const Convol
   const Tensor<int8_t> input = random.tensor(layer.input.shape());
   const Tensor<int8_t> output = compiled.run(backend, input);
   report.statistics = compiled.statistics();
-  report.layers = {compiled.info()};
+  report.layers = compiled.layers();
   const PlannedTiling& plan = compiled.info().plan.value();
   fmt::print("Tiling: {}, about {} cycles\n", to_string(plan.tiling),
              fmt::group_digits(plan.estimated_cycles));

@@ -318,8 +318,12 @@ ExitStatus dispatch(int argc, char** argv) {
   app.get_subcommand("cosim")
       ->get_option("--backend")
       ->description("rtl (the default) or rtl:LIBRARY");
-  const CLI::App* operators =
-      app.add_subcommand("operators", "List the operators and their limits");
+  app.add_subcommand("operators", "List the operators and their limits")->callback([&chosen] {
+    chosen = [](Invocation& /*invocation*/) {
+      std::fputs(operator_manual().c_str(), stdout);
+      return success;
+    };
+  });
   CheckCommandOptions check;
   DisasmOptions disassembly;
   AsmOptions assembly;
@@ -340,10 +344,6 @@ ExitStatus dispatch(int argc, char** argv) {
 
   try {
     app.parse(argc, argv);
-    if (operators->parsed()) {
-      fmt::print("{}", operator_manual());
-      return success;
-    }
     if (!chosen) throw CLI::RequiredError("A command");
   } catch (const CLI::Success& request) {
     app.exit(request);

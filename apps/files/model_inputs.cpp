@@ -90,7 +90,10 @@ bool hold_samples_for(const Graph& graph, const std::vector<Shape>& arrays) {
   if (arrays.size() != graph.inputs().size()) return false;
   std::set<std::optional<int64_t>> counts;
   for (std::size_t i = 0; i < arrays.size(); ++i) {
-    counts.insert(count_samples(arrays[i], graph[graph.inputs()[i]]));
+    const Value& input = graph[graph.inputs()[i]];
+    const bool is_cut = input.proved_rows && arrays[i].size() == input.shape.size();
+    if (is_cut && arrays[i].front() > *input.proved_rows) return false;
+    counts.insert(count_samples(arrays[i], input));
   }
   return counts.size() == 1 && !counts.contains(std::nullopt);
 }

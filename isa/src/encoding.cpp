@@ -92,7 +92,10 @@ std::string deeper_buffers(const Config& config) {
     parts.push_back(fmt::format("LOG_{}_BUFF_SIZE gives {} entries, against {} by default",
                                 name_of(type), config.depth(type), Config().depth(type)));
   }
-  return fmt::format("{}; lower that, or the size of another buffer", fmt::join(parts, "; "));
+  const bool entries_shrank = config.block() < Config().block();
+  return fmt::format(
+      "{}; lower that, or the size of another buffer{}", fmt::join(parts, "; "),
+      entries_shrank ? ", or raise LOG_BLOCK, which makes entries larger and fewer" : "");
 }
 
 /// `usual` is the layout in the default config, which fits. So the field that has grown the most

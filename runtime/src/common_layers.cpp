@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-namespace vtakit {
+namespace vtakit::pairing {
 namespace {
 
 std::string_view without_suffix(std::string_view name, std::string_view suffix) {
@@ -75,4 +75,4 @@ std::vector<CommonLayer> common_layers(const Graph& reference, const Graph& othe
   return layers;
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::pairing

@@ -2,7 +2,7 @@
 
 #include "vtakit/runtime/graph.hpp"
 
-namespace vtakit {
+namespace vtakit::pairing {
 
 /// A tensor that two models both name.
 struct CommonLayer {
@@ -23,4 +23,4 @@ inline bool has_meaning(const Value& value) {
 /// In the order of the other model's values.
 std::vector<CommonLayer> common_layers(const Graph& reference, const Graph& other);
 
-}  // namespace vtakit
+}  // namespace vtakit::pairing

@@ -85,14 +85,14 @@ Comparison::Comparison(Graph reference, Graph other, const Config& config) {
                                    describe("the output", wanted.name), to_string(wanted.shape),
                                    to_string(found.shape)));
     }
-    if (has_meaning(wanted) != has_meaning(found)) {
+    if (pairing::has_meaning(wanted) != pairing::has_meaning(found)) {
       throw InputError(describe("the output", wanted.name) + " has no scale in one of the models");
     }
     output_pairs_.push_back({positions[i], i});
     sums_.outputs.push_back({wanted.name});
   }
 
-  for (const CommonLayer& layer : common_layers(reference, other)) {
+  for (const pairing::CommonLayer& layer : pairing::common_layers(reference, other)) {
     layer_pairs_.push_back({reference.outputs().size(), other.outputs().size(),
                             layer.reference.places, layer.other.places, layer.clip});
     sums_.layers.push_back({layer.reference.name, layer.node, layer.op});

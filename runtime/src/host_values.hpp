@@ -2,7 +2,7 @@
 
 #include "vtakit/runtime/graph.hpp"
 
-namespace vtakit {
+namespace vtakit::stepping {
 
 /// The tensors that the host holds during a run, indexed by ValueId.
 class HostValues {
@@ -24,4 +24,4 @@ class HostValues {
   std::vector<AnyTensor> held_;
 };
 
-}  // namespace vtakit
+}  // namespace vtakit::stepping

@@ -41,7 +41,7 @@ CompiledNetwork::CompiledNetwork(Graph graph, const Config& config, const Printo
     throw InputError("the network needs an input and an output");
   }
   compiler::CompiledGraph compiled = compiler::compile(std::move(graph), config, printout);
-  steps_ = take_steps(compiled);
+  steps_ = stepping::take_steps(compiled);
   graph_ = std::move(compiled.graph);
   layers_ = std::move(compiled.layers);
 }
@@ -52,7 +52,7 @@ CompiledNetwork::~CompiledNetwork() = default;
 
 std::vector<AnyTensor> CompiledNetwork::run(Backend& backend, std::vector<AnyTensor> inputs) {
   check_match(graph_, graph_.inputs(), inputs, "input", check_tensor);
-  HostValues values(graph_);
+  stepping::HostValues values(graph_);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     values.set(graph_.inputs()[i], std::move(inputs[i]));
   }
@@ -62,7 +62,7 @@ std::vector<AnyTensor> CompiledNetwork::run(Backend& backend, std::vector<AnyTen
   total.layers.resize(layers_.size(), {.cycles = total.cycles});
   for (auto& [action, last_reads] : steps_) {
     backend.poll();
-    if (auto* launch = std::get_if<LaunchStep>(&action)) {
+    if (auto* launch = std::get_if<stepping::LaunchStep>(&action)) {
       const Statistics part = launch->run(backend, values);
       total += part;
       for (std::size_t i = 0; i < part.layers.size(); ++i) {
@@ -70,9 +70,9 @@ std::vector<AnyTensor> CompiledNetwork::run(Backend& backend, std::vector<AnyTen
       }
     } else {
       const Stopwatch stopwatch;
-      auto* convolution = std::get_if<FloatStep>(&action);
+      auto* convolution = std::get_if<stepping::FloatStep>(&action);
       convolution != nullptr ? convolution->run(values)
-                             : std::get<HostStep>(action).run(graph_, values);
+                             : std::get<stepping::HostStep>(action).run(graph_, values);
       total.run_seconds += stopwatch.seconds();
     }
     for (const ValueId dead : last_reads) values.forget(dead);
@@ -112,7 +112,7 @@ void CompiledNetwork::run(Backend& backend, const std::vector<AnyConstView>& inp
 std::vector<const Program*> CompiledNetwork::programs() const {
   std::vector<const Program*> launches;
   for (const NetworkStep& step : steps_) {
-    if (const auto* launch = std::get_if<LaunchStep>(&step.action)) {
+    if (const auto* launch = std::get_if<stepping::LaunchStep>(&step.action)) {
       launches.push_back(&launch->launch().program);
     }
   }

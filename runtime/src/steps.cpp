@@ -8,7 +8,7 @@
 #include "vtakit/base/stopwatch.hpp"
 #include "vtakit/isa/check.hpp"
 
-namespace vtakit {
+namespace vtakit::stepping {
 namespace {
 
 CompiledFloatConvolution compile_float(const compiler::FloatLayers& layers, const Node& node) {
@@ -122,4 +122,4 @@ std::vector<NetworkStep> take_steps(compiler::CompiledGraph& compiled) {
   return steps;
 }
 
-}  // namespace vtakit
+}  // namespace vtakit::stepping

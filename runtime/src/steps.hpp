@@ -6,9 +6,9 @@
 #include "compiler.hpp"
 #include "host_values.hpp"
 #include "vtakit/runtime/float_convolution.hpp"
-#include "vtakit/sim/backend.hpp"
+#include "vtakit/runtime/network.hpp"
 
-namespace vtakit {
+namespace vtakit::stepping {
 
 class HostStep {
  public:
@@ -51,13 +51,14 @@ class LaunchStep {
   compiler::CompiledLaunch launch_;
 };
 
-struct NetworkStep {
-  std::variant<HostStep, FloatStep, LaunchStep> action;
-  /// The values that no later step reads.
-  std::vector<ValueId> last_reads;
-};
-
 /// Uses up the steps of `compiled`.
 std::vector<NetworkStep> take_steps(compiler::CompiledGraph& compiled);
 
-}  // namespace vtakit
+}  // namespace vtakit::stepping
+
+/// Outside that namespace, since the public header names it.
+struct vtakit::NetworkStep {
+  std::variant<stepping::HostStep, stepping::FloatStep, stepping::LaunchStep> action;
+  /// The values that no later step reads.
+  std::vector<ValueId> last_reads;
+};

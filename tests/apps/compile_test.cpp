@@ -1,5 +1,7 @@
 #include <sstream>
 
+#include <nlohmann/json.hpp>
+
 #include "apps/command.hpp"
 
 namespace vtakit::test {
@@ -49,6 +51,14 @@ TEST_F(Compile, GivesTheSameReasonForAHostLayerAsRunDoes) {
               HasSubstr(reason));
   EXPECT_THAT(vtakit({"run", model, "-i", sample, "--set", "TARGET=pynq", "-v"}).err,
               HasSubstr(reason));
+}
+
+TEST_F(Compile, ConvCountsTheRescaleThatABoardLeavesOnTheHost) {
+  ASSERT_EQ(vtakit({"conv", "--input", "1x8x8x16", "--filters", "16", "--kernel", "3x3", "--set",
+                    "TARGET=pynq", "--json", json_})
+                .status,
+            0);
+  EXPECT_EQ(file_json(json_)["host_layers"], 1);
 }
 
 TEST_F(Compile, TakesAForcedTiling) {

@@ -166,6 +166,13 @@ def test_a_model_is_lowered_anew_from_the_file_that_it_was_made_of():
     assert (stacked.statistics.samples, stacked.output.tolist()) == (3, [0.25] * 12)
 
 
+def test_a_model_without_shapes_proves_its_batch_again_for_a_long_array():
+    # Rows so long that the first proof takes fewer of them than the slice keeps.
+    model = vtakit.Model(write_model("float[N, 20000] x", "y = Slice(x, i0, i300, i0)"))
+    assert model.run(np.zeros((3, 20000), np.float32)).statistics.samples == 3
+    assert model.run(np.zeros((301, 20000), np.float32)).output.shape == (300, 20000)
+
+
 def test_compare_and_sweeps_take_a_dynamically_quantised_batch_whole():
     file = write_model("float[N, 2, 4] x", "y = MatMul(x, w)")
     quantization.quantize_dynamic(file, "int8.onnx")

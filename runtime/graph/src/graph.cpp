@@ -191,7 +191,7 @@ std::string describe(std::string_view op, std::string_view name) {
 }
 
 std::string port_name(const Value& port) {
-  const std::string name = fmt::format("\"{}\"", printable(port.name));
+  std::string name = fmt::format("\"{}\"", printable(port.name));
   if (port.signature_name.empty() || port.signature_name == port.name) return name;
   return fmt::format("{} ({})", name, printable(port.signature_name));
 }

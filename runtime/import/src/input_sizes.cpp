@@ -74,8 +74,8 @@ class InputSizer {
       check_first_axis_is_given();
       throw;
     }
-    if (hold_equally_many(one->graph) && takes_batches(*one)) {
-      return marked(std::move(one->graph), FirstAxis::batch);
+    if (const auto rows = hold_equally_many(one->graph) ? proved_batch(*one) : std::nullopt) {
+      return marked(std::move(one->graph), FirstAxis::batch, rows);
     }
     if (whole_ == with_batch(1)) return marked(std::move(one->graph), FirstAxis::sized);
     return with_context("axis 0 is no batch, so the input sets its size",
@@ -97,8 +97,9 @@ class InputSizer {
     }
   }
 
-  Graph marked(Graph graph, FirstAxis kind) const {
-    for (const std::size_t index : free_) graph.set_first_axis(graph.inputs()[index], kind);
+  Graph marked(Graph graph, FirstAxis kind, std::optional<int64_t> proved_rows = {}) const {
+    for (const std::size_t index : free_)
+      graph.set_first_axis(graph.inputs()[index], kind, proved_rows);
     return graph;
   }
 
@@ -124,26 +125,26 @@ class InputSizer {
     return counts.size() <= 1;
   }
 
-  bool takes_batches(const Import& one) const {
+  /// The length up to which axis 0 is a batch, if it is one for the arrays at hand.
+  std::optional<int64_t> proved_batch(const Import& one) const {
+    int64_t rows = 0;
+    for (const std::size_t index : free_) rows = std::max(rows, whole_[index].front());
     for (const int64_t size : trial_batches) {
-      if (const auto many = try_import(with_batch(size))) {
-        return is_batch(one, *many, free_, size) && stays_a_batch_beyond(one, size);
-      }
+      const auto many = try_import(with_batch(size));
+      if (!many) continue;
+      if (!is_batch(one, *many, free_, size)) return std::nullopt;
+      if (rows <= size) return size;
+      // A trial of 251 rows cannot show that x[:260] is not all of an array of 300.
+      const auto all = try_import(with_batch(rows));
+      return !all || is_batch(one, *all, free_, rows) ? std::optional(rows) : std::nullopt;
     }
     // Exporters free the axis and leave a reshape to [1, ...] behind it. That fixes it at 1.
     const auto is_one_row = [&](ValueId id) {
       return !one.graph[id].shape.empty() && one.graph[id].shape.front() == 1;
     };
-    return std::ranges::all_of(one.graph.outputs(), is_one_row) && !try_import(whole_);
-  }
-
-  /// A trial of 251 rows cannot show that x[:260] is not all of an array of 300.
-  bool stays_a_batch_beyond(const Import& one, int64_t tried) const {
-    int64_t rows = 0;
-    for (const std::size_t index : free_) rows = std::max(rows, whole_[index].front());
-    if (rows <= tried) return true;
-    const auto all = try_import(with_batch(rows));
-    return !all || is_batch(one, *all, free_, rows);
+    if (!std::ranges::all_of(one.graph.outputs(), is_one_row) || try_import(whole_))
+      return std::nullopt;
+    return max_tensor_elements;
   }
 
   // These two are for a model that fails with the size 1, as one does whose window needs more rows.

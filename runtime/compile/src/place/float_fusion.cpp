@@ -59,7 +59,7 @@ class Fuser {
   }
 
   std::optional<ValueId> take_addition(const FloatConvolution& layer) {
-    const Arithmetic* kind = next<Arithmetic>();
+    const auto* kind = next<Arithmetic>();
     if (kind == nullptr || *kind != Arithmetic::add || layer.clip != Clip{}) return std::nullopt;
     const ValueId sums = nodes_[last_].output;
     const std::vector<ValueId>& terms = nodes_[uses_[sums].reader].inputs;
@@ -104,7 +104,7 @@ class Fuser {
     const std::optional<ValueId> addend = take_addition(layer);
     if (addend) group.inputs.push_back(*addend);
     take_clip(layer);
-    const Transpose* transpose = next<Transpose>();
+    const auto* transpose = next<Transpose>();
     if (transpose != nullptr && transpose->axes == nhwc_to_nchw && !addend &&
         graph_[nodes_[last_].output].shape == layer.output().shape()) {
       group.output_order = ImageOrder::nchw;

@@ -59,7 +59,10 @@ class Graph {
   /// Returns the result, whose shape and type follow from the operator.
   ValueId add(Operator operation, std::vector<ValueId> inputs, NodeDetails details = {});
   void add_output(ValueId id, std::optional<std::string> new_name = {});
-  void set_first_axis(ValueId id, FirstAxis kind) { values_.at(id).first_axis = kind; }
+  void set_first_axis(ValueId id, FirstAxis kind, std::optional<int64_t> proved_rows = {}) {
+    values_.at(id).first_axis = kind;
+    values_.at(id).proved_rows = proved_rows;
+  }
   void set_signature_name(ValueId id, std::string name) {
     values_.at(id).signature_name = std::move(name);
   }

@@ -30,6 +30,9 @@ struct Value {
   std::optional<AnyTensor> constant;
   /// Of an input.
   FirstAxis first_axis = FirstAxis::fixed;
+  /// Of a batch: the length up to which it was shown to be one. The model may end it at x[:1000].
+  /// For a longer array, load the model again with that array's shape.
+  std::optional<int64_t> proved_rows;
   /// Of an input or an output: what a TFLite signature calls it.
   std::string signature_name;
 };
