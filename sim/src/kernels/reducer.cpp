@@ -81,16 +81,18 @@ void Reducer::for_each_band(const Reduce& reduce, int64_t first_column, int64_t 
 
   // Two blocks of a MATRIX that read the same inputs need each of them loaded only once.
   const bool pairs = parts_ > 1 || (reduce.kind == Reduce::Kind::matrix && !reduce.src_per_block);
-  const int64_t vectors = reduce.blocks * parts_;
-  for (int64_t first = 0; first < vectors; first += band.vectors) {
-    band.vectors = pairs && first + 1 < vectors ? 2 : 1;
+  for (Channels next; next.block < reduce.blocks;) {
+    std::array<Channels, 2> channels;
+    band.vectors = 0;
+    while (band.vectors < (pairs ? 2 : 1) && next.block < reduce.blocks) {
+      channels[band.vectors++] = next;
+      next =
+          next.part + 1 < parts_ ? Channels{next.block, next.part + 1} : Channels{next.block + 1};
+    }
     for (int64_t batch_row = 0; batch_row < lanes_; batch_row += block_) {
-      std::array<Channels, 2> channels;
       for (int i = 0; i < band.vectors; ++i) {
-        const int64_t block = (first + i) / parts_;
-        const int64_t part = (first + i) % parts_;
-        channels[i] = {block, part * kernels_.width};
-        const int64_t lane = dst + block * lanes_ + batch_row + channels[i].first;
+        const auto [block, part] = channels[i];
+        const int64_t lane = dst + block * lanes_ + batch_row + part * kernels_.width;
         const int64_t scale = reduce.scale + (reduce.scale_per_block ? block : 0);
         band.acc[i] = buffers_.acc.data() + lane;
         band.out[i] = buffers_.out.data() + lane;
@@ -114,11 +116,11 @@ void Reducer::run_matrix(const Reduce& reduce) {
       reduce, 0, reduce.columns, [&](const Band& band, const auto& channels, int64_t src) {
         operands.packed_inp = packed_.inp.data() + src * kernels_.packed_input_bytes;
         for (int i = 0; i < band.vectors; ++i) {
+          // Counted in vectors of outputs, each of which has a row of squares.
           const int64_t row =
-              (reduce.wgt + channels[i].block * reduce.wgt_block) * block_ + channels[i].first;
-          operands.packed_wgt[i] =
-              packed_.wgt.data() + row / kernels_.width * parts_ * kernels_.packed_square_bytes;
-          operands.row_sums[i] = packed_.row_sums.data() + row;
+              (reduce.wgt + channels[i].block * reduce.wgt_block) * parts_ + channels[i].part;
+          operands.packed_wgt[i] = packed_.wgt.data() + row * parts_ * kernels_.packed_square_bytes;
+          operands.row_sums[i] = packed_.row_sums.data() + row * kernels_.width;
         }
         kernels_.matrix(band, operands);
       });
@@ -143,9 +145,9 @@ void Reducer::run_window(const Reduce& reduce) {
                             .end = taps_.data() + taps_.size(),
                             .has_blanks = std::ssize(taps_) < count};
     for_each_band(reduce, first, end, [&](const Band& band, const auto& channels, int64_t src) {
-      operands.inp = buffers_.inp.data() + src + channels[0].first;
+      operands.inp = buffers_.inp.data() + src + channels[0].part * kernels_.width;
       operands.weights = tap_weights_.data();
-      operands.channel = channels[0].block * block_ + channels[0].first;
+      operands.channel = channels[0].block * block_ + channels[0].part * kernels_.width;
       kernels_.window(band, operands);
     });
   }

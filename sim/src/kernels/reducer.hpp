@@ -42,7 +42,7 @@ class Reducer {
   /// Where a vector lies among a tile's channels.
   struct Channels {
     int64_t block = 0;
-    int64_t first = 0;
+    int64_t part = 0;
   };
 
   void run_in_any_order(const Reduce& reduce);
