@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "debugger/derivation_view.hpp"
 #include "debugger/views.hpp"
 
 namespace vtakit::apps::debugger {
@@ -30,7 +31,7 @@ std::span<const Debugger::Command> Debugger::commands() {
   static constexpr std::array<Command, 21> all{{
       {"step", "s", "[N]", "run one instruction, or N", &Debugger::step},
       {"back", "bs", "[N]", "undo one instruction, or N", &Debugger::back},
-      {"uop", "u", "[N]", "run one step of a GEMM or ALU, or N; a negative N goes back",
+      {"uop", "u", "[N]", "run one step of a GEMM, ALU or REDUCE, or N; a negative N goes back",
        &Debugger::uop},
       {"continue", "c", "", "run to a breakpoint, a watched write or the end", &Debugger::resume},
       {"reverse", "rc", "", "the same, backwards", &Debugger::reverse},

@@ -9,11 +9,14 @@
 namespace vtakit::apps::debugger {
 namespace {
 
+constexpr int64_t bytes_a_line = 16;
+constexpr std::string_view row_break = " /\n    ";
+
 std::string signed_bytes(std::span<const uint8_t> bytes) {
   return fmt::to_string(fmt::join(std::vector<int8_t>(bytes.begin(), bytes.end()), " "));
 }
 
-/// What a step does to ACC[dst].
+/// What a step of a GEMM or an ALU instruction does to ACC[dst].
 std::string effect_of(const Operation& operation, const Uop& entries) {
   return std::visit(
       Overloaded{
@@ -26,66 +29,44 @@ std::string effect_of(const Operation& operation, const Uop& entries) {
                 "= {}(ACC[{}], {})", name_of(alu.op), entries.dst,
                 alu.use_imm ? fmt::to_string(alu.imm) : fmt::format("ACC[{}]", entries.src));
           },
-          [](const OneOf<Load, Store, Reduce, Finish, Unassigned> auto&) { return std::string(); },
+          [](const OneOf<Load, Store, Finish, Reduce, Unassigned> auto&) { return std::string(); },
       },
       operation);
 }
 
+std::string effect_of(const Reduce& reduce, const ReduceStep& step) {
+  std::string text = step.src ? fmt::format("takes INP[{}]", *step.src) : "takes a blank";
+  if (step.wgt && !reduce.uses_window()) text += fmt::format(" x WGT[{}]", *step.wgt);
+  if (!step.dst) return text;
+  text += fmt::format("; {} ACC[{}]", reduce.clear ? "sets" : "updates", *step.dst);
+  if (step.wgt && reduce.uses_window()) text += fmt::format(" with WGT[{}]", *step.wgt);
+  if (!step.scale) return text;
+  text += fmt::format(", and {} by SCALE[{}]",
+                      reduce.writes_out() ? fmt::format("sets OUT[{}]", *step.dst) : "scales it",
+                      *step.scale);
+  if (reduce.result == Reduce::Result::table) text += fmt::format(" and TABLE[{}]", reduce.table);
+  return text;
+}
+
+std::string show_reduce_step(const Reduce& reduce, const Replay& replay) {
+  if (reduce.steps() == 0 || reduce.uop_end() > std::ssize(replay.buffers().uop)) return "";
+  const ReduceStep step = reduce_step(reduce, replay.position().step, replay.buffers().uop);
+  return fmt::format("   step {} of {} (block {}, row {}, column {}, uop {}): {}\n",
+                     replay.position().step, reduce.steps(), step.block, step.row,
+                     step.in_row / reduce.uop_count, step.uop, effect_of(reduce, step));
+}
+
 std::string show_step(const Replay& replay) {
   const Operation& operation = replay.stream()[*replay.next()].operation;
+  if (const auto* reduce = std::get_if<Reduce>(&operation))
+    return show_reduce_step(*reduce, replay);
   const LoopNest* loop = loop_of(operation);
-  if (loop == nullptr || loop->steps() == 0 || loop->uop_end > std::ssize(replay.buffers().uop))
-    return "";
+  if (steps_of(operation) == 0 || loop->uop_end > std::ssize(replay.buffers().uop)) return "";
   const auto [outer, inner, uop, entries] =
       step_of(operation, replay.position().step, replay.buffers().uop);
   return fmt::format("   step {} of {} (outer {}, inner {}, uop {}): ACC[{}] {}\n",
                      replay.position().step, loop->steps(), outer, inner, uop, entries.dst,
                      effect_of(operation, entries));
-}
-
-std::string source_of(std::optional<int64_t> address, const Program& program, int64_t loader) {
-  return address ? "from " + describe_address(program, *address, loader) : "as a pad";
-}
-
-std::string show_operand(const Derivation::Operand& operand, MemoryType type,
-                         const Program& program) {
-  return fmt::format("        {}[{}] row {} = {}\n          {}\n", name_of(type), operand.entry,
-                     operand.row, fmt::join(operand.values, " "),
-                     operand.loader
-                         ? fmt::format("loaded by {} {}", *operand.loader,
-                                       source_of(operand.address, program, *operand.loader))
-                         : "as the launch found it");
-}
-
-std::string show_product(const Derivation::Link& link, const Program& program) {
-  const auto product = static_cast<int32_t>(int64_t{link.after} - link.before);
-  return fmt::format("= {} + {}, the product of\n{}{}", link.before, product,
-                     show_operand(link.operands[0], MemoryType::inp, program),
-                     show_operand(link.operands[1], MemoryType::wgt, program));
-}
-
-std::string show_link(const Derivation::Link& link, const Replay& replay) {
-  const Operation& operation = replay.stream()[link.index].operation;
-  const Program& program = replay.program();
-  const std::string reason = std::visit(
-      Overloaded{
-          [&](const Load&) { return source_of(link.address, program, link.index) + '\n'; },
-          [&](const Gemm& gemm) {
-            return gemm.reset ? "by a reset\n" : show_product(link, program);
-          },
-          [&](const Alu& alu) {
-            return fmt::format("= {}({}, {}{})\n", name_of(alu.op), link.before, link.source,
-                               alu.use_imm ? "" : fmt::format(" in ACC[{}]", link.entries.src));
-          },
-          [](const OneOf<Store, Reduce, Finish, Unassigned> auto&) -> std::string {
-            throw InternalError(
-                "a value is derived from an instruction that writes no accumulator");
-          },
-      },
-      operation);
-  return fmt::format("{:>5} {}{}: ACC[{}] = {} {}", link.index, mnemonic(operation),
-                     link.step ? fmt::format(", step {}", *link.step) : "", link.entries.dst,
-                     link.after, reason);
 }
 
 /// An entry's values, a block of them to a row.
@@ -95,7 +76,19 @@ std::string rows_of(const Values& buffer, int64_t entry, int64_t entry_size, int
   for (int64_t first = entry * entry_size; first < (entry + 1) * entry_size; first += block) {
     rows.push_back(fmt::to_string(fmt::join(std::span(buffer).subspan(first, block), " ")));
   }
-  return fmt::to_string(fmt::join(rows, " /\n    "));
+  return fmt::to_string(fmt::join(rows, row_break));
+}
+
+std::string channels_of(const Buffers& buffers, int64_t entry, int64_t block) {
+  std::vector<std::string> rows;
+  for (int64_t n = 0; n < block; ++n) {
+    const ChannelScale channel = buffers.channel_scale(entry, n);
+    rows.push_back(fmt::format("bias={} multiplier={} shift={}{} zero_point={} min={} max={}",
+                               channel.bias, channel.multiplier, channel.shift,
+                               channel.twice ? " twice" : "", channel.zero_point, channel.min,
+                               channel.max));
+  }
+  return fmt::to_string(fmt::join(rows, row_break));
 }
 
 }  // namespace
@@ -117,9 +110,8 @@ std::string value_of(const Place& place, const Replay& replay) {
     case Space::inp: return rows_of(buffers.inp, place.number, buffers.lanes, block);
     case Space::acc: return rows_of(buffers.acc, place.number, buffers.lanes, block);
     case Space::out: return rows_of(buffers.out, place.number, buffers.lanes, block);
-    case Space::scale:
-      return rows_of(buffers.scale, place.number, buffers.scale_size, channel_scale_bytes);
-    case Space::table: return rows_of(buffers.table, place.number, table_bytes, block);
+    case Space::scale: return channels_of(buffers, place.number, block);
+    case Space::table: return rows_of(buffers.table, place.number, table_bytes, bytes_a_line);
     case Space::dram: break;
   }
   return signed_bytes(std::span(replay.memory()).subspan(place.number, 1));
@@ -143,7 +135,6 @@ std::string show_position(const Replay& replay, bool with_step) {
 }
 
 std::string show_values(const Place& first, int64_t count, const Replay& replay) {
-  constexpr int64_t bytes_a_line = 16;
   const bool in_memory = first.space == Space::dram;
   const int64_t size = in_memory ? std::ssize(replay.memory())
                                  : replay.program().config.depth(memory_type_of(first.space));
@@ -183,24 +174,6 @@ std::string show_last_write(const Place& place, const Replay& replay) {
   return fmt::format("{} was last written by {}instruction {}\n{}", name,
                      write->step ? fmt::format("step {} of ", *write->step) : "", write->index,
                      show_instruction(write->index, replay));
-}
-
-std::string show_derivation(const Derivation& derivation, int64_t address, const Replay& replay) {
-  std::string text =
-      fmt::format("{} = {}\n{:>5} STORE: lane {} of OUT[{}], the low byte of that lane of ACC\n",
-                  describe_address(replay.program(), address, derivation.store), derivation.value,
-                  derivation.store, derivation.lane, derivation.out_entry);
-  for (const Derivation::Link& link : derivation.links) text += show_link(link, replay);
-  if (derivation.links.empty()) {
-    text += fmt::format("      OUT[{}] is as the launch found it\n", derivation.out_entry);
-  }
-  for (const int64_t entry : derivation.inherited) {
-    text += fmt::format("      ACC[{}] began as the launch found it\n", entry);
-  }
-  if (derivation.cut_short) {
-    text += fmt::format("      and more; only the last {} are shown\n", Derivation::max_links);
-  }
-  return text;
 }
 
 }  // namespace vtakit::apps::debugger

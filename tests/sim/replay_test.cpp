@@ -2,6 +2,7 @@
 
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "support/conflicts.hpp"
 #include "support/fixtures.hpp"
@@ -55,6 +56,28 @@ int32_t alu_result(AluOp op, int64_t a, int64_t b) {
   return static_cast<int32_t>(results.at(static_cast<std::size_t>(op)));
 }
 
+/// The entry's new value, once its term and its sum are checked.
+int32_t reduce_result(const Reduce& reduce, const Derivation::Reduction& reduction,
+                      int64_t before) {
+  const bool is_maximum = reduce.kind == Reduce::Kind::maximum;
+  int64_t term = is_maximum ? INT32_MIN : 0;
+  for (const auto& [place, input, weights, value] : reduction.parts) {
+    int64_t product = 0;
+    for (std::size_t k = 0; input && k < input->values.size(); ++k) {
+      product += (input->values[k] - reduce.zero_point) * (weights ? weights->values[k] : 1);
+    }
+    EXPECT_EQ(value, product);
+    term = is_maximum ? std::max(term, product) : term + product;
+  }
+  term = static_cast<int32_t>(term * (reduce.wide ? 65536 : 1));
+  EXPECT_EQ(reduction.term, term);
+  int64_t combined = is_maximum ? std::max(before, term) : before + term;
+  if (reduce.kind == Reduce::Kind::product) combined = before * term;
+  EXPECT_EQ(reduction.sum, static_cast<int32_t>(reduce.clear ? term : combined));
+  return reduce.result == Reduce::Result::scaled ? static_cast<int32_t>(reduction.output->scaled)
+                                                 : reduction.sum;
+}
+
 /// Works the links out again from the oldest on, using nothing else.
 void expect_complete(const Derivation& derivation, const Replay& replay) {
   std::map<int64_t, int32_t> acc;
@@ -64,6 +87,9 @@ void expect_complete(const Derivation& derivation, const Replay& replay) {
     if (const auto* alu = std::get_if<Alu>(&operation)) {
       result = alu_result(alu->op, acc.at(link->entries.dst),
                           alu->use_imm ? alu->imm : acc.at(link->entries.src));
+    } else if (const auto* reduce = std::get_if<Reduce>(&operation)) {
+      result = reduce_result(*reduce, link->reduction.value(),
+                             reduce->clear ? 0 : acc.at(link->entries.dst));
     } else if (!link->operands.empty()) {
       const auto& inputs = link->operands[0].values;
       result = std::inner_product(inputs.begin(), inputs.end(), link->operands[1].values.begin(),
@@ -72,14 +98,19 @@ void expect_complete(const Derivation& derivation, const Replay& replay) {
     ASSERT_EQ(link->after, static_cast<int32_t>(result));
     acc[link->entries.dst] = link->after;
   }
-  EXPECT_EQ(static_cast<int8_t>(acc.at(derivation.out_entry)), derivation.value);
+  if (const auto& reduction = derivation.links.at(0).reduction) {
+    const Derivation::OutputStage& stage = reduction->output.value();
+    EXPECT_EQ(stage.table ? stage.table->values.at(0) : stage.byte, derivation.value);
+  } else {
+    EXPECT_EQ(static_cast<int8_t>(acc.at(derivation.out_entry)), derivation.value);
+  }
   EXPECT_THAT(derivation.inherited, IsEmpty());
 }
 
 TEST_P(Replays, DeriveAStoredByteFromItsLoads) {
   const Program program = random_program(config(), 9, 30);
   Replay replay(program);
-  replay.seek({std::ssize(program.instructions)});
+  replay.seek({instruction_count(program)});
   Random random(2);
   int derived = 0;
   for (int i = 0; i < 25; ++i) {
@@ -98,7 +129,8 @@ TEST_P(Replays, AndEveryBackendStartFromSavedBuffers) {
   const Program program = program_with_saved_buffers(config());
   const SavedBuffers& saved = *program.buffers;
   const auto last = [&](MemoryType type) {
-    return std::span(saved[type].contents).last(config().element_bytes(type));
+    const int64_t size = config().element_bytes(type);
+    return std::span(saved[type].contents).subspan(last_in_reach(type, config()) * size, size);
   };
   // Only low bytes are stored, and so signs do not matter.
   Bytes expected(last(MemoryType::out).begin(), last(MemoryType::out).end());
@@ -122,6 +154,35 @@ TEST_P(Replays, AndEveryBackendStartFromSavedBuffers) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Replays, testing::ValuesIn(all_configs()), config_name);
+INSTANTIATE_TEST_SUITE_P(Extended, Replays, testing::ValuesIn(extended_configs()), config_name);
+
+TEST(Derivation, ExplainsWhatEveryKindOfReduceStores) {
+  std::set<std::pair<Reduce::Kind, bool>> kinds_and_tables;
+  Random random(3);
+  const Config config =
+      Config().with({"ISA=vtax", "LOG_BLOCK=2", "LOG_BATCH=1", "LOG_INP_BUFF_SIZE=10",
+                     "LOG_WGT_BUFF_SIZE=10", "LOG_ACC_BUFF_SIZE=11"});
+  for (uint64_t seed = 0; seed < 8; ++seed) {
+    const Program program = random_program(config, seed, 60);
+    for (Replay replay(program); replay.next();) {
+      const auto store = store_of(replay.stream()[*replay.next()].operation);
+      replay.finish_instruction();
+      if (!store || store->memory_elements() == 0) continue;
+      const MemoryRows rows = memory_rows(*store, config);
+      const Derivation derivation =
+          derive(replay, rows.address + random.between(0, rows.row_bytes - 1)).value();
+      if (derivation.cut_short) continue;
+      expect_complete(derivation, replay);
+      for (const Derivation::Link& link : derivation.links) {
+        const auto* reduce = std::get_if<Reduce>(&replay.stream()[link.index].operation);
+        if (reduce != nullptr)
+          kinds_and_tables.emplace(reduce->kind, reduce->result == Reduce::Result::table);
+      }
+    }
+  }
+  // A PRODUCT has no result.
+  EXPECT_EQ(kinds_and_tables.size(), 7U);
+}
 
 TEST(Derivation, NamesTheAddressOfEachOperandAndPassesOverALateLoad) {
   const Program program = assemble(R"(

@@ -97,9 +97,13 @@ std::string log_of(Backend& backend, const Program& program) {
   return output_of(backend, program, make_commit_log);
 }
 
+int32_t last_in_reach(MemoryType type, const Config& config) {
+  return (1 << config.field_bits(type)) - 1;
+}
+
 Program program_with_saved_buffers(const Config& config) {
-  const int64_t last = config.depth(MemoryType::acc) - 1;
-  const int64_t last_uop = config.depth(MemoryType::uop) - 1;
+  const int32_t last = last_in_reach(MemoryType::acc, config);
+  const int32_t last_uop = last_in_reach(MemoryType::uop, config);
   Program program = program_of({{store_row(last, 0, 1), push_prev},
                                 {Gemm{{last_uop, last_uop + 1, 1, 1}}, both(pop_next, push_next)},
                                 {store_row(last, 1, 1), both(pop_prev, push_prev)},
@@ -111,10 +115,9 @@ Program program_with_saved_buffers(const Config& config) {
     defined.flip();
   }
   const uint32_t uop = encode(
-      Uop{static_cast<int32_t>(last), static_cast<int32_t>(config.depth(MemoryType::inp) - 1),
-          static_cast<int32_t>(config.depth(MemoryType::wgt) - 1)},
+      Uop{last, last_in_reach(MemoryType::inp, config), last_in_reach(MemoryType::wgt, config)},
       config);
-  std::memcpy(&(*program.buffers)[MemoryType::uop].contents[last_uop * uop_bytes], &uop,
+  std::memcpy(&(*program.buffers)[MemoryType::uop].contents[int64_t{last_uop} * uop_bytes], &uop,
               sizeof uop);
   return program;
 }

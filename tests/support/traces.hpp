@@ -38,7 +38,9 @@ Trace parse_trace(const std::string& text);
 Trace trace_of(Backend& backend, const Program& program);
 std::string log_of(Backend& backend, const Program& program);
 
-/// Starts from random buffers, and stores what depends on all five.
+/// The last entry that a field of a GEMM or of its uop can name.
+int32_t last_in_reach(MemoryType type, const Config& config);
+/// Starts from random buffers, and stores what depends on those entries of VTA's five.
 Program program_with_saved_buffers(const Config& config);
 /// Load runs ahead until its token queue is full.
 Program program_that_fills_a_token_queue();

@@ -1,19 +1,13 @@
 #include "vtakit/sim/debug/derivation.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
+
+#include "debug/reduction.hpp"
 
 namespace vtakit {
 namespace debug {
 namespace {
-
-std::optional<int64_t> source_address(const Load& load, int64_t entry, const Config& config) {
-  const int64_t y = (entry - load.sram_base) / load.padded_width() - load.pad_top;
-  const int64_t x = (entry - load.sram_base) % load.padded_width() - load.pad_left;
-  if (y < 0 || y >= load.y_size || x < 0 || x >= load.x_size) return std::nullopt;
-  return (load.dram_base + y * load.x_stride + x) * config.element_bytes(load.type);
-}
 
 /// Makes a backward slice: it goes back through the run for the links, and then forward for their
 /// values.
@@ -31,10 +25,10 @@ class Slicer {
     }
 
     Replay rerun(replay_.program(), replay_.kernels());
+    OperandFinder operands(rerun);
     for (int64_t i = std::ssize(positions_) - 1; i >= 0; --i) {
       rerun.seek(positions_[i]);
-      note_loads_before(positions_[i].done);
-      evaluate(derivation_.links[i], rerun);
+      evaluate(derivation_.links[i], rerun, operands);
     }
     return std::move(derivation_);
   }
@@ -50,7 +44,10 @@ class Slicer {
       return true;
     }
     if (!may_write_wanted(operation, past.uops)) return true;
-    if (past.steps > 0) {
+    if (const auto* reduce = std::get_if<Reduce>(&operation)) {
+      // Until a step has written OUT, what happens to ACC is too late to matter.
+      if (reduce->writes_out() || !derivation_.links.empty()) follow_reduce(past, *reduce);
+    } else if (past.steps > 0) {
       follow_steps(past);
     } else if (!derivation_.links.empty()) {
       // A LOAD between the last step and the STORE leaves OUT as it is.
@@ -87,6 +84,17 @@ class Slicer {
     }
   }
 
+  void follow_reduce(const Replay::Past& past, const Reduce& reduce) {
+    const int64_t parts = reduce.uses_window() ? config_.block() : reduce.uop_count;
+    for (int64_t step = past.steps - 1; step >= 0 && !wanted_.empty() && !derivation_.cut_short;
+         --step) {
+      const std::optional<int64_t> dst = reduce_step(reduce, step, past.uops).dst;
+      if (!dst || !wanted_.contains(*dst)) continue;
+      add({past.index, step, {static_cast<int32_t>(*dst)}}, {past.place_in_schedule, step}, parts);
+      if (reduce.clear) wanted_.erase(*dst);
+    }
+  }
+
   void follow_load(const Replay::Past& past, const Load& load) {
     for (auto entry = wanted_.lower_bound(load.sram_base);
          entry != wanted_.end() && *entry < load.sram_base + load.buffer_entries();
@@ -101,25 +109,15 @@ class Slicer {
     }
   }
 
-  void add(Derivation::Link link, Replay::Position position) {
-    derivation_.cut_short = derivation_.links.size() == Derivation::max_links;
+  void add(Derivation::Link link, Replay::Position position, int64_t parts = 1) {
+    derivation_.cut_short = size_ >= Derivation::max_links;
     if (derivation_.cut_short) return;
+    size_ += parts;
     derivation_.links.push_back(std::move(link));
     positions_.push_back(position);
   }
 
-  void note_loads_before(int64_t place_in_schedule) {
-    for (; loads_noted_ < place_in_schedule; ++loads_noted_) {
-      const int64_t index = replay_.schedule().order[loads_noted_];
-      if (module_of(operation_at(index)) != Module::load) continue;
-      const Load load = *load_of(operation_at(index));
-      for (int64_t i = 0; i < load.buffer_entries(); ++i) {
-        loaders_[{load.type, load.sram_base + i}] = index;
-      }
-    }
-  }
-
-  void evaluate(Derivation::Link& link, Replay& rerun) const {
+  void evaluate(Derivation::Link& link, Replay& rerun, OperandFinder& operands) const {
     const auto lane_of = [&](int64_t entry) {
       return rerun.buffers().acc[entry * config_.lanes() + derivation_.lane];
     };
@@ -131,31 +129,21 @@ class Slicer {
                      },
                      [&](const Gemm& gemm) {
                        if (gemm.reset) return;
-                       const int64_t row = derivation_.lane / config_.block();
-                       const int64_t output = derivation_.lane % config_.block();
-                       link.operands = {operand(rerun, MemoryType::inp, link.entries.src, row),
-                                        operand(rerun, MemoryType::wgt, link.entries.wgt, output)};
+                       const int64_t block = config_.block();
+                       link.operands = {operands.find(MemoryType::inp, link.entries.src,
+                                                      derivation_.lane / block, block),
+                                        operands.find(MemoryType::wgt, link.entries.wgt,
+                                                      derivation_.lane % block, block)};
                      },
-                     [](const OneOf<Load, Store, Reduce, Finish, Unassigned> auto&) {},
+                     [&](const Reduce& reduce) {
+                       link.reduction = explain(reduce, derivation_.lane, operands);
+                     },
+                     [](const OneOf<Load, Store, Finish, Unassigned> auto&) {},
                  },
                  operation_at(link.index));
       rerun.take_step();
     }
     link.after = lane_of(link.entries.dst);
-  }
-
-  Derivation::Operand operand(const Replay& rerun, MemoryType type, int64_t entry,
-                              int64_t row) const {
-    const auto values = rerun.buffers()
-                            .bytes(type, entry, entry + 1)
-                            .subspan(row * config_.block(), config_.block());
-    Derivation::Operand result{entry, row, {values.begin(), values.end()}};
-    if (const auto loader = loaders_.find({type, entry}); loader != loaders_.end()) {
-      result.loader = loader->second;
-      result.address = source_address(*load_of(operation_at(loader->second)), entry, config_);
-      if (result.address) *result.address += row * config_.block();
-    }
-    return result;
   }
 
   const Replay& replay_;
@@ -168,9 +156,8 @@ class Slicer {
   std::set<int64_t> wanted_;
   /// For each link: just before its step, or just after its LOAD.
   std::vector<Replay::Position> positions_;
-  /// For each entry of INP and WGT, the last LOAD of it in that much of the schedule.
-  std::map<std::pair<MemoryType, int64_t>, int64_t> loaders_;
-  int64_t loads_noted_ = 0;
+  /// As `max_links` counts.
+  int64_t size_ = 0;
 };
 
 }  // namespace

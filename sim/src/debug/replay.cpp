@@ -17,8 +17,34 @@ auto loaded_uops(const Operation& operation, Uops& buffer) {
   return std::span(buffer).subspan(transfer.sram_base, transfer.buffer_entries());
 }
 
+/// A REDUCE that makes just the entry which `step` completes. It changes nothing at other steps.
+Reduce entry_alone(const Reduce& reduce, const ReduceStep& step, int64_t window_size) {
+  // The turns through the uops whose inputs are no part of this term.
+  const int64_t turns =
+      std::max<int64_t>(step.in_row - (reduce.uses_window() ? window_size - 1 : 0), 0) /
+      reduce.uop_count;
+  Reduce entry = reduce;
+  entry.blocks = entry.rows = entry.columns = 1;
+  entry.dst = *step.dst;
+  entry.src += (reduce.src_per_block ? step.block : 0) + step.row * reduce.src_factors.outer +
+               turns * reduce.src_factors.inner;
+  entry.wgt += step.block * reduce.wgt_block;
+  entry.scale = step.scale.value_or(0);
+  entry.lead = step.in_row - turns * reduce.uop_count;
+  entry.trail = std::max<int64_t>(step.in_row + 1 - reduce.live_row_steps(), 0);
+  return entry;
+}
+
 }  // namespace
 }  // namespace debug
+
+std::optional<int64_t> entry_written_by(const Operation& operation, int64_t step,
+                                        std::span<const Uop> uops) {
+  if (const auto* reduce = std::get_if<Reduce>(&operation)) {
+    return reduce_step(*reduce, step, uops).dst;
+  }
+  return step_of(operation, step, uops).entries.dst;
+}
 
 Replay::Replay(const Program& program, KernelSet kernels)
     : program_(program),
@@ -73,10 +99,13 @@ void Replay::finish_instruction() {
 
 void Replay::take_step() {
   const Operation& operation = stream_[*next()].operation;
-  const int64_t steps = loop_of(operation) != nullptr ? steps_of(operation) : 0;
+  const int64_t steps = steps_of(operation);
   if (position_.step == 0) begin_instruction();
   if (steps == 0) {
     executor_->execute({*next(), stream_[*next()]}, memory_);
+  } else if (const auto* reduce = std::get_if<Reduce>(&operation)) {
+    const ReduceStep step = reduce_step(*reduce, position_.step, buffers().uop);
+    if (step.dst) executor_->reduce(debug::entry_alone(*reduce, step, program_.config.block()));
   } else {
     executor_->execute_step(operation, step_of(operation, position_.step, buffers().uop).entries);
   }
@@ -113,7 +142,7 @@ std::optional<Replay::Write> Replay::last_write(Space space, int64_t place) cons
     }
     if (past.steps == 0) found = {past.index};
     for (int64_t step = past.steps - 1; step >= 0 && !found; --step) {
-      if (step_of(operation, step, past.uops).entries.dst == place) found = {past.index, step};
+      if (entry_written_by(operation, step, past.uops) == place) found = {past.index, step};
     }
     return !found;
   });

@@ -10,11 +10,14 @@ namespace vtakit {
 /// How a stored byte came to have its value. Steps never mix lanes of ACC, so it is the history of
 /// one lane.
 struct Derivation {
+  /// Each part of a REDUCE's term counts as one.
   static constexpr int64_t max_links = 10'000;
 
-  /// The row of an INP or WGT entry that a GEMM step multiplies.
+  /// The part of an entry that a step reads: a row of INP or WGT, or a single lane of INP; a
+  /// channel of SCALE; or a byte of TABLE.
   struct Operand {
     int64_t entry = 0;
+    /// Its number among such parts of the entry.
     int64_t row = 0;
     std::vector<int8_t> values;
     std::optional<int64_t> loader;
@@ -22,7 +25,37 @@ struct Derivation {
     std::optional<int64_t> address;
   };
 
-  /// A GEMM or ALU step, or a LOAD, that wrote ACC.
+  /// A uop of a MATRIX, or a place in the window.
+  struct Part {
+    /// In the uop buffer, or in the window.
+    int64_t place = 0;
+    /// None for a blank.
+    std::optional<Operand> input;
+    /// A row for MATRIX, and a single weight for WINDOW and PRODUCT.
+    std::optional<Operand> weights;
+    int32_t value = 0;
+  };
+
+  struct OutputStage {
+    ChannelScale channel;
+    Operand source;
+    int64_t scaled = 0;
+    int8_t byte = 0;
+    /// The byte of TABLE that OUT gets in its place.
+    std::optional<Operand> table;
+  };
+
+  /// How a REDUCE made an entry.
+  struct Reduction {
+    /// Without the places of a window whose weight is 0.
+    std::vector<Part> parts;
+    /// With the shift of `wide`.
+    int32_t term = 0;
+    int32_t sum = 0;
+    std::optional<OutputStage> output;
+  };
+
+  /// A step, or a LOAD, that wrote ACC.
   struct Link {
     int64_t index = 0;
     /// None for a LOAD.
@@ -34,6 +67,7 @@ struct Derivation {
     int32_t source = 0;
     /// For a GEMM step other than a reset: INP, then WGT.
     std::vector<Operand> operands;
+    std::optional<Reduction> reduction;
     /// For a LOAD; none for a pad.
     std::optional<int64_t> address;
   };

@@ -38,7 +38,7 @@ class Replay {
 
   struct Write {
     int64_t index = 0;
-    /// For a GEMM or an ALU instruction.
+    /// For an instruction that has steps.
     std::optional<int64_t> step;
 
     bool operator==(const Write&) const = default;
@@ -92,6 +92,11 @@ class Replay {
   /// What each LOAD UOP so far has overwritten, one after another.
   std::vector<Uop> replaced_uops_;
 };
+
+/// The ACC entry of one step of an instruction that is in range. A REDUCE writes each of its
+/// entries just once, at the step that completes the term.
+std::optional<int64_t> entry_written_by(const Operation& operation, int64_t step,
+                                        std::span<const Uop> uops);
 
 /// As `check`, but it also takes a program that loads uops which it stored, by running that one.
 Verdict check_any(const Program& program, bool portable = false);
