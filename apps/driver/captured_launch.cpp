@@ -40,14 +40,15 @@ CapturedLaunch::CapturedLaunch(const DeviceMemory& memory, int64_t stream_addres
                  fmt::format("{}: the {} instructions at {:#x} are not all in allocated memory",
                              name_of(FindingKind::dram_range), count, stream_address)});
   }
-  given_.resize(count);
+  program_.instructions.resize(count);
   if (count > 0) {
-    std::memcpy(given_.data(), &memory.bytes()[stream_address], count * instruction_bytes);
+    std::memcpy(program_.instructions.data(), &memory.bytes()[stream_address],
+                count * instruction_bytes);
   }
-  program_.instructions = given_;
 
   std::vector<Instruction> stream = decode_stream(program_);
-  for (int64_t index = 0; index < count; ++index) {
+  given_ = stream;
+  for (int64_t index = 0; index < std::ssize(stream); ++index) {
     const NumberedInstruction numbered{index, stream[index]};
     check_legal(numbered, config);
     const Transfer* transfer = transfer_in(stream[index].operation);
@@ -66,12 +67,13 @@ CapturedLaunch::CapturedLaunch(const DeviceMemory& memory, int64_t stream_addres
     program_.memory.insert(program_.memory.end(), pages.begin(), pages.end());
     program_.regions.push_back({fmt::format("at_{:#x}", first), piece.in_image, piece.end - first});
   }
-  for (int64_t index = 0; index < count; ++index) {
-    Transfer* transfer = transfer_in(stream[index].operation);
-    if (transfer == nullptr) continue;
-    const int64_t element = config.element_bytes(transfer->type);
-    transfer->dram_base = in_image(transfer->dram_base * element) / element;
-    program_.instructions[index] = encode(stream[index], config);
+  for (int64_t slot = 0; Instruction & instruction : stream) {
+    if (Transfer* transfer = transfer_in(instruction.operation)) {
+      const int64_t element = config.element_bytes(transfer->type);
+      transfer->dram_base = in_image(transfer->dram_base * element) / element;
+      program_.instructions[slot] = encode(instruction, config);
+    }
+    slot += slots_of(instruction.operation);
   }
 }
 
@@ -103,12 +105,12 @@ int64_t CapturedLaunch::in_image(int64_t address) const {
 }
 
 void CapturedLaunch::quote_as_given(Finding& finding) const {
+  const std::vector<Instruction> stream = decode_stream(program_);
   for (const int64_t index : finding.instructions) {
-    const std::string moved = disassemble(decode(program_.instructions.at(index), program_.config));
+    const std::string moved = disassemble(stream.at(index));
     const std::size_t place = finding.message.find(moved);
     if (place == std::string::npos) continue;
-    finding.message.replace(place, moved.size(),
-                            disassemble(decode(given_[index], program_.config)));
+    finding.message.replace(place, moved.size(), disassemble(given_[index]));
   }
 }
 

@@ -32,7 +32,7 @@ class CapturedLaunch {
   int64_t in_image(int64_t address) const;
 
   const DeviceMemory& memory_;
-  std::vector<InstructionWord> given_;
+  std::vector<Instruction> given_;
   /// By their first addresses.
   std::map<int64_t, Piece> pieces_;
   std::vector<MemoryRows> stored_;

@@ -1,4 +1,4 @@
-/* Runs program folders of the default config through VTA's C driver functions, as TVM's runtime
+/* Runs program folders of the default sizes through VTA's C driver functions, as TVM's runtime
  * would, and compares the memory with expected.bin. It knows nothing of vtakit.
  * Usage: driver_client FOLDER... */
 
@@ -48,11 +48,12 @@ static struct File read_all(const char* folder, const char* name) {
 
 /* A LOAD or a STORE has its memory type in bits 7 to 9, and an address in elements in 26 to 57. */
 static void rebase(struct File stream, uint32_t base) {
-  static const uint32_t element_bytes[8] = {4, 256, 16, 64, 16, 16, 16, 16};
+  static const uint32_t element_bytes[8] = {4, 256, 16, 64, 16, 16, 256, 256};
   for (size_t at = 0; at < stream.size; at += 16) {
     uint64_t word = 0;
     memcpy(&word, stream.bytes + at, sizeof word);
     const uint64_t opcode = word & 7;
+    if (opcode == 5) at += 16; /* A REDUCE has a second slot. */
     if (opcode > 1) continue;
     const uint32_t address =
         (uint32_t)(word >> 26) + base / element_bytes[opcode == 1 ? 4 : word >> 7 & 7];

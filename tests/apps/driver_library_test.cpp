@@ -76,6 +76,71 @@ TEST_F(DriverLibrary, CountsTheModelsCyclesOnAnyBackEnd) {
   EXPECT_THAT(run_client({"VTAKIT_BACKEND=fast"}, folders_).err, HasSubstr("4 launches"));
 }
 
+TEST_F(DriverLibrary, RunsAndDumpsProgramsOfTheExtendedCore) {
+  const Config config = Config().with({"ISA=vtax"});
+  const Program first = random_program(config, 1);
+  add(first);
+  const auto extended = [](const std::string& text) {
+    return assemble(".config ISA=vtax\n" + text);
+  };
+  add(extended(R"(.region triple
+      .scale bias=7 multiplier=3 channels=BLOCK
+      .region negate
+      .table -x
+      .uops blank
+      .uop dst=1
+      LOAD UOP uops=blank
+      LOAD SCALE sram_base=31 dram_base=triple x_size=1
+      LOAD TABLE sram_base=1 dram_base=negate x_size=1 push_next
+      FINISH pop_prev)"));
+  // This one has no scale, table or uop of its own.
+  add(extended(R"(.memory 16
+      REDUCE MATRIX TABLE clear uop_count=1 scale=31 table=1 push_next
+      STORE x_size=1 pop_prev push_prev
+      FINISH pop_next)"),
+      Bytes(16, static_cast<uint8_t>(-21)));
+  dir_.write("vtax.json", config.to_json());
+  const Outcome outcome =
+      run_client({variable("VTAKIT_CONFIG", "vtax.json"), variable("VTAKIT_DUMP", "dump"),
+                  variable("VTAKIT_STATS", "stats")},
+                 folders_);
+  ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  EXPECT_EQ(outcome.err, "");
+
+  const nlohmann::json figures = file_json(dir_ / "stats");
+  EXPECT_EQ(figures["isa"], "vtax");
+  EXPECT_EQ(figures["launches"][0]["cycles"],
+            make_backend("model", config)->run(first).statistics.cycles.value());
+  EXPECT_EQ(figures["launches"][2]["instructions"], 3);
+  for (const fs::path& launch : {dir_ / "dump/0000", dir_ / "dump/0002"}) {
+    EXPECT_EQ(vtakit({"exec", launch, "--expect", launch / "expected.bin"}).status, 0) << launch;
+  }
+}
+
+TEST_F(DriverLibrary, PointsToTheConfigWhenItMeetsTheExtendedCoresCodes) {
+  for (const char* text : {"REDUCE MATRIX", "LOAD SCALE x_size=1"}) {
+    const fs::path folder =
+        add(assemble(std::string(".config ISA=vtax\n.memory 256\n") + text + "\nFINISH"));
+    EXPECT_THAT(run_client({}, {folder}).err,
+                AllOf(HasSubstr("illegal-instruction"), HasSubstr("ISA=vtax"),
+                      HasSubstr("VTAKIT_CONFIG is not set")));
+  }
+}
+
+TEST_F(DriverLibrary, QuotesAFaultBehindAReduceAsItWasGiven) {
+  add(assemble(R"(.config ISA=vtax
+      .memory 64
+      REDUCE MATRIX
+      LOAD ACC x_size=1 sram_base=2048
+      FINISH)"),
+      Bytes(64));
+  dir_.write("vtax.json", R"({"ISA": "vtax"})");
+  // The client's pools take the first 64 MiB.
+  EXPECT_THAT(
+      run_client({variable("VTAKIT_CONFIG", "vtax.json")}, folders_).err,
+      testing::ContainsRegex("instruction 1 .*LOAD ACC sram_base=2048 dram_base=[0-9]{7} "));
+}
+
 TEST_F(DriverLibrary, TakesThePlaceOfAnotherWhenPreloaded) {
   add_dependent_launches();
   EXPECT_EQ(run_client({}, folders_, VTAKIT_PRELOADED_CLIENT).err, "");
