@@ -2,6 +2,8 @@
 
 import json
 import statistics
+from pathlib import Path
+from typing import Any
 
 from harness import Bench, check, heading, show
 from models import read_npy
@@ -32,13 +34,20 @@ def stem(bench: Bench) -> None:
     show("packing on the host, ms", 1e3 * min(run["packing_seconds"] for run in runs))
 
 
+def run_network(bench: Bench, folder: Path, *options: object) -> dict[str, Any]:
+    """The figures of one sample, whose output must be the expected one."""
+    output = bench.scratch / "output.npy"
+    files = [folder / "model.tflite", "-i", folder / "input.npy", "-o", output]
+    figures = bench.vtakit("run", *files, *options).figures
+    check(read_npy(output) == read_npy(folder / "expected.npy"), f"{folder.name} is wrong")
+    return figures
+
+
 def networks(bench: Bench) -> None:
     heading("Millions of cycles of each network")
-    output = bench.scratch / "output.npy"
     for model in sorted(bench.data.glob("networks/*/model.tflite")):
         folder = model.parent
-        figures = bench.vtakit("run", model, "-i", folder / "input.npy", "-o", output).figures
-        check(read_npy(output) == read_npy(folder / "expected.npy"), f"{folder.name} is wrong")
+        figures = run_network(bench, folder)
         cycles, split = figures["cycles"], figures["cycle_split"]
         check(sum(split.values()) == cycles, f"the cycles of {folder.name} do not add up")
         shares = ", ".join(f"{kind} {part / cycles:.1%}" for kind, part in split.items())

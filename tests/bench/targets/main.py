@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import cycles
+import ethos_u
 import speed
 from harness import Bench
 
@@ -16,13 +17,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     add = parser.add_argument
     add("--data", type=Path, required=True, help="the folder with programs/ and networks/")
-    add("--driver", type=Path, required=True, help="the peer: a library with VTA's C driver API")
+    add(
+        "--only",
+        choices=("ethos-u", "cores"),
+        help="just both cores' cycles beside Vela's estimates, or just the time to simulate each",
+    )
+    add("--driver", type=Path, help="the peer: a library with VTA's C driver API")
     add("--block32-driver", type=Path, help="the peer, built with LOG_BLOCK 5")
     add("--batch2-driver", type=Path, help="the peer, built with LOG_BATCH 1")
     add("--brief", action="store_true", help="only show that it works; the figures mean nothing")
     add("--build", type=Path, required=True, help=argparse.SUPPRESS)
     add("--flatc", type=Path, default="flatc", help=argparse.SUPPRESS)
+    add("--vela", type=Path, required=True, help=argparse.SUPPRESS)
     options = parser.parse_args()
+    if not options.only and not options.driver:
+        parser.error("it needs --driver, or --only")
 
     given = {
         "resnet18": options.driver,
@@ -30,19 +39,28 @@ def main() -> None:
         "batch2": options.batch2_driver,
     }
     drivers = {family: library.resolve() for family, library in given.items() if library}
-    network = options.data / "networks" / ("kws" if options.brief else "resnet18")
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(
             options.build, options.data, Path(scratch), options.flatc, drivers, options.brief
         )
-        cycles.against_tvm(bench)
-        cycles.stem(bench)
-        cycles.networks(bench)
-        speed.back_ends(bench)
-        # Before `jobs`: a child's peak memory is at least this process's.
-        speed.growth(bench)
-        speed.whole_command(bench, network)
-        speed.jobs(bench, network)
+        if not options.only:
+            on_vta(bench)
+        if options.only != "cores":
+            ethos_u.networks(bench, options.vela.absolute())
+        if options.only != "ethos-u":
+            speed.cores(bench)
+
+
+def on_vta(bench: Bench) -> None:
+    network = bench.data / "networks" / ("kws" if bench.brief else "resnet18")
+    cycles.against_tvm(bench)
+    cycles.stem(bench)
+    cycles.networks(bench)
+    speed.back_ends(bench)
+    # Before `jobs`: a child's peak memory is at least this process's.
+    speed.growth(bench)
+    speed.whole_command(bench, network)
+    speed.jobs(bench, network)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import random
 import subprocess
 from pathlib import Path
 
+from cycles import run_network
 from harness import Bench, Run, check, heading, quickest, show
 from models import read_npy, write_chain, write_npy
 
@@ -35,6 +36,20 @@ def back_ends(bench: Bench) -> None:
             show(label, seconds[base] / taken, least=targets.get(label), note=note)
         for label in sorted(targets.keys() - seconds.keys()):
             print(f"  {label}: this CPU cannot run it")
+
+
+def cores(bench: Bench) -> None:
+    heading("Time to simulate a network on vtax over that on vta")
+    for name in ["kws"] if bench.brief else ["resnet18", "mobilenet_v2"]:
+        folder = bench.data / "networks" / name
+        for backend, repeats in {"model": 9, "rtl": 2}.items():
+            seconds = {"vta": math.inf, "vtax": math.inf}
+            # In turns, so that a busy moment of the machine slows both.
+            for isa in bench.repeats(repeats) * list(seconds):
+                figures = run_network(bench, folder, "--set", f"ISA={isa}", "--backend", backend)
+                seconds[isa] = min(seconds[isa], figures["run_seconds"])
+            note = f"{1e3 * seconds['vtax']:,.1f} / {1e3 * seconds['vta']:,.1f} ms"
+            show(f"{name} on {backend}", seconds["vtax"] / seconds["vta"], most=1, note=note)
 
 
 def whole_command(bench: Bench, network: Path) -> None:
