@@ -18,9 +18,9 @@ int main() try {
   const Tensor<int8_t> image{{1, 8, 8, 1}, std::vector<int8_t>(64, 90)};
   const Tensor<int8_t> blurred = filter.run(*device, image);
 
-  std::cout << "corner " << int{blurred.values[0]} << ", " << filter.program().instructions.size()
-            << " instructions, " << filter.statistics().cycles.value_or(0)
-            << " cycles on the device\n";
+  std::cout << "corner " << int{blurred.values[0]} << ", "
+            << vtakit::instruction_count(filter.program()) << " instructions, "
+            << filter.statistics().cycles.value_or(0) << " cycles on the device\n";
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

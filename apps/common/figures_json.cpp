@@ -28,6 +28,7 @@ void add_work(Json& object, const Work& work, std::optional<int64_t> cycles) {
 
 Json json_of(const Totals& totals, const Config& config) {
   Json object;
+  object["isa"] = config.isa();
   add_work(object, totals.work, totals.cycles);
   object["clock_mhz"] = config.clock_mhz();
   object["device_seconds"] =

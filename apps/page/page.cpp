@@ -32,10 +32,6 @@ std::string text(std::string_view value) { return inert(json_string(value)); }
 
 std::string list(const auto& items) { return fmt::format("[{}]", fmt::join(items, ",")); }
 
-Instruction instruction_at(const LaunchProfile& launch, int64_t index) {
-  return decode(launch.program.instructions[index], launch.program.config);
-}
-
 class PageData {
  public:
   PageData(std::span<const LaunchProfile* const> launches, const Config& config,
@@ -46,6 +42,7 @@ class PageData {
     for (const LaunchProfile* launch : launches) instructions_ += std::ssize(launch->instructions);
     merged_ = std::max<int64_t>(ceil_div(instructions_, max_slices), 1);
     for (const LaunchProfile* launch : launches) {
+      stream_ = decode_stream(launch->program);
       add_steps(*launch);
       for (const Module module : executing_modules) add_slices(*launch, module);
       launch_ends_.push_back(cycles_ += launch->cycles);
@@ -56,10 +53,10 @@ class PageData {
     std::vector<std::string> steps;
     for (const auto& [cycles, step] : steps_) steps.push_back(step);
     return fmt::format(
-        R"({{"batch":{},"block":{},"busBytes":{},"clockMhz":{},"latency":{},"cycles":{},"instructions":{},)"
+        R"({{"isa":"{}","batch":{},"block":{},"busBytes":{},"clockMhz":{},"latency":{},"cycles":{},"instructions":{},)"
         R"("merged":{},"launchEnds":{},"isNetwork":{},"layers":{},)"
         R"("steps":{},"texts":{},"load":{},"compute":{},"store":{}}})",
-        config_.batch(), config_.block(), config_.bus_bytes(), config_.clock_mhz(),
+        config_.isa(), config_.batch(), config_.block(), config_.bus_bytes(), config_.clock_mhz(),
         config_.dram_latency(), cycles_, instructions_, merged_, list(launch_ends_), is_network_,
         inert(text_of(layers_)), list(steps), list(texts_), list(slices_[Module::load]),
         list(slices_[Module::compute]), list(slices_[Module::store]));
@@ -77,9 +74,8 @@ class PageData {
           cycles,
           fmt::format(R"({{"index":{},"from":{},"text":{},"begin":{},"end":{},"waiting":{}}})",
                       index, text(origin_of(launch.program, index)),
-                      text(disassemble(instruction_at(launch, index))),
-                      cycles_ + step.run.end - cycles, cycles_ + step.run.end,
-                      step.path_wait + step.memory_wait));
+                      text(disassemble(stream_[index])), cycles_ + step.run.end - cycles,
+                      cycles_ + step.run.end, step.path_wait + step.memory_wait));
       if (steps_.size() > longest_steps) steps_.erase(std::prev(steps_.end()));
     }
   }
@@ -115,7 +111,7 @@ class PageData {
         slices_[module].end(),
         {begin - std::exchange(ends_[module], end), sum.token_wait, sum.fetch_wait, sum.memory_wait,
          busy, static_cast<int64_t>(longest.activity), longest.critical, index,
-         text_number(instruction_at(launch, index))});
+         text_number(stream_[index])});
   }
 
   int64_t text_number(const Instruction& instruction) {
@@ -133,6 +129,8 @@ class PageData {
   int64_t instructions_ = 0;
   /// How many instructions make one slice.
   int64_t merged_ = 1;
+  /// Of the launch that is being added.
+  std::vector<Instruction> stream_;
   /// Of the launches so far.
   int64_t cycles_ = 0;
   std::vector<int64_t> launch_ends_;

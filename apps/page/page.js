@@ -300,8 +300,8 @@ function fillCriticalPath(timeline) {
 }
 
 function fillSummary() {
-  byId("machine").textContent = `Batch ${data.batch}, block ${data.block}, a ${8 * data.busBytes}-bit bus with a latency of ` +
-    `${data.latency} cycles, ${data.clockMhz} MHz. The figures are for one sample.`;
+  byId("machine").textContent = `The ${data.isa} core: batch ${data.batch}, block ${data.block}, ` +
+    `a ${8 * data.busBytes}-bit bus with a latency of ${data.latency} cycles, ${data.clockMhz} MHz. The figures are for one sample.`;
   const fillCards = (list, cards) => byId(list).append(
     ...Object.entries(cards).map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value))));
   fillCards("summary", {

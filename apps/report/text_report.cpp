@@ -147,8 +147,9 @@ std::string to_text(const Report& report) {
   if (const auto& modules = report.statistics.modules) {
     text += module_table(*modules, cycles.value_or(0)) + '\n';
   }
-  text += fmt::format("{}{} instructions, {} GEMM steps, {} ALU steps\n", scope,
-                      each(work.instructions), each(work.gemm_steps), each(work.alu_steps));
+  text += fmt::format("{}{} instructions, {} GEMM steps, {} ALU steps, on {}\n", scope,
+                      each(work.instructions), each(work.gemm_steps), each(work.alu_steps),
+                      report.config.isa());
   const std::string launches = counted(placement(report).launches, "launch", "launches");
   if (!cycles) {
     return text + fmt::format("{}{}. This back end does not count cycles.\n", scope, launches) +

@@ -145,6 +145,21 @@ TEST_F(Cli, SplitsTheCyclesByWhatComputeDoes) {
   EXPECT_GT(figures["packing_seconds"], 0);
 }
 
+TEST_F(Cli, OnTheExtendedCoreRescalingTakesNoCycles) {
+  ASSERT_EQ(vtakit({"run", model, "-i", sample, "--set", "ISA=vtax", "--json", json_}).status, 0);
+  const json figures = file_json(json_);
+  const int64_t waiting = figures["cycles"].get<int64_t>() - figures["gemm_steps"].get<int64_t>() -
+                          figures["alu_steps"].get<int64_t>();
+  EXPECT_GT(waiting, 0);
+  EXPECT_EQ(figures["cycle_split"], json({{"gemm", figures["gemm_steps"]},
+                                          {"rescale", 0},
+                                          {"other_alu", figures["alu_steps"]},
+                                          {"waiting", waiting}}));
+  for (const json& layer : figures["layers"]) {
+    for (const json& share : layer["use"]) EXPECT_LE(share, 1) << layer;
+  }
+}
+
 TEST_F(Cli, JobsGiveTheSameOutputsAndCycles) {
   const auto figures_with = [&](const char* jobs) {
     const Outcome outcome = vtakit({"run", model, "-i", digits / "samples.npy", "-o", output_,

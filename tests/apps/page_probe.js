@@ -25,6 +25,7 @@
   const roofAt = (x) => start.y + ((ridge.y - start.y) * (Math.min(x, ridge.x) - start.x)) / (ridge.x - start.x);
 
   const seen = {
+    machine: texts("#machine")[0],
     summary: cards("#summary"),
     host: all("#host-side")[0].hidden ? null : cards("#host-summary"),
     sections: texts("h2"),

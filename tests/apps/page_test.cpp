@@ -108,6 +108,17 @@ TEST_F(Page, ShowsOneSampleOfANetwork) {
             "cycles 0 to " + seen["layers"][0][cycles_column].get<std::string>());
 }
 
+TEST_F(Page, ShowsTheExtendedCoreAndItsInstructions) {
+  const fs::path program = dir_ / "blur";
+  ASSERT_EQ(vtakit({"asm", source_dir() / "examples/assembly/blur.vta", "-o", program}).status, 0);
+  const json seen = seen_after({"exec", program});
+  expect_all_within_the_machine(seen);
+  EXPECT_THAT(seen["machine"].get<std::string>(), HasSubstr("The vtax core"));
+  // The STORE follows three instructions of two slots each.
+  EXPECT_THAT(seen["steps"].dump(), AllOf(testing::ContainsRegex(R"("8",[^]]*REDUCE WINDOW TABLE)"),
+                                          testing::ContainsRegex(R"("10",[^]]*STORE OUT)")));
+}
+
 TEST_F(Page, KeepsALayerThatLoadsEarlyUnderTheRoof) {
   // The second layer has nearly all its bytes before its cycles begin, and each states more MACs
   // than its steps can do, as one with padding does.

@@ -48,6 +48,32 @@ class Tools : public Cli {
         STORE sram_base=2 dram_base=result x_size=1 pop_prev push_prev
         FINISH pop_next)");
   }
+
+  /// A MATRIX with a blank uop, and then a WINDOW through the table, for two entries of two lanes.
+  fs::path reducer() const {
+    return dir_.write("r.vta", R"(.config ISA=vtax LOG_BLOCK=1
+        .region x
+        .int8 10, 20, 30, 40
+        .region w
+        .int8 1, 2, 3, 4
+        .region s
+        .scale bias=5 multiplier=3 shift=4 zero_point=1 max=100 channels=2
+        .region t
+        .table -x
+        .region result bytes=4
+        .uops both
+        .uop
+        .uop dst=1
+        LOAD UOP uops=both
+        LOAD INP dram_base=x x_size=2
+        LOAD WGT dram_base=w x_size=1
+        LOAD SCALE dram_base=s x_size=1
+        LOAD TABLE dram_base=t x_size=1 push_next
+        REDUCE MATRIX clear uops=both columns=2 dst_column=1 src_column=1 zero_point=2 pop_prev
+        REDUCE WINDOW TABLE uop_count=1 columns=2 dst_column=1 src_column=1 zero_point=2 push_next
+        STORE dram_base=result x_size=2 pop_prev push_prev
+        FINISH pop_next)");
+  }
 };
 
 TEST_F(Tools, TheExampleMultipliesMatricesAndIsPortable) {
@@ -276,6 +302,67 @@ TEST_F(Tools, WhyFollowsAByteBackToItsLoad) {
             "0x8 (start+0x0) = 10 from the start; no STORE writes it.\n");
 }
 
+TEST_F(Tools, TheDebuggerStepsThroughAReduceAndShowsItsBuffers) {
+  const auto output = [&](const char* script) { return debug(reducer(), script).out; };
+  EXPECT_THAT(
+      output("goto 5\nwhere\nuop\nprint ACC 0\nuop\nprint ACC 0 2\nuop -1\nprint ACC 0"),
+      AllOf(HasSubstr("step 0 of 4 (block 0, row 0, column 0, uop 0): takes INP[0] x WGT[0]\n"),
+            HasSubstr("step 1 of 4 (block 0, row 0, column 0, uop 1): takes a blank; sets "
+                      "ACC[0]\nACC[0] = 0 0\n"),
+            HasSubstr("ACC[0] = 44 96\nACC[1] = 0 0\n"), testing::EndsWith("ACC[0] = 0 0\n")));
+  EXPECT_THAT(output("break 6\nc\nuop\nwriter OUT 0\nwriter OUT 1\nwriter ACC 1"),
+              AllOf(HasSubstr("Breakpoint 1\n=> 6 compute: REDUCE WINDOW TABLE"),
+                    HasSubstr("takes INP[1]; updates ACC[1] with WGT[0], and sets OUT[1] by "
+                              "SCALE[0] and TABLE[0]\n"),
+                    HasSubstr("OUT[0] was last written by step 0 of instruction 6"),
+                    HasSubstr("No instruction has written OUT[1]"),
+                    HasSubstr("ACC[1] was last written by step 3 of instruction 5")));
+  EXPECT_THAT(output("watch OUT 1\nwatch SCALE 0\nc\nc\nprint TABLE[0]"),
+              AllOf(HasSubstr("instruction 3 wrote SCALE[0]"),
+                    HasSubstr("new: bias=5 multiplier=3 shift=4 zero_point=1 min=-128 max=100 /\n"),
+                    HasSubstr("Watchpoint 1: instruction 6 wrote OUT[1]"),
+                    Not(HasSubstr("instruction 5 wrote")), HasSubstr("TABLE[0] = 0 -1 -2 -3 ")));
+  EXPECT_THAT(debug(reducer(), "goto 9").err, HasSubstr("an instruction from 0 to 8"));
+}
+
+TEST_F(Tools, WhyFollowsAByteThroughTheOutputStageAndEachTerm) {
+  EXPECT_EQ(debug(reducer(), "why result+3").out,
+            R"(When the program ends, 0x503 (result+0x3) = -81
+    7 STORE: lane 1 of OUT[1], from the output stage
+    6 REDUCE WINDOW TABLE, step 1: ACC[1] = 422 = sum
+        OUT[1] = -81 = byte 81 of TABLE[0], loaded by 4 from 0x451 (t+0x51)
+        byte = 81 = min(max(1 + 80, -128), 100)
+        scaled = 80 = (422 + 5) x 3 / 2^4, rounded once
+          SCALE[0] channel 1, loaded by 3 from 0x310 (s+0x10)
+        sum = 422 = 236 + 186
+        term = 186 = the sum of
+          tap 0: 114 = (40 - 2) x 3
+            INP[1] lane 1, loaded by 1 from 0x103 (x+0x3)
+            WGT[0] row 1, loaded by 2 from 0x202 (w+0x2)
+          tap 1: 72 = (20 - 2) x 4
+            INP[0] lane 1, loaded by 1 from 0x101 (x+0x1)
+            WGT[0] row 1, loaded by 2 from 0x203 (w+0x3)
+    5 REDUCE MATRIX SUM, step 3: ACC[1] = 236 = sum
+        sum = 236 = the term alone
+        term = 236 = the sum of
+          uop 0: 236, the product of these, with a zero point of 2
+            INP[1] row 0 = 30 40
+              loaded by 1 from 0x102 (x+0x2)
+            WGT[0] row 1 = 3 4
+              loaded by 2 from 0x202 (w+0x2)
+          uop 1: 0, a blank
+)");
+}
+
+TEST_F(Tools, TheSummaryAndTheFiguresNameTheCoreAndCountAReduceOnce) {
+  const Outcome outcome = vtakit({"exec", assembled(reducer()), "--json", json_});
+  EXPECT_THAT(outcome.out, HasSubstr("9 instructions, 6 GEMM steps, 0 ALU steps, on vtax\n"));
+  EXPECT_EQ(file_json(json_)["isa"], "vtax");
+  EXPECT_THAT(vtakit({"exec", assembled(counter()), "--json", json_}).out,
+              HasSubstr("steps, on vta\n"));
+  EXPECT_EQ(file_json(json_)["isa"], "vta");
+}
+
 TEST_F(Tools, TheDebuggerTakesAFaultyProgramAsFarAsItGoes) {
   EXPECT_THAT(debug(dir_.write("range.vta", "LOAD INP\nSTORE x_size=1\nFINISH"), "c\nwhere").out,
               ContainsRegex("^dram-range: instruction 1 .*=> 1 store"));
@@ -316,7 +403,8 @@ bool matches(const std::string& printed, std::string_view shown) {
 
 TEST_F(Tools, TheWalkthroughPrintsWhatItShows) {
   std::vector<std::pair<std::string, std::string>> commands;
-  std::istringstream page(file_text(source_dir() / "docs/debugging.md"));
+  std::istringstream page(file_text(source_dir() / "docs/debugging.md") +
+                          file_text(source_dir() / "docs/debugger.md"));
   bool in_session = false;
   for (std::string line; std::getline(page, line);) {
     if (line.starts_with("```")) {

@@ -27,6 +27,28 @@ def test_a_program_computes_what_numpy_does():
     np.testing.assert_array_equal(without_a.execute().read("c")[:32], bias >> 4)
 
 
+def test_the_extended_core_blurs_as_numpy_does():
+    program = vtakit.assemble(EXAMPLES / "blur.vta")
+    run = program.execute(trace=True)
+    padded = np.pad(run.read("image").reshape(4, 8, 16).astype(int), ((1, 1), (1, 1), (0, 0)))
+    kernel = np.outer([1, 2, 1], [1, 2, 1])
+    sums = sum(kernel[y, x] * padded[y : y + 4, x : x + 8] for y, x in np.ndindex(3, 3))
+    squares = np.minimum(((sums + 8) >> 4) ** 2, 127)
+    assert len(np.unique(squares)) > 4
+    np.testing.assert_array_equal(run.read("result").reshape(4, 8, 16), squares)
+    assert run.statistics.isa == program.config["ISA"] == "vtax"
+    assert len(program) == run.statistics.instructions == len(run.trace.instructions) == 12
+    assert vtakit.assemble(program.disassemble()).execute().memory == run.memory
+
+
+def test_a_config_names_its_core():
+    stock, extended = vtakit.Config(), vtakit.Config(ISA="vtax")
+    assert (stock["ISA"], repr(extended)) == ("vta", "Config(ISA='vtax')")
+    assert extended.replace(ISA="vta") == vtakit.Config(**stock) == stock != extended
+    assert pickle.loads(pickle.dumps(extended)) == extended
+    assert extended.on_chip_bytes - stock.on_chip_bytes == 32 * 16 * 16 + 2 * 256
+
+
 def test_text_and_folders_round_trip():
     program = vtakit.assemble(EXAMPLES / "matmul.vta")
     program.save("saved")

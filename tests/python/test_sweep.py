@@ -110,6 +110,24 @@ def test_it_resumes_and_measures_nothing_twice(samples):
         vtakit.sweep(MODEL, GRID, output="out")
 
 
+def test_the_core_is_a_key_of_the_grid():
+    vtakit.sweep(MODEL, {"LOG_BLOCK": [4]}, output="out", executor=Counting())
+    assert "ISA" not in Path("out/journal.jsonl").read_text()
+    # That line is the stock core's, so only the other is measured, and then neither.
+    for tasks in (1, 0):
+        executor = Counting()
+        stock, extended = vtakit.sweep(
+            MODEL, {"ISA": ["vta", "vtax"]}, output="out", executor=executor
+        )
+        assert executor.tasks == tasks
+    assert stock.exact
+    assert extended.exact
+    assert extended.cycles < stock.cycles
+    assert extended.on_chip_bytes > stock.on_chip_bytes
+    assert command("sweep", MODEL, "--grid", "ISA=vta,vtax", "-o", "out").returncode == 0
+    assert [row["ISA"] for row in rows_of("out/sweep.csv")] == ["vta", "vtax"]
+
+
 def test_a_folder_of_the_first_release_resumes():
     stored = ROOT / "tests/python/stored/journal-0.1.0.jsonl"
     Path("out").mkdir()

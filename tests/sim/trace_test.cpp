@@ -11,6 +11,8 @@
 namespace vtakit::test {
 namespace {
 
+Config extended() { return Config().with({"ISA=vtax"}); }
+
 const char* const chain = R"(
     .memory 0x10000
     .layer first
@@ -41,11 +43,11 @@ TEST(Trace, ShowsEachInstructionAndStallOfAChain) {
 }
 
 TEST(Trace, AgreesWithTheModelsOwnBooks) {
-  for (uint64_t seed = 0; seed < 6; ++seed) {
-    const Program program = random_program(Config(), seed);
-    const auto books = *make_backend("model")->run(program).statistics.modules;
-    const Trace trace = trace_of(*make_backend("model"), program);
-    std::size_t instructions = 0;
+  for (uint64_t seed = 0; seed < 10; ++seed) {
+    const Program program = random_program(seed < 6 ? Config() : extended(), seed);
+    const auto books = *make_backend("model", program.config)->run(program).statistics.modules;
+    const Trace trace = trace_of(*make_backend("model", program.config), program);
+    int64_t instructions = 0;
     for (const Module module : executing_modules) {
       const std::string track(name_of(module));
       int64_t running = 0;
@@ -54,9 +56,11 @@ TEST(Trace, AgreesWithTheModelsOwnBooks) {
         ++instructions;
       }
       EXPECT_EQ(trace.cycles(track, "wait for memory"), books[module].memory_wait);
+      // The books do not count the drain of a REDUCE while compute waits for what follows it.
+      if (program.config.core().features.extended && module == Module::compute) continue;
       EXPECT_EQ(running, books[module].busy + books[module].memory_wait);
     }
-    EXPECT_EQ(instructions, program.instructions.size());
+    EXPECT_EQ(instructions, instruction_count(program));
 
     const TokenPairs pairs(decode_stream(program));
     std::vector<std::pair<int64_t, int64_t>> arrows;
@@ -91,6 +95,16 @@ TEST(Log, IsTheSameUnderAnyTimingAndFirstDiffersWhereTheDataDoes) {
             "0     0 load    69691905 LOAD INP y_size=1 x_size=1 x_stride=1\n"
             "0     1 load    a99d4ea4 LOAD INP dram_base=1 y_size=1 x_size=1 x_stride=1\n"
             "0     2 compute -        FINISH\n");
+}
+
+TEST(Log, HasALineForEachReduceThatNoTimingChanges) {
+  for (uint64_t seed = 0; seed < 4; ++seed) {
+    const Program program = random_program(extended(), seed);
+    const std::string log = log_of(*make_backend("fast", extended()), program);
+    EXPECT_THAT(log, HasSubstr(" REDUCE "));
+    EXPECT_EQ(std::ranges::count(log, '\n'), instruction_count(program));
+    EXPECT_EQ(log_of(*make_backend("model", extended()), program), log);
+  }
 }
 
 TEST(Tracers, AreRefusedByABackendThatShowsTooLittle) {
@@ -156,6 +170,46 @@ TEST(Profile, BlamesAFullQueueOnWhatKeptItFull) {
   const PerActivity critical = profile_of(program_of(stream)).layers.at(0).critical;
   EXPECT_EQ(critical[Activity::alu], 99 * 105);
   EXPECT_EQ(critical[Activity::loads], 21 * (4000 + 2));
+}
+
+TEST(Profile, KnowsThatAReduceTakesTwoPlacesInTheQueue) {
+  Reduce reduce = one_entry(Reduce::Kind::matrix);
+  reduce.columns = 100;
+  std::vector<Instruction> stream;
+  repeat(stream, instruction_queue_depth / 2 + 100, {reduce});
+  repeat(stream, 21, {Load{{.type = MemoryType::inp, .y_size = 500, .x_size = 4}}});
+  stream.push_back({Finish{}});
+  // The loads are fetched once about 100 of them have run, and end last.
+  const PerActivity critical =
+      profile_of(program_of(stream, Bytes(1 << 16), extended())).layers.at(0).critical;
+  EXPECT_THAT(critical[Activity::gemm], AllOf(testing::Ge(95 * 100), testing::Le(110 * 100)));
+  EXPECT_EQ(critical[Activity::loads], 21 * (4000 + 2));
+}
+
+TEST(Profile, GivesNoLayerMoreStepsThanCyclesThoughReducesOverlap) {
+  std::vector<Instruction> stream;
+  Random random(1);
+  for (int i = 0; i < 200; ++i) {
+    Reduce reduce =
+        one_entry(random.pick({Reduce::Kind::matrix, Reduce::Kind::window, Reduce::Kind::product}));
+    reduce.columns = random.pick({1, 2, 3, 40});
+    reduce.dst_factors.inner = 1;
+    reduce.dst = i % 8 * 40;
+    stream.push_back({reduce});
+  }
+  stream.push_back({Finish{}});
+  Program program = program_of(stream, {}, extended());
+  for (int64_t index = 0; index < 200; ++index)
+    program.layers.push_back({"", "", index, index + 1});
+  for (const LayerProfile& layer : profile_of(program).layers) {
+    const Work& done = layer.statistics.concurrent;
+    EXPECT_EQ(done, layer.statistics.work);
+    EXPECT_LE(done.gemm_steps + done.alu_steps, layer.period.cycles()) << layer.layer.begin;
+    EXPECT_EQ(std::reduce(layer.critical.begin(), layer.critical.end()), layer.period.cycles());
+  }
+  EXPECT_EQ(
+      trace_of(*make_backend("model", extended()), program).slices("compute", "instruction").size(),
+      stream.size());
 }
 
 TEST(Profile, TheCriticalPathCoversEveryCycle) {

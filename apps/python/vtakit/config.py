@@ -22,6 +22,8 @@ class Config(Mapping[str, Setting]):
     >>> Config(LOG_BLOCK=5, DRAM_LATENCY=100)["LOG_BATCH"]
     0
 
+    Config(ISA="vtax") has the extended core.
+
     Keys that are left out have their defaults. An impossible machine raises InputError.
     """
 
@@ -92,6 +94,7 @@ class Config(Mapping[str, Setting]):
     @cached_property
     def _values(self) -> dict[str, Setting]:
         return {
+            "ISA": "vta",
             **json.loads(self.to_json()),
             "LOG_BUS_WIDTH": (8 * self._machine.bus_bytes()).bit_length() - 1,
             "CLOCK_MHZ": self._machine.clock_mhz(),

@@ -114,6 +114,7 @@ class Statistics(Work):
     faults: tuple[Finding, ...] = ()
     warnings: tuple[Finding, ...] = ()
     each_launch: tuple["Statistics", ...] = ()
+    isa: Literal["vta", "vtax"] | None = None
 
     @classmethod
     def from_json(cls, text: str) -> Self:

@@ -93,7 +93,8 @@ class PerfettoTrace final : public Tracer {
   void end_launch(const Statistics& statistics) override {
     slice(Track::launches, {0, statistics.cycles.value_or(0)}, "launch",
           fmt::format("launch {}", launches_++),
-          fmt::format(R"("instructions":{})", statistics.work.instructions));
+          fmt::format(R"("isa":"{}","instructions":{})", program_->config.isa(),
+                      statistics.work.instructions));
     const std::vector<Period> periods = layer_periods(statistics);
     for (std::size_t i = 0; const Layer& layer : program_->layers) {
       slice(Track::layers, periods[i++], "layer", layer.name,

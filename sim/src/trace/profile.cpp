@@ -57,24 +57,25 @@ std::vector<LayerProfile> layers_of(const Program& program, const Statistics& st
 
 /// For each instruction, the last to make room in a queue that fetch had to get past to reach it.
 std::vector<std::optional<int64_t>> fetch_unblockers(
-    std::span<const InstructionProfile> instructions) {
+    std::span<const InstructionProfile> instructions, std::span<const Instruction> stream) {
   std::vector<std::optional<int64_t>> unblockers;
   std::optional<int64_t> unblocker;
+  // The instruction in each slot that a queue has held.
   PerModule<std::vector<int64_t>> dispatched;
-  for (const InstructionProfile& instruction : instructions) {
-    std::vector<int64_t>& queue = dispatched[instruction.module];
-    if (queue.size() >= instruction_queue_depth) {
-      const int64_t leaving = queue[queue.size() - instruction_queue_depth];
+  for (int64_t index = 0; index < std::ssize(instructions); ++index) {
+    std::vector<int64_t>& queue = dispatched[instructions[index].module];
+    queue.insert(queue.end(), slots_of(stream[index].operation), index);
+    if (queue.size() > instruction_queue_depth) {
+      const int64_t leaving = queue[queue.size() - 1 - instruction_queue_depth];
       if (!unblocker || instructions[leaving].run.begin > instructions[*unblocker].run.begin)
         unblocker = leaving;
     }
-    queue.push_back(std::ssize(unblockers));
     unblockers.push_back(unblocker);
   }
   return unblockers;
 }
 
-void find_critical_path(LaunchProfile& launch) {
+void find_critical_path(LaunchProfile& launch, std::span<const Instruction> stream) {
   // Goes back in time, and attributes each stretch to the layers that it lies in.
   int64_t now = launch.cycles;
   auto layer = launch.layers.rbegin();
@@ -86,7 +87,7 @@ void find_critical_path(LaunchProfile& launch) {
     }
   };
 
-  const auto unblockers = fetch_unblockers(launch.instructions);
+  const auto unblockers = fetch_unblockers(launch.instructions, stream);
   const auto last = std::ranges::max_element(
       launch.instructions, {}, [](const InstructionProfile& each) { return each.run.end; });
   for (std::optional<int64_t> index = last - launch.instructions.begin(); index;) {
@@ -167,7 +168,7 @@ void Profiler::end_launch(const Statistics& statistics) {
   if (repeated_ != nullptr) return launches_.push_back(repeated_);
   fresh_.layers = trace::layers_of(fresh_.program, statistics);
   fresh_.cycles = fresh_.layers.empty() ? 0 : fresh_.layers.back().period.end;
-  trace::find_critical_path(fresh_);
+  trace::find_critical_path(fresh_, stream_->instructions);
   launches_.push_back(&profiles_.emplace_back(std::move(fresh_)));
 }
 

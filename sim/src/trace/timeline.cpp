@@ -37,6 +37,7 @@ Execution Timeline::retire(const Retirement& retirement) {
   execution.token_wait.begin = execution.token_wait.end = last_retirement_[execution.module];
   take_tokens(execution);
 
+  // A REDUCE may start while the one before it drains. Those cycles are the earlier one's.
   const int64_t start = std::max(retirement.start_cycle, execution.token_wait.end);
   execution.fetch_wait = {execution.token_wait.end, start};
   execution.run = {start, end};
