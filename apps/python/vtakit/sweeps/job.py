@@ -41,10 +41,11 @@ class Job:
     sources: Sources
     inputs: tuple[NDArray[Any], ...]
     expected: tuple[NDArray[Any], ...]
-    # The same for two jobs just when they would measure the same.
-    fingerprint: str
-    # What vtakit 0.1.0 called the same job in its journals.
-    first_fingerprint: str
+    # What the default config gives. It stands for the model's external data, and for changes to
+    # vtakit.
+    outputs: tuple[NDArray[Any], ...]
+    cycles: int | None
+    launches: int | None
 
     @classmethod
     def prepare(
@@ -69,30 +70,34 @@ class Job:
                 f"{_kinds(wanted)} is expected, but the model gives {_kinds(result.outputs)}"
             )
 
-        contents = Path(file).read_bytes()
-        is_default = signature is None and arithmetic == "micro"
-        choices = b"" if is_default else repr((signature, arithmetic)).encode()
-
-        def fingerprint(prefix: str) -> str:
-            # The model's own results stand for its external data, and for changes to vtakit.
-            digest = hashlib.sha256(
-                f"{prefix} {result.statistics.cycles} ".encode() + contents + choices
-            )
-            for array in (*arrays, *wanted, *result.outputs):
-                digest.update(_kinds([array]).encode() + array.tobytes())
-            return digest.hexdigest()
-
         return cls(
-            contents,
+            Path(file).read_bytes(),
             Path(file).absolute().parent,
             signature,
             arithmetic,
             model._sources,
             arrays,
             wanted,
-            fingerprint(f"{_native.version} {result.statistics.launches}"),
-            fingerprint("0.1.0"),
+            result.outputs,
+            result.statistics.cycles,
+            result.statistics.launches,
         )
+
+    def fingerprint(self) -> str:
+        """The same for two jobs just when they would measure the same."""
+        return self._digest(f"{_native.version} {self.launches} {self.cycles} ")
+
+    def first_fingerprint(self, cycles: int | None) -> str:
+        """What vtakit 0.1.0 called this job, if the default config then took `cycles`."""
+        return self._digest(f"0.1.0 {cycles} ")
+
+    def _digest(self, prefix: str) -> str:
+        is_default = self.signature is None and self.arithmetic == "micro"
+        choices = b"" if is_default else repr((self.signature, self.arithmetic)).encode()
+        digest = hashlib.sha256(prefix.encode() + self.model + choices)
+        for array in (*self.inputs, *self.expected, *self.outputs):
+            digest.update(_kinds([array]).encode() + array.tobytes())
+        return digest.hexdigest()
 
     def load(self, config: Config | None = None) -> Model:
         return Model(

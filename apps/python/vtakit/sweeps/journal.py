@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from collections import defaultdict
 from pathlib import Path
 
 from vtakit.config import Config
@@ -16,11 +17,8 @@ class Journal:
 
     def __init__(self, file: Path | None, job: Job) -> None:
         self._file = file
-        self._fingerprint = job.fingerprint
-        self.measurements: dict[Config, Measurement] = {}
-        # Those of vtakit 0.1.0, which tell nothing of the launches and the host.
-        self.incomplete: dict[Config, Measurement] = {}
-        self._by_job = {job.fingerprint: self.measurements, job.first_fingerprint: self.incomplete}
+        self._fingerprint = job.fingerprint()
+        self._by_job: dict[str, dict[Config, Measurement]] = defaultdict(dict)
         if file is not None:
             with file.open("a+", encoding="utf-8", errors="replace") as lines:
                 lines.seek(0)
@@ -29,6 +27,9 @@ class Journal:
                     self._read(line)
                 if not line.endswith("\n"):
                     lines.write("\n")
+        self.measurements = self._by_job[self._fingerprint]
+        # Those of vtakit 0.1.0, which tell nothing of the launches and the host.
+        self.incomplete = self._first_version_lines(job)
 
     def add(self, config: Config, measurement: Measurement) -> None:
         self.measurements[config] = measurement
@@ -43,12 +44,25 @@ class Journal:
         with self._file.open("a", encoding="utf-8") as lines:
             lines.write(json.dumps(record) + "\n")
 
+    def _first_version_lines(self, job: Job) -> dict[Config, Measurement]:
+        """Their fingerprint has the cycles that the default config took then. Where today's
+        schedule takes others, only a line for that config still tells them.
+        """
+        default = Config()
+        for fingerprint, lines in self._by_job.items():
+            is_old = lines and all(each.launches is None for each in lines.values())
+            cycles = lines[default].cycles if default in lines else job.cycles
+            if is_old and fingerprint == job.first_fingerprint(cycles):
+                return lines
+        return {}
+
     def _read(self, line: str) -> None:
         try:
             record = json.loads(line)
             version = record["version"]
-            if version == VERSION and (found := self._by_job.get(record["job"])) is not None:
-                found[Config(**record["config"])] = Measurement(**record["measurement"])
+            if version == VERSION:
+                measurement = Measurement(**record["measurement"])
+                self._by_job[record["job"]][Config(**record["config"])] = measurement
         except (ValueError, KeyError, TypeError):
             return  # An interruption tore it, so its config is measured again.
         if version != VERSION:
