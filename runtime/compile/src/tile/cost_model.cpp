@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "vtakit/isa/extended_timing.hpp"
+
 namespace vtakit::compiler {
 namespace {
 
@@ -12,6 +14,8 @@ constexpr double last_burst_beats = 44;
 /// Between tilings that take equally long, the one with fewer and longer bursts is better.
 constexpr double bus_cycle_weight = 0.01;
 constexpr double run_weight = 0.04;
+/// On vtax an instruction costs so little that many tilings tie. The shorter program is better.
+constexpr double instruction_weight = 12;
 
 double real(int64_t count) { return static_cast<double>(count); }
 
@@ -155,37 +159,43 @@ MemoryBox CostModel::input_box(const Tiling& t) const {
       .joined();
 }
 
-/// Each output takes its new taps, and each row of a tile first fills the window.
-double CostModel::slide_cycles(const Tiling& t) const {
-  const WindowAxis& across = columns_.window;
-  const Overlap overlap(across);
-  const int64_t runs =
-      ceil_div(across.outputs, t.pixels.width) * std::min(overlap.interleaved, t.pixels.width);
-  const int64_t row = across.outputs * overlap.new_taps + runs * (across.taps - overlap.new_taps);
-  const int64_t row_zones = ceil_div(rows_.window.outputs, t.pixels.height) + rows_.cut_taps;
-  const int64_t passes =
-      ceil_div(rows_.window.taps, std::min(t.taps.height, config_.block() / across.taps));
-  return real(work_.images * work_.passes) *
-         (real(row) * real(rows_.window.outputs * rows_.window.taps) * real(output_blocks_) +
-          real(runs * row_zones * passes) * real(ceil_div(output_blocks_, t.input_blocks)) *
-              real(config_.timing().gemm_overhead()));
+int64_t CostModel::runs_in_a_row(const Tiling& t) const {
+  return ceil_div(columns_.window.outputs, t.pixels.width) *
+         std::min(Overlap(columns_.window).interleaved, t.pixels.width);
 }
 
-/// Of the whole layer.
-double CostModel::gather_cycles(const Tiling& t, const FilterGroups& groups) const {
-  if (work_.primitive == Primitive::slide) return slide_cycles(t);
+double CostModel::gather_steps(const Tiling& t) const {
+  const double times = real(work_.images * work_.passes);
+  if (work_.primitive != Primitive::slide) {
+    return times * rows_.valid_taps() * columns_.valid_taps() * real(pairs_);
+  }
+  // Each output takes its new taps, and each run first fills the window.
+  const WindowAxis& across = columns_.window;
+  const int64_t new_taps = Overlap(across).new_taps;
+  const int64_t row = across.outputs * new_taps + runs_in_a_row(t) * (across.taps - new_taps);
+  return times * real(row) * real(rows_.window.outputs * rows_.window.taps) * real(output_blocks_);
+}
+
+double CostModel::gather_instructions(const Tiling& t, const FilterGroups& groups) const {
+  if (work_.primitive == Primitive::slide) {
+    const int64_t row_zones = ceil_div(rows_.window.outputs, t.pixels.height) + rows_.cut_taps;
+    const int64_t passes =
+        ceil_div(rows_.window.taps, std::min(t.taps.height, config_.block() / t.taps.width));
+    return real(work_.images * work_.passes) * real(runs_in_a_row(t) * row_zones * passes) *
+           real(ceil_div(output_blocks_, t.input_blocks));
+  }
   // A tap that some outputs have outside the image takes an instruction of its own at that edge.
-  const auto patches = [](const Axis& axis, int64_t outputs, int64_t taps) {
+  // A REDUCE's zone takes one in each chunk.
+  const auto patches = [&](const Axis& axis, int64_t outputs, int64_t taps) {
     const int64_t tiles = ceil_div(axis.window.outputs, outputs);
-    return real(std::min(tiles * ceil_div(axis.window.taps, taps) + axis.cut_taps,
-                         tiles * axis.window.taps));
+    const int64_t chunks = ceil_div(axis.window.taps, taps);
+    return real(work_.primitive == Primitive::gemm
+                    ? std::min(tiles * chunks + axis.cut_taps, tiles * axis.window.taps)
+                    : (tiles + axis.cut_taps) * chunks - (taps == 1 ? axis.cut_taps : 0));
   };
-  const double instructions = patches(rows_, t.pixels.height, t.taps.height) *
-                              patches(columns_, t.pixels.width, t.taps.width) *
-                              real(groups.count * ceil_div(groups.reach, t.input_blocks));
-  return real(work_.images * work_.passes) *
-         (rows_.valid_taps() * columns_.valid_taps() * real(pairs_) +
-          instructions * real(config_.timing().gemm_overhead()));
+  return real(work_.images * work_.passes) * patches(rows_, t.pixels.height, t.taps.height) *
+         patches(columns_, t.pixels.width, t.taps.width) *
+         real(groups.count * ceil_div(groups.reach, t.input_blocks));
 }
 
 /// Uops hold addresses, so a chunk needs a list for each shape of tile and each choice of slots.
@@ -283,7 +293,14 @@ CostModel::Parts CostModel::parts(const Tiling& t, const FilterGroups& groups) c
   parts.store = transfer_cycles(MemoryType::out, output) * pixel_fill * filter_fill;
   parts.input_runs = real(input.outer.count * input.middle.count);
   parts.store_runs = real(output.outer.count * output.middle.count);
-  parts.gathering = gather_cycles(t, groups);
+  const bool by_gemm = work_.primitive == Primitive::gemm;
+  const double instructions = gather_instructions(t, groups);
+  parts.gathering = gather_steps(t) + instructions * real(by_gemm ? config_.timing().gemm_overhead()
+                                                                  : extended_timing::issue_cycles);
+  if (!by_gemm) {
+    const int64_t transfers = chunks(t, groups) * input.outer.count + output.outer.count;
+    parts.instructions = instructions + real(places(t)) * real(groups.count * transfers);
+  }
   add_finishing(t, parts);
   return parts;
 }
@@ -333,6 +350,7 @@ double CostModel::cycles(const Tiling& t, const Parts& parts) const {
                              (all_places - 1) * tile(false, true) +
                              (all_places - 1) * (groups - 1) * tile(false, false);
   return first_tile + other_tiles + parts.store + bus_cycle_weight * loading +
+         instruction_weight * parts.instructions +
          run_weight * (input_loads * parts.input_runs + tiles * parts.store_runs);
 }
 

@@ -73,6 +73,8 @@ class CostModel {
     double gathering;
     double finishing;
     double own_loads;
+    /// Only on vtax.
+    double instructions;
 
     /// No choice of slots takes fewer.
     double least_cycles() const {
@@ -105,8 +107,11 @@ class CostModel {
   int64_t chunks(const Tiling& t, const FilterGroups& groups) const;
   double transfer_cycles(MemoryType type, const MemoryBox& box) const;
   MemoryBox input_box(const Tiling& t) const;
-  double gather_cycles(const Tiling& t, const FilterGroups& groups) const;
-  double slide_cycles(const Tiling& t) const;
+  /// For a window that slides.
+  int64_t runs_in_a_row(const Tiling& t) const;
+  /// These two are of the whole layer.
+  double gather_steps(const Tiling& t) const;
+  double gather_instructions(const Tiling& t, const FilterGroups& groups) const;
   double uop_load_cycles(const Tiling& t, const FilterGroups& groups, double wait) const;
   void add_finishing(const Tiling& t, Parts& parts) const;
 

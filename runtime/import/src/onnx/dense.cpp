@@ -1,5 +1,7 @@
 // Matrix products. One with a constant matrix of weights is a 1x1 convolution.
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "inference.hpp"
