@@ -196,9 +196,22 @@ TEST_P(ExtendedRates, StockInstructionsRunAlone) {
 
 TEST_P(ExtendedRates, AFullTokenQueueHoldsAReduceBack) {
   std::vector<Instruction> stream(1030, {Reduce{}, push_next});
-  stream.push_back(tokens_only(Module::store, pop_prev));
-  repeat(stream, 1029, tokens_only(Module::store, pop_prev));
+  repeat(stream, 1030, tokens_only(Module::store, pop_prev));
   EXPECT_GT(cycles(stream), 2 * 1030);
+}
+
+TEST(ExtendedCosim, PadsSpareTheInputsOfTheReduceThatTheyAwait) {
+  using enum MemoryType;
+  const Program program = program_of({{load_row(wgt, 0, 0, 1)},
+                                      {load_row(inp, 0, 0, 1), push_next},
+                                      {row_of(Kind::matrix, 1), pop_prev},
+                                      {row_of(Kind::matrix, 1), push_prev},
+                                      {Load{{inp, 0, 0, 0, 1, 1, 1}}, pop_next},
+                                      {with_immediate(AluOp::add, 0), push_next},
+                                      {store_row(0, 16, 1), both(pop_prev, push_prev)},
+                                      {Finish{}, pop_next}},
+                                     Bytes(272, 1), vtax());
+  EXPECT_EQ(Cosimulation(vtax()).run(program).memory[256], 16);
 }
 
 INSTANTIATE_TEST_SUITE_P(, ExtendedRates, testing::ValuesIn(built_vtax_configs()), config_name);

@@ -80,8 +80,11 @@ void ExecutionUnit::execute(const Load& load) {
   transfer_ = effective(load);
   const int64_t pads = transfer_.pad_entries();
   if (transfer_.memory_elements() == 0) {
-    executor_.load({transfer_}, nullptr, 0);
-    return retire_after(timing_.start_cycles + pads);
+    // Not at once: a REDUCE whose token it has just taken may yet take effect in this cycle.
+    return work_for(timing_.start_cycles + pads + timing_.retire_cycles, [this] {
+      executor_.load({transfer_}, nullptr, 0);
+      retire();
+    });
   }
   work_for(timing_.start_cycles + pads, [this] { read_rows(); });
 }
