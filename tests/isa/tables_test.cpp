@@ -59,6 +59,8 @@ TEST(Tables, TheStandardCoreHasEveryFeatureButTheExtension) {
   for (const TableRow& row : rows_of_all_tables()) {
     EXPECT_TRUE(standard_core.features.has(row.needs) || row.needs == &Features::extended)
         << "standard_core in machine.hpp lacks the feature that " << row.name << " needs";
+    EXPECT_TRUE(extended_core.features.has(row.needs))
+        << "extended_core in machine.hpp lacks the feature that " << row.name << " needs";
   }
   EXPECT_TRUE(has_every_feature(extended_core.features));
   EXPECT_FALSE(has_every_feature(hls_core.features));

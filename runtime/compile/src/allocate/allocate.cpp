@@ -57,9 +57,10 @@ class Allocator {
     place_tensors();
     for (TiledLayer& layer : launch_.layers) {
       result_.layers.push_back({layer.node, layer.name, layer.op, layer.macs});
-      for (const ArrayId table : layer.constants) {
-        result_.arrays[static_cast<std::size_t>(table)] = place_constants(
-            launch_[table].name, launch_[table].type, std::exchange(launch_[table].constants, {}));
+      for (const ArrayId constants : layer.constants) {
+        result_.arrays[static_cast<std::size_t>(constants)] =
+            place_constants(launch_[constants].name, launch_[constants].type,
+                            std::exchange(launch_[constants].constants, {}));
       }
       for (const TaskGroup& group : std::exchange(layer.groups, {})) {
         slots_.divide(group.slots);
@@ -119,6 +120,7 @@ class Allocator {
     tasks().push_back({task.tile});
     slots_.begin_task();
     for (const Step& step : task.steps) std::visit([&](const auto& each) { place(each); }, step);
+    tasks().back().homes = slots_.homes();
   }
 
   void place(const LoadStep& load) {
@@ -149,7 +151,7 @@ class Allocator {
                step.loops);
   }
 
-  void place(const ReductionStep& step) {
+  void place(const ExtendedStep& step) {
     const auto entry_of = [&](const std::optional<Local>& local) {
       return local ? slots_.entry_of(*local) : 0;
     };

@@ -18,11 +18,14 @@ struct BoxStore {
   MemoryBox box;
 };
 
+/// A step, with addresses.
 using Command = std::variant<BoxLoad, BoxStore, Gemm, Alu, Reduce>;
 
 struct AllocatedTask {
   Tile tile;
   std::vector<Command> commands;
+  /// Each local, and its first entry.
+  std::vector<std::pair<Local, int32_t>> homes;
 };
 
 struct AllocatedLayer {

@@ -65,4 +65,14 @@ int32_t SlotAllocator::entry_of(Local local) {
   return ring.slots[slot].entry;
 }
 
+std::vector<std::pair<Local, int32_t>> SlotAllocator::homes() const {
+  std::vector<std::pair<Local, int32_t>> all;
+  for (const Role role : all_roles) {
+    for (int32_t number = 0; const Tenancy& tenancy : rings_[role].locals) {
+      all.emplace_back(Local{role, number++}, rings_[role].slots[tenancy.slot].entry);
+    }
+  }
+  return all;
+}
+
 }  // namespace vtakit::compiler

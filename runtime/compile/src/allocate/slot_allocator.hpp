@@ -25,6 +25,8 @@ class SlotAllocator {
   bool must_load(Local local, const ArrayPart& part);
   /// The local's first entry. One that is new to the task gets the next slot.
   int32_t entry_of(Local local);
+  /// Those of the current task, each with its first entry.
+  std::vector<std::pair<Local, int32_t>> homes() const;
 
  private:
   struct Slot {

@@ -27,7 +27,7 @@ LaneProgram stepwise_stage(const Add& add) {
   if (add.subtracts) program.apply(AluOp::mul, addend, -1);
   program.apply(AluOp::add, total, addend);
   program.release(addend);
-  program.emit(emit_rescale(program, total, {&sum, 1}, add.sum.zero_point, add.clamp));
+  program.store(emit_rescale(program, total, {&sum, 1}, add.sum.zero_point, add.clamp));
   return program;
 }
 
@@ -116,7 +116,7 @@ class PlaneFitter {
     program.apply(AluOp::shr, first_input, shift_);
     if (least >> shift_ < add_.clamp.min) program.apply(AluOp::max, first_input, add_.clamp.min);
     if (most >> shift_ > add_.clamp.max) program.apply(AluOp::min, first_input, add_.clamp.max);
-    program.emit(first_input);
+    program.store(first_input);
     return program;
   }
 

@@ -23,7 +23,9 @@
 // to an *origin* in the middle of its range does so too. `jump` gives each side of the origin a c
 // of its own, which TFLite needs: its ties go away from zero, and that shifts the staircase's
 // negative half. The sum may wrap, since only its top byte is stored.
-
+//
+// The bias takes no pass: it moves the clamp's bounds, `low` and `high`, and `c`, which also has
+// the output's zero point.
 #include "output_stage/fitted_rescale.hpp"
 
 #include <algorithm>
@@ -181,33 +183,33 @@ class Staircase {
 
 void emit(LaneProgram& program, Register x, std::span<const LiveChannel> live, const Form& form,
           std::span<const Fit> fits) {
-  program.apply(AluOp::max, x, each(live, [](const auto& c) {
-                  return c.cut_below ? c.least - c.bias : int32_min;
-                }));
-  program.apply(AluOp::min, x, each(live, [](const auto& c) {
-                  return c.cut_above ? c.most - c.bias : int32_max;
-                }));
+  program.apply(
+      AluOp::max, x,
+      each(live, [](const auto& c) { return c.cut_below ? c.least - c.bias : int32_min; }), "low");
+  program.apply(AluOp::min, x,
+                each(live, [](const auto& c) { return c.cut_above ? c.most - c.bias : int32_max; }),
+                "high");
   PerChannel to_origin = each(live, &LiveChannel::bias);
   for (std::size_t i = 0; i < fits.size(); ++i) to_origin[i] -= fits[i].origin;
-  program.apply(AluOp::add, x, to_origin);
+  program.apply(AluOp::add, x, to_origin, "origin");
 
   if (form.has_fine) {
     const Register t = program.copy(x);
-    program.apply(AluOp::shr, t, each(fits, &Fit::p));
-    program.apply(AluOp::mul, t, each(fits, &Fit::fine));
-    program.apply(AluOp::shr, t, each(fits, &Fit::s));
-    program.apply(AluOp::mul, x, each(fits, &Fit::coarse));
+    program.apply(AluOp::shr, t, each(fits, &Fit::p), "p");
+    program.apply(AluOp::mul, t, each(fits, &Fit::fine), "fine");
+    program.apply(AluOp::shr, t, each(fits, &Fit::s), "s");
+    program.apply(AluOp::mul, x, each(fits, &Fit::coarse), "coarse");
     program.apply(AluOp::add, x, t);
     if (std::ranges::any_of(fits, &Fit::jump)) {
       program.apply(AluOp::shr, t, 31);
-      program.apply(AluOp::mul, t, each(fits, &Fit::jump));
+      program.apply(AluOp::mul, t, each(fits, &Fit::jump), "jump");
       program.apply(AluOp::add, x, t);
     }
     program.release(t);
   } else {
-    program.apply(AluOp::mul, x, each(fits, &Fit::coarse));
+    program.apply(AluOp::mul, x, each(fits, &Fit::coarse), "coarse");
   }
-  program.apply(AluOp::add, x, each(fits, &Fit::c));
+  program.apply(AluOp::add, x, each(fits, &Fit::c), "c");
   program.apply(AluOp::shr, x, fraction_bits);
 }
 

@@ -21,15 +21,15 @@ void LaneProgram::apply(AluOp op, Register target, Register operand) {
   steps_.emplace_back(Apply{op, target, operand});
 }
 
-void LaneProgram::apply(AluOp op, Register target, const PerChannel& operand) {
+void LaneProgram::apply(AluOp op, Register target, const PerChannel& operand, const char* name) {
   const auto first = static_cast<int32_t>(operand.front());
   const bool uniform = std::ranges::all_of(
       operand, [&](int64_t value) { return static_cast<int32_t>(value) == first; });
   if (uniform && std::ranges::count(identities, std::pair{op, int64_t{first}}) > 0) return;
   if (uniform && std::in_range<int16_t>(first)) {
-    steps_.emplace_back(Apply{op, target, static_cast<int16_t>(first)});
+    steps_.emplace_back(Apply{op, target, static_cast<int16_t>(first), name});
   } else {
-    steps_.emplace_back(Apply{op, target, ConstantIndex{std::ssize(constants_)}});
+    steps_.emplace_back(Apply{op, target, ConstantIndex{std::ssize(constants_)}, name});
     constants_.push_back(uniform ? PerChannel{first} : operand);
   }
 }
@@ -41,7 +41,7 @@ Register LaneProgram::copy(Register source) {
   live_[index] = true;
   const auto target = static_cast<Register>(index);
   steps_.emplace_back(Clear{target});
-  apply(AluOp::add, target, source);
+  steps_.emplace_back(Apply{AluOp::add, target, source, "a copy"});
   return target;
 }
 
@@ -49,7 +49,7 @@ int64_t LaneProgram::cycles_per_entry() const {
   int64_t cycles = 0;
   for (const Step& step : steps_) {
     const auto* apply = std::get_if<Apply>(&step);
-    if (!std::holds_alternative<Emit>(step)) ++cycles;
+    if (!std::holds_alternative<Store>(step)) ++cycles;
     if (apply != nullptr && std::holds_alternative<Register>(apply->operand)) ++cycles;
   }
   return cycles;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <variant>
 #include <vector>
@@ -40,32 +41,38 @@ class LaneProgram {
     AluOp op;
     Register target;
     std::variant<Register, int16_t, ConstantIndex> operand;
+    /// Of a number, for printing.
+    const char* name = "";
   };
   /// Stores the low byte.
-  struct Emit {
+  struct Store {
     Register source;
     int64_t plane;
   };
-  using Step = std::variant<Clear, Apply, Emit>;
+  using Step = std::variant<Clear, Apply, Store>;
 
   /// The first `inputs` registers arrive with values.
   explicit LaneProgram(int inputs) : live_(inputs, true) {}
 
   void apply(AluOp op, Register target, Register operand);
   /// These add no step if it would change nothing, and use an immediate where one will do.
-  void apply(AluOp op, Register target, const PerChannel& operand);
+  void apply(AluOp op, Register target, const PerChannel& operand, const char* name = "");
   void apply(AluOp op, Register target, int64_t operand) { apply(op, target, PerChannel{operand}); }
-  void emit(Register source, int64_t plane = 0) { steps_.emplace_back(Emit{source, plane}); }
+  void store(Register source, int64_t plane = 0) { steps_.emplace_back(Store{source, plane}); }
 
   /// A step that changes nothing, but writes OUT as every step does.
   void touch(Register target) { steps_.emplace_back(Apply{AluOp::add, target, int16_t{0}}); }
   /// In place of all other steps. There is a scale for each channel, or one for all.
-  void emit_through_output_stage(std::vector<ChannelScale> scales) {
+  void store_through_output_stage(std::vector<ChannelScale> scales) {
     scales_ = std::move(scales);
-    emit(sums);
+    store(sums);
   }
 
   Register copy(Register source);
+  /// Makes room for a register that the tile needs before the first step.
+  void reserve(Register scratch) {
+    live_.resize(std::max(live_.size(), static_cast<std::size_t>(scratch) + 1));
+  }
   /// Lets a later `copy` use the register.
   void release(Register dead) { live_[static_cast<std::size_t>(dead)] = false; }
 

@@ -36,7 +36,7 @@ class StageWriter {
     program_.apply(AluOp::add, sums, plus_bias(PerChannel(layer_.filters())));
     program_.apply(AluOp::min, sums, stage.clamp.max);
     program_.apply(AluOp::max, sums, stage.clamp.min);
-    program_.emit(sums);
+    program_.store(sums);
   }
 
   void operator()(const RawSums& /*stage*/) const {
@@ -45,7 +45,7 @@ class StageWriter {
     if (core_.extended && program_.steps().empty()) program_.touch(sums);
     for (int64_t plane = 0; plane < int64_t{sizeof(RawSums::Output)}; ++plane) {
       if (plane > 0) program_.apply(AluOp::shr, sums, 8);
-      program_.emit(sums, plane);
+      program_.store(sums, plane);
     }
   }
 

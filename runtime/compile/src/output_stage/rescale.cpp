@@ -64,14 +64,14 @@ ChannelScale channel_scale(const ScaledChannel& channel, int32_t zero_point, Cla
 void emit_rescaled_sums(LaneProgram& program, std::span<const ScaledChannel> channels,
                         int32_t zero_point, Clamp clamp, const Features& core) {
   if (!core.extended || channels.front().multiplier.rounding == Rounding::litert) {
-    return program.emit(emit_rescale(program, sums, channels, zero_point, clamp));
+    return program.store(emit_rescale(program, sums, channels, zero_point, clamp));
   }
   std::vector<ChannelScale> scales;
   scales.reserve(channels.size());
   for (const ScaledChannel& each : channels) {
     scales.push_back(channel_scale(each, zero_point, clamp));
   }
-  program.emit_through_output_stage(std::move(scales));
+  program.store_through_output_stage(std::move(scales));
 }
 
 }  // namespace vtakit::compiler

@@ -25,13 +25,21 @@ std::string text_of(const ConvolutionShape& layer) {
                      layer.transposed ? ", transposed" : "");
 }
 
+std::string text_of(const Rescale& rescale) {
+  return fmt::format("rescale{} to zero point {}, clamp from {} to {}",
+                     rescale.scales.size() > 1 ? " each channel" : "", rescale.zero_point,
+                     rescale.clamp.min, rescale.clamp.max);
+}
+
 std::string text_of(const QuantizedConvolution& convolution) {
   const Overloaded stage_text{
-      [](const Rescale& /*rescale*/) { return std::string("rescale"); },
+      [](const Rescale& rescale) { return text_of(rescale); },
       [](const Shift& shift) { return fmt::format("shift by {}", shift.bits); },
       [](const RawSums& /*sums*/) { return std::string("raw sums"); }};
-  return fmt::format("{}, input zero point {}, {}", text_of(convolution.layer.shape()),
-                     convolution.layer.input_zero_point, std::visit(stage_text, convolution.stage));
+  return fmt::format("{}, input zero point {}{}; {}", text_of(convolution.layer.shape()),
+                     convolution.layer.input_zero_point,
+                     convolution.layer.bias.empty() ? "" : ", bias",
+                     std::visit(stage_text, convolution.stage));
 }
 
 std::string text_of(const Pool& pool) {
@@ -54,7 +62,6 @@ std::string text_of(const Pad& pad) {
 }
 
 std::string text_of(const Reshape& /*reshape*/) { return ""; }
-std::string text_of(const Rescale& /*rescale*/) { return ""; }
 
 /// The graph's name for the operator, if the model has another, and what decides its work.
 std::string summary_of(const Node& node) {
@@ -92,7 +99,7 @@ std::string heading_of(const Graph& graph, std::size_t index) {
 void print_launch(std::ostream& out, const PlacedLaunch& launch, const Graph& graph) {
   const auto tensor = [&](TensorId id) {
     const auto& [value, image, planes, part_of] = launch.tensors[id];
-    return fmt::format("t{} {}{}", id, to_string(image.shape()),
+    return fmt::format("t{} {} {}{}", id, short_name(graph[value].name), to_string(image.shape()),
                        part_of ? fmt::format(" (a part of t{})", part_of->whole) : "");
   };
   for (const auto& [value, id, broadcast_to, folding] : launch.feeds) {

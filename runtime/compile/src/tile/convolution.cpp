@@ -8,21 +8,22 @@
 namespace vtakit::compiler {
 namespace {
 
-/// One phase of a convolution: loads each term of a chunk's weights, and has it multiplied.
+/// One phase of a convolution: loads each summand of a chunk's weights, and has it multiplied.
 class WeightedSum : public Reduction {
  public:
   WeightedSum(TaskBuilder& builder, PackedWeights& weights)
       : builder_(builder), weights_(weights) {}
 
   void prefetch(const Chunk& chunk) final {
-    first_term_ = builder_.load(Role::weights, weights_[chunk].terms.front());
+    first_summand_ = builder_.load(Role::weights, weights_[chunk].summands.front());
   }
 
   void accumulate(const LoadedChunk& loaded) final {
-    const auto& [pairs, terms] = weights_[loaded.chunk];
-    for (const ArrayPart& term : terms) {
-      multiply(loaded, pairs,
-               &term == &terms.front() ? first_term_ : builder_.load(Role::weights, term));
+    const auto& [pairs, summands] = weights_[loaded.chunk];
+    for (const ArrayPart& summand : summands) {
+      multiply(
+          loaded, pairs,
+          &summand == &summands.front() ? first_summand_ : builder_.load(Role::weights, summand));
     }
   }
 
@@ -36,7 +37,7 @@ class WeightedSum : public Reduction {
   TaskBuilder& builder_;
   PackedWeights& weights_;
   /// Of the current chunk.
-  Local first_term_;
+  Local first_summand_;
 };
 
 class SumByGemm final : public WeightedSum {
@@ -63,7 +64,7 @@ class SumByGemm final : public WeightedSum {
           for (const BlockPair pair : pairs) uops.push_back(patch.uop(i, j, pair, weight++));
         }
       }
-      builder().gemm(patch.loops, uops, local_of(sums), loaded.inputs, weights);
+      builder().gemm(patch.loops, uops, local_of(sums), loaded.inputs, weights, patch.remark());
     }
   }
 
@@ -113,6 +114,7 @@ Primitive primitive_for(const QuantizedConvolution& convolution, const Workload&
 PlannedTiling tile_convolution(TaskBuilder& builder, const QuantizedConvolution& convolution,
                                TensorLayout input, TensorLayout output) {
   const auto& [layer, stage, forced] = convolution;
+  // Only a transposed layer has more than one phase.
   Phases phases = phases_of(layer.shape());
   if (layer.shape().is_pointwise() && forced.pixels.value_or(Extent{}).height == 1) {
     flatten_together({&input, &output});
@@ -123,14 +125,14 @@ PlannedTiling tile_convolution(TaskBuilder& builder, const QuantizedConvolution&
   const Features& core = builder.config().core().features;
   const bool corrects_edges = !core.extended && EdgeCorrection::is_needed(layer);
   const std::vector<WeightSums> filter_sums = filter_sums_of(layer);
-  LaneProgram program(corrects_edges ? 2 : 1);
-  if (corrects_edges) program.release(edge_terms);
+  LaneProgram program(/*inputs=*/1);
+  if (corrects_edges) program.reserve(edge_terms);
   emit_output_stage(program, layer, filter_sums, stage, core);
 
   Workload work{.images = input.images(),
                 .axes = {largest_axis(phases.rows), largest_axis(phases.columns)},
                 .grouping = {layer.filters(), layer.groups, layer.channels_per_group()},
-                .passes = count_terms(layer),
+                .passes = count_summands(layer),
                 .corrects_edges = corrects_edges};
   work.primitive = primitive_for(convolution, work, builder.config());
   SlidingWindow window(builder, work, program, std::ssize(phases.rows) * std::ssize(phases.columns),

@@ -72,7 +72,7 @@ CostModel::CostModel(const Workload& work, const LaneProgram& output_stage, cons
       stage_constants_(std::ssize(output_stage.constants())),
       stage_stores_(std::ranges::count_if(output_stage.steps(),
                                           [](const LaneProgram::Step& step) {
-                                            return std::holds_alternative<LaneProgram::Emit>(step);
+                                            return std::holds_alternative<LaneProgram::Store>(step);
                                           })),
       bus_bytes_(real(config.bus_bytes())),
       latency_(real(config.timing().transfer_overhead())) {

@@ -8,7 +8,7 @@
 namespace vtakit::compiler {
 namespace {
 
-Slice zones_among(const std::vector<Zone>& zones, Slice outputs) {
+Slice zone_numbers(const std::vector<Zone>& zones, Slice outputs) {
   const auto zone_of = [&](int64_t output) {
     const auto first_of = [](const Zone& zone) { return zone.outputs.first; };
     return std::ranges::upper_bound(zones, output, {}, first_of) - zones.begin() - 1;
@@ -34,7 +34,7 @@ void add_to_zone(TaskBuilder& builder, const Tile& tile, Slice rows, Slice colum
                 .dst = {1, looped.stride},
                 .src = {1, 0}},
                AluOp::add},
-              uops, local_of(sums), local_of(edge_terms));
+              uops, local_of(sums), local_of(edge_terms), {"edge", rows, columns});
 }
 
 }  // namespace
@@ -51,16 +51,16 @@ EdgeCorrection::EdgeCorrection(TaskBuilder& builder, const Convolution& layer,
       blocks_(ceil_div(layer.filters(), builder.config().block())),
       row_zones_(rows.axis.zones()),
       column_zones_(columns.axis.zones()),
-      table_(add_table(layer, filter_sums, rows, columns)) {}
+      array_(add_array(layer, filter_sums, rows, columns)) {}
 
-ArrayId EdgeCorrection::add_table(const Convolution& layer, std::span<const WeightSums> filter_sums,
+ArrayId EdgeCorrection::add_array(const Convolution& layer, std::span<const WeightSums> filter_sums,
                                   const Phase& rows, const Phase& columns) const {
   const Config& config = builder_.config();
   const int64_t block = config.block();
   const int64_t entries = std::ssize(row_zones_) * std::ssize(column_zones_) * blocks_;
   check_limit(entries * config.element_bytes(MemoryType::acc), max_memory_bytes,
               "bytes of device memory");
-  std::vector<int32_t> table(entries * config.lanes());
+  std::vector<int32_t> values(entries * config.lanes());
   for (int64_t filter = 0; filter < layer.filters(); ++filter) {
     const SummedAreaTable weights(layer, filter, rows.taps, columns.taps);
     int64_t entry = filter / block;
@@ -69,20 +69,20 @@ ArrayId EdgeCorrection::add_table(const Convolution& layer, std::span<const Weig
         const int64_t skipped =
             filter_sums[filter].total() - weights.over(row_zone.taps, column_zone.taps);
         for (int64_t lane = filter % block; lane < config.lanes(); lane += block) {
-          table[entry * config.lanes() + lane] =
+          values[entry * config.lanes() + lane] =
               static_cast<int32_t>(layer.input_zero_point * skipped);
         }
         entry += blocks_;
       }
     }
   }
-  return builder_.add_constants("edges", MemoryType::acc, bytes_of(table));
+  return builder_.add_constants("edges", MemoryType::acc, bytes_of(values));
 }
 
 void EdgeCorrection::apply(const Tile& tile) const {
   // A tile has no more zones than pixels, so their terms fit in a register.
-  const Tile zones{0, zones_among(row_zones_, tile.rows), zones_among(column_zones_, tile.columns),
-                   tile.blocks};
+  const Tile zones{0, zone_numbers(row_zones_, tile.rows),
+                   zone_numbers(column_zones_, tile.columns), tile.blocks};
   const int64_t row_stride = std::ssize(column_zones_) * blocks_;
   const MemoryBox terms{
       zones.rows.first * row_stride + zones.columns.first * blocks_ + tile.blocks.first,
@@ -94,7 +94,7 @@ void EdgeCorrection::apply(const Tile& tile) const {
     for (int64_t j = zones.columns.first; j < zones.columns.end(); ++j) {
       if (row_zones_[i].taps.count * column_zones_[j].taps.count == kernel_taps_) continue;
       if (!std::exchange(loaded, true)) {
-        builder_.load(local_of(edge_terms), MemoryType::acc, {table_, terms});
+        builder_.load(local_of(edge_terms), MemoryType::acc, {array_, terms});
       }
       add_to_zone(builder_, tile, row_zones_[i].outputs.within(tile.rows),
                   column_zones_[j].outputs.within(tile.columns),

@@ -29,7 +29,7 @@ class EdgeCorrection {
   void apply(const Tile& tile) const;
 
  private:
-  ArrayId add_table(const Convolution& layer, std::span<const WeightSums> filter_sums,
+  ArrayId add_array(const Convolution& layer, std::span<const WeightSums> filter_sums,
                     const Phase& rows, const Phase& columns) const;
 
   TaskBuilder& builder_;
@@ -38,7 +38,7 @@ class EdgeCorrection {
   std::vector<Zone> row_zones_;
   std::vector<Zone> column_zones_;
   /// [row zone][column zone][channel block]
-  ArrayId table_;
+  ArrayId array_;
 };
 
 }  // namespace vtakit::compiler

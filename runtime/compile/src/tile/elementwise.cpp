@@ -78,7 +78,7 @@ void tile_passes(TaskBuilder& builder, std::span<const Pass> passes,
     builder.begin_task(tile);
     const Local scale = builder.load(Role::scales, all_scales);
     for (const auto& [reduce, input, weight] : passes) {
-      ReductionStep step{.loops = reduce, .dst = local_of(sums)};
+      ExtendedStep step{.loops = reduce, .dst = local_of(sums)};
       step.loops.blocks = step.loops.rows = 1;
       step.loops.columns = tile.pixels() * tile.blocks.count;
       step.loops.dst_factors = step.loops.src_factors = {0, 1};

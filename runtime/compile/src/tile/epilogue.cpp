@@ -10,7 +10,7 @@ AccumulatorBudget::AccumulatorBudget(const LaneProgram& program, const Config& c
     : depth(program.scales().empty() ? addressable(MemoryType::acc, config)
                                      : transferable(MemoryType::acc, config)),
       registers(program.registers()),
-      stored(std::get<LaneProgram::Emit>(program.steps().back()).source),
+      stored(std::get<LaneProgram::Store>(program.steps().back()).source),
       resident_constants(std::min({std::ssize(program.constants()), depth / 2, depth - registers})),
       per_channel(std::ranges::any_of(
           program.constants(), [](const PerChannel& constant) { return constant.size() > 1; })),
@@ -45,27 +45,27 @@ Epilogue::Epilogue(TaskBuilder& builder, const LaneProgram& program, int64_t all
     : builder_(builder),
       program_(program),
       budget_(program, builder.config()),
-      table_blocks_(budget_.per_channel || budget_.scale_per_block ? all_blocks : 1),
-      table_(add_table()) {}
+      array_blocks_(budget_.per_channel || budget_.scale_per_block ? all_blocks : 1),
+      array_(add_array()) {}
 
-ArrayId Epilogue::add_table() const {
+ArrayId Epilogue::add_array() const {
   const Config& config = builder_.config();
   if (!program_.scales().empty()) {
     return builder_.add_constants("scales", MemoryType::scale,
-                                  pack_scales(program_.scales(), table_blocks_, config));
+                                  pack_scales(program_.scales(), array_blocks_, config));
   }
   // [constant][channel block], each element holding its channels once for each batch row.
-  std::vector<int32_t> table;
+  std::vector<int32_t> values;
   for (const PerChannel& constant : program_.constants()) {
-    for (int64_t block = 0; block < table_blocks_; ++block) {
+    for (int64_t block = 0; block < array_blocks_; ++block) {
       for (int64_t lane = 0; lane < config.lanes(); ++lane) {
         const int64_t channel = block * config.block() + lane % config.block();
-        table.push_back(
+        values.push_back(
             static_cast<int32_t>(constant[std::min(channel, std::ssize(constant) - 1)]));
       }
     }
   }
-  return builder_.add_constants("constants", MemoryType::acc, bytes_of(table));
+  return builder_.add_constants("constants", MemoryType::acc, bytes_of(values));
 }
 
 void Epilogue::begin_task(const Tile& tile) {
@@ -79,7 +79,7 @@ void Epilogue::begin_task(const Tile& tile) {
 void Epilogue::load_scales() {
   const Slice blocks = budget_.scale_per_block ? tile_.blocks : Slice{0, 1};
   scales_ = builder_.load(Role::scales,
-                          {table_, {.first_element = blocks.first, .run_length = blocks.count}});
+                          {array_, {.first_element = blocks.first, .run_length = blocks.count}});
 }
 
 void Epilogue::load_constants(int64_t turn) {
@@ -87,11 +87,11 @@ void Epilogue::load_constants(int64_t turn) {
   const int64_t count =
       std::min(budget_.resident_constants, std::ssize(program_.constants()) - first);
   const Slice blocks = budget_.per_channel ? tile_.blocks : Slice{0, 1};
-  const MemoryBox box{.first_element = first * table_blocks_ + blocks.first,
-                      .middle = {count, table_blocks_},
+  const MemoryBox box{.first_element = first * array_blocks_ + blocks.first,
+                      .middle = {count, array_blocks_},
                       .run_length = blocks.count};
   turn_ = turn;
-  constants_ = builder_.load(Role::constants, {table_, box});
+  constants_ = builder_.load(Role::constants, {array_, box});
 }
 
 // Pixels are innermost, so that a channel's constant stays the same entry and costs no cycle.
@@ -125,7 +125,7 @@ void Epilogue::apply(const LaneProgram::Apply& step) {
                  },
              },
              step.operand);
-  builder_.alu(alu, {&uop, 1}, local_of(step.target), source);
+  builder_.alu(alu, {&uop, 1}, local_of(step.target), source, {step.name});
 }
 
 void Epilogue::end_task(const TensorLayout& output) {
@@ -135,7 +135,7 @@ void Epilogue::end_task(const TensorLayout& output) {
     std::visit(Overloaded{
                    [&](const LaneProgram::Clear& each) { clear(each.target); },
                    [&](const LaneProgram::Apply& each) { apply(each); },
-                   [&](const LaneProgram::Emit& each) {
+                   [&](const LaneProgram::Store& each) {
                      builder_.store(local_of(each.source), output.part_of(tile_, each.plane));
                    },
                },

@@ -59,7 +59,7 @@ class Epilogue {
   void end_task(const TensorLayout& output);
 
  private:
-  ArrayId add_table() const;
+  ArrayId add_array() const;
   void load_scales();
   void load_constants(int64_t turn);
   LoopNest loops_over_tile() const;
@@ -69,8 +69,8 @@ class Epilogue {
   const LaneProgram& program_;
   AccumulatorBudget budget_;
   /// Of the constants, or of the scales.
-  int64_t table_blocks_;
-  ArrayId table_;
+  int64_t array_blocks_;
+  ArrayId array_;
 
   Tile tile_;
   /// Which of the constants the task has loaded last, and where.

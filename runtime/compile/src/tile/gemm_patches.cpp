@@ -6,12 +6,14 @@ std::vector<Patch> patches_of(const LoadedChunk& loaded) {
   const Tile& tile = loaded.tile;
   const auto& [down, across] = loaded.axes;
   std::vector<Patch> patches;
-  for (const auto& [rows, tap_rows] : loaded.rows.zones) {
-    for (const auto& [columns, tap_columns] : loaded.columns.zones) {
+  for (const auto& [rows, tap_rows] : loaded.rows.by_tap) {
+    for (const auto& [columns, tap_columns] : loaded.columns.by_tap) {
       const int64_t dst = tile.entry_of(rows.first, columns.first, tile.blocks.first);
       const int64_t src =
           loaded.entry_of(rows.first, tap_rows.first, columns.first, tap_columns.first);
       patches.push_back({
+          .rows = rows,
+          .columns = columns,
           .tap_rows = tap_rows,
           .tap_columns = tap_columns,
           .loops = {.iter_out = rows.count,

@@ -16,6 +16,8 @@ namespace vtakit::compiler {
 
 /// A rectangle of a tile's pixels, and a rectangle of taps that all of them have inside the image.
 struct Patch {
+  Slice rows;
+  Slice columns;
   Slice tap_rows;
   Slice tap_columns;
   /// Over the pixels.
@@ -25,6 +27,7 @@ struct Patch {
   /// From one tap to the next, in INP.
   Factors tap_step;
 
+  Remark remark() const { return {"", rows, columns, tap_rows, tap_columns}; }
   Uop uop(int64_t tap_row, int64_t tap_column, BlockPair pair, int64_t weight) const {
     const int64_t tap = (tap_row - tap_rows.first) * tap_step.outer +
                         (tap_column - tap_columns.first) * tap_step.inner;

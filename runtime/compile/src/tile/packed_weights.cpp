@@ -8,24 +8,25 @@
 namespace vtakit::compiler {
 namespace {
 
-int8_t term_of(int32_t weight, int64_t term) {
-  for (; term > 0; --term) weight -= std::clamp(weight, -128, 127);
+int8_t summand_of(int32_t weight, int64_t summand) {
+  for (; summand > 0; --summand) weight -= std::clamp(weight, -128, 127);
   return static_cast<int8_t>(std::clamp(weight, -128, 127));
 }
 
 }  // namespace
 
-int64_t count_terms(const Convolution& layer) {
-  int64_t terms = 1;
+int64_t count_summands(const Convolution& layer) {
+  int64_t summands = 1;
   for (int64_t filter = 0; filter < layer.filters(); ++filter) {
     const int32_t zero_point = layer.weight_zero_point(filter);
     if (zero_point == 0) continue;
     const auto [least, most] = std::ranges::minmax(layer.weights_of(filter));
-    while (term_of(least - zero_point, terms) != 0 || term_of(most - zero_point, terms) != 0) {
-      ++terms;
+    while (summand_of(least - zero_point, summands) != 0 ||
+           summand_of(most - zero_point, summands) != 0) {
+      ++summands;
     }
   }
-  return terms;
+  return summands;
 }
 
 PackedWeights::PackedWeights(TaskBuilder& builder, const Convolution& layer, const Workload& work,
@@ -36,31 +37,31 @@ PackedWeights::PackedWeights(TaskBuilder& builder, const Convolution& layer, con
       rows_(rows),
       columns_(columns),
       block_(builder.config().block()),
-      table_(builder.add_constants("weights", MemoryType::wgt)) {}
+      array_(builder.add_constants("weights", MemoryType::wgt)) {}
 
 const PackedWeights::OfChunk& PackedWeights::operator[](const Chunk& chunk) {
   const auto [place, is_new] = packed_.try_emplace(chunk);
   OfChunk& packed = place->second;
   if (!is_new) return packed;
   packed.pairs = block_pairs(chunk, work_.grouping, block_);
-  for (int64_t term = 0; term < work_.passes; ++term) {
-    packed.terms.push_back(work_.primitive == Primitive::slide
-                               ? pack_windows(chunk, term)
-                               : pack_matrices(chunk, packed.pairs, term));
+  for (int64_t summand = 0; summand < work_.passes; ++summand) {
+    packed.summands.push_back(work_.primitive == Primitive::slide
+                                  ? pack_windows(chunk, summand)
+                                  : pack_matrices(chunk, packed.pairs, summand));
   }
   return packed;
 }
 
 ArrayPart PackedWeights::pack_matrices(const Chunk& chunk, std::span<const BlockPair> pairs,
-                                       int64_t term) const {
+                                       int64_t summand) const {
   const auto [part, bytes] =
-      builder_.extend(table_, chunk.tap_rows.count * chunk.tap_columns.count * std::ssize(pairs));
+      builder_.extend(array_, chunk.tap_rows.count * chunk.tap_columns.count * std::ssize(pairs));
   uint8_t* entry = bytes.data();
   for (int64_t i = chunk.tap_rows.first; i < chunk.tap_rows.end(); ++i) {
     for (int64_t j = chunk.tap_columns.first; j < chunk.tap_columns.end(); ++j) {
       for (const auto [input, output] : pairs) {
         fill(entry, chunk.output_blocks.first + output, chunk.input_blocks.first + input,
-             kernel_tap(i, j), term);
+             kernel_tap(i, j), summand);
         entry += block_ * block_;
       }
     }
@@ -68,18 +69,18 @@ ArrayPart PackedWeights::pack_matrices(const Chunk& chunk, std::span<const Block
   return part;
 }
 
-ArrayPart PackedWeights::pack_windows(const Chunk& chunk, int64_t term) const {
+ArrayPart PackedWeights::pack_windows(const Chunk& chunk, int64_t summand) const {
   const int64_t width = chunk.tap_columns.count;
   const std::vector<Slice> passes = window_passes(chunk.tap_rows, width, block_);
   const Slice lanes{chunk.input_blocks.first * block_, chunk.input_blocks.count * block_};
-  const auto [part, bytes] = builder_.extend(table_, std::ssize(passes) * chunk.input_blocks.count);
+  const auto [part, bytes] = builder_.extend(array_, std::ssize(passes) * chunk.input_blocks.count);
   for (int64_t filter = lanes.first; filter < std::min(lanes.end(), layer_.filters()); ++filter) {
     const std::span<const int8_t> weights = layer_.weights_of(filter);
     for (int64_t lane = filter - lanes.first; const Slice& rows : passes) {
       for (int64_t i = rows.first; i < rows.end(); ++i) {
         for (int64_t j = 0; j < width; ++j) {
           bytes[lane * block_ + window_position(rows, width, i, j)] =
-              term_of(weights[kernel_tap(i, j)] - layer_.weight_zero_point(filter), term);
+              summand_of(weights[kernel_tap(i, j)] - layer_.weight_zero_point(filter), summand);
         }
       }
       lane += lanes.count;
@@ -90,7 +91,7 @@ ArrayPart PackedWeights::pack_windows(const Chunk& chunk, int64_t term) const {
 
 /// `entry` starts as zeros, which stay wherever a filter or a channel does not exist.
 void PackedWeights::fill(uint8_t* entry, int64_t output_block, int64_t input_block, int64_t tap,
-                         int64_t term) const {
+                         int64_t summand) const {
   const int64_t depth = layer_.channels_per_group();
   const int64_t filter_size = layer_.weights.shape[1] * layer_.weights.shape[2] * depth;
   const Slice filters = Slice{output_block * block_, block_}.within({0, layer_.filters()});
@@ -102,11 +103,12 @@ void PackedWeights::fill(uint8_t* entry, int64_t output_block, int64_t input_blo
     const int8_t* weights =
         &layer_.weights.values[filter * filter_size + tap * depth + channels.first - group.first];
     uint8_t* target = entry + channels.first - lanes.first;
-    if (const int32_t zero_point = layer_.weight_zero_point(filter); zero_point == 0 && term == 0) {
+    if (const int32_t zero_point = layer_.weight_zero_point(filter);
+        zero_point == 0 && summand == 0) {
       std::memcpy(target, weights, channels.count);
     } else {
       std::transform(weights, weights + channels.count, target,
-                     [&](int8_t weight) { return term_of(weight - zero_point, term); });
+                     [&](int8_t weight) { return summand_of(weight - zero_point, summand); });
     }
   }
 }

@@ -44,13 +44,14 @@ class PoolByGemm final : public Reduction {
           for (const BlockPair pair : pairs) uops.push_back(patch.uop(i, j, pair, 0));
           if (!minus_) continue;
           // max(m, x + offset) is max(m - x, offset) + x, for which x need never be in ACC.
-          builder_.gemm(patch.loops, uops, local_of(sums), inputs, minus);
+          builder_.gemm(patch.loops, uops, local_of(sums), inputs, minus, patch.remark());
           builder_.alu({patch.loops, AluOp::max, /*use_imm=*/true, max_offset}, uops,
                        local_of(sums));
-          builder_.gemm(patch.loops, std::exchange(uops, {}), local_of(sums), inputs, plus);
+          builder_.gemm(patch.loops, std::exchange(uops, {}), local_of(sums), inputs, plus,
+                        patch.remark());
         }
       }
-      builder_.gemm(patch.loops, uops, local_of(sums), inputs, plus);
+      builder_.gemm(patch.loops, uops, local_of(sums), inputs, plus, patch.remark());
     }
   }
 
@@ -169,14 +170,14 @@ LaneProgram pool_stage(const Pool& pool, TapCounts taps, const Features& core) {
     program.apply(AluOp::add, sums, -max_offset);
     if (least > -128) program.apply(AluOp::max, sums, least);
     if (pool.clamp.max < 127) program.apply(AluOp::min, sums, pool.clamp.max);
-    program.emit(sums);
+    program.store(sums);
     return program;
   }
   const auto [count, offset, multiplier, zero_point, ties_to_even] = Averaging(pool, taps);
   ScaledChannel channel{multiplier, offset - 128 * taps.inside, offset + 127 * taps.inside, offset};
   if (ties_to_even) {
     channel = emit_tie_break(program, channel, count);
-    program.emit(emit_rescale(program, sums, {&channel, 1}, zero_point, pool.clamp));
+    program.store(emit_rescale(program, sums, {&channel, 1}, zero_point, pool.clamp));
   } else {
     emit_rescaled_sums(program, {&channel, 1}, zero_point, pool.clamp, core);
   }

@@ -20,8 +20,9 @@ std::vector<Zone> zones_within(const std::vector<Zone>& zones, Slice outputs, Sl
 }
 
 /// For the tile's first block, and without terms.
-ReductionStep step_over(const Tile& tile, Slice rows, const Range& columns) {
-  ReductionStep step{.dst = local_of(sums)};
+ExtendedStep step_over(const Tile& tile, Slice rows, const Range& columns) {
+  ExtendedStep step{.dst = local_of(sums)};
+  step.remark = {.rows = rows, .columns = {columns.first, (columns.count - 1) * columns.step + 1}};
   step.loops.blocks = 1;
   step.loops.rows = rows.count;
   step.loops.columns = columns.count;
@@ -71,7 +72,9 @@ void ReduceWriter::for_each_zone(const LoadedChunk& loaded, const ZoneVisitor& v
   for (const auto& [rows, tap_rows] : zones_within(row_zones_, loaded.tile.rows, chunk.tap_rows)) {
     for (const auto& [columns, tap_columns] : column_zones) {
       if (tap_rows.empty() || tap_columns.empty()) continue;
-      ReductionStep step = step_over(loaded.tile, rows, {columns.first, columns.count});
+      ExtendedStep step = step_over(loaded.tile, rows, {columns.first, columns.count});
+      step.remark.tap_rows = tap_rows;
+      step.remark.tap_columns = tap_columns;
       step.src = loaded.inputs;
       step.loops.zero_point = zero_point_;
       step.loops.src =
@@ -92,7 +95,7 @@ void ReduceWriter::for_each_zone(const LoadedChunk& loaded, const ZoneVisitor& v
   }
 }
 
-void ReduceWriter::go_over_channels(ReductionStep& step, const LoadedChunk& loaded) {
+void ReduceWriter::go_over_channels(ExtendedStep& step, const LoadedChunk& loaded) {
   step.loops.blocks = loaded.chunk.input_blocks.count;
   step.loops.dst += loaded.chunk.input_blocks.first - loaded.tile.blocks.first;
   step.loops.src_per_block = true;
@@ -100,7 +103,7 @@ void ReduceWriter::go_over_channels(ReductionStep& step, const LoadedChunk& load
 
 void ReduceWriter::gather_products(const LoadedChunk& loaded, std::span<const BlockPair> pairs,
                                    Local weights) {
-  for_each_zone(loaded, [&](ReductionStep step, std::span<const Tap> taps) {
+  for_each_zone(loaded, [&](ExtendedStep step, std::span<const Tap> taps) {
     step.wgt = weights;
     step.loops.wgt_block = 1;
     // The terms of one output block. Those of the next lie one entry further in WGT.
@@ -130,7 +133,7 @@ void ReduceWriter::gather_products(const LoadedChunk& loaded, std::span<const Bl
 }
 
 void ReduceWriter::gather_sums(const LoadedChunk& loaded, Local identity) {
-  for_each_zone(loaded, [&](ReductionStep step, std::span<const Tap> taps) {
+  for_each_zone(loaded, [&](ExtendedStep step, std::span<const Tap> taps) {
     go_over_channels(step, loaded);
     step.wgt = identity;
     std::vector<Uop> uops;
@@ -143,7 +146,7 @@ void ReduceWriter::gather_maxima(const LoadedChunk& loaded) {
   const Config& config = builder_.config();
   const int64_t longest = std::min(config.block(), longest_reduce_list(config));
   const int32_t farthest = largest_uop(config).src;
-  for_each_zone(loaded, [&](ReductionStep step, std::span<const Tap> taps) {
+  for_each_zone(loaded, [&](ExtendedStep step, std::span<const Tap> taps) {
     go_over_channels(step, loaded);
     step.loops.kind = Reduce::Kind::maximum;
     while (!taps.empty()) {
@@ -152,7 +155,7 @@ void ReduceWriter::gather_maxima(const LoadedChunk& loaded) {
         if (tap.entry - taps.front().entry > farthest) break;
         uops.push_back({.src = tap.entry - taps.front().entry});
       }
-      ReductionStep part = step;
+      ExtendedStep part = step;
       part.loops.src += taps.front().entry;
       part.loops.taps = std::ssize(uops);
       part.loops.lead = part.loops.taps - 1;
@@ -171,7 +174,7 @@ void ReduceWriter::slide(const LoadedChunk& loaded, Slice tap_rows,
     for (int64_t run = 0; run < std::min(interleaved, tile.columns.count); ++run) {
       const Range columns{tile.columns.first + run, ceil_div(tile.columns.count - run, interleaved),
                           interleaved};
-      ReductionStep step = step_over(tile, rows.outputs, columns);
+      ExtendedStep step = step_over(tile, rows.outputs, columns);
       go_over_channels(step, loaded);
       if (weights) {
         step.loops.kind = Reduce::Kind::window;
@@ -189,7 +192,7 @@ void ReduceWriter::slide(const LoadedChunk& loaded, Slice tap_rows,
 
 /// The run's steps bring the columns of taps from the first that is inside the image, each from the
 /// top, and end with the last output's last tap.
-void ReduceWriter::slide_run(ReductionStep step, const LoadedChunk& loaded, const Zone& rows,
+void ReduceWriter::slide_run(ExtendedStep step, const LoadedChunk& loaded, const Zone& rows,
                              Slice tap_rows, const Range& columns) const {
   const auto& [down, across] = loaded.axes;
   const int64_t new_taps = Overlap(across).new_taps;
@@ -224,7 +227,7 @@ void ReduceWriter::conclude(const Tile& tile) {
     for (const auto& [columns, tap_columns] : column_zones) {
       if (!tap_rows.empty() && !tap_columns.empty()) continue;
       // The window lies wholly in the padding, but the output stage still needs a sum.
-      ReductionStep step = step_over(tile, rows, {columns.first, columns.count});
+      ExtendedStep step = step_over(tile, rows, {columns.first, columns.count});
       step.loops.blocks = tile.blocks.count;
       builder_.reduce(step, {&blank_uop, 1});
     }

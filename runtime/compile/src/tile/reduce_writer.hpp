@@ -68,13 +68,13 @@ class ReduceWriter {
     /// From the zone's first tap.
     int32_t entry;
   };
-  using ZoneVisitor = std::function<void(ReductionStep, std::span<const Tap>)>;
+  using ZoneVisitor = std::function<void(ExtendedStep, std::span<const Tap>)>;
 
   /// The step that it hands over has its loops over the zone's pixels, and one block.
   void for_each_zone(const LoadedChunk& loaded, const ZoneVisitor& visit) const;
   /// With each of the chunk's input blocks going to the output block of the same number.
-  static void go_over_channels(ReductionStep& step, const LoadedChunk& loaded);
-  void slide_run(ReductionStep step, const LoadedChunk& loaded, const Zone& rows, Slice tap_rows,
+  static void go_over_channels(ExtendedStep& step, const LoadedChunk& loaded);
+  void slide_run(ExtendedStep step, const LoadedChunk& loaded, const Zone& rows, Slice tap_rows,
                  const Range& columns) const;
 
   TaskBuilder& builder_;

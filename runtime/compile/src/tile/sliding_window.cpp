@@ -12,7 +12,7 @@ std::vector<ReceptiveField> receptive_fields(const WindowAxis& axis, Slice outpu
                                              int64_t taps_at_a_time) {
   std::vector<ReceptiveField> fields;
   for (const Slice& taps : cut({0, axis.taps}, taps_at_a_time)) {
-    std::vector<Zone> zones = axis.zones_among(outputs, taps);
+    std::vector<Zone> zones = axis.zones_by_tap(outputs, taps);
     if (zones.empty()) continue;
     int64_t first = axis.inputs;
     int64_t last = 0;

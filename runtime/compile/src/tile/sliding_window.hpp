@@ -36,7 +36,8 @@ std::vector<BlockPair> block_pairs(const Chunk& chunk, const Grouping& grouping,
 /// Along one axis: what a tile reads through some of the taps.
 struct ReceptiveField {
   Slice taps;
-  std::vector<Zone> zones;
+  /// See `WindowAxis::zones_by_tap`.
+  std::vector<Zone> by_tap;
   Range inputs;
 
   /// Where an input lies among `inputs`.

@@ -36,7 +36,7 @@ MemoryType buffer_of(Role role) {
 
 std::string_view name_of(Role role) {
   constexpr PerRole<std::string_view> names{
-      {"inputs", "weights", "scales", "table", "constants", "r0", "r1", "r2"}};
+      {"inputs", "weights", "scales", "table", "constants", "sums", "temp1", "temp2"}};
   return names[role];
 }
 

@@ -6,12 +6,12 @@
 // and constants in device memory) into *locals* (values in the buffers), compute on locals, and
 // store one. A small convolution:
 //
-//   r0 = 0
+//   sums = 0
 //   weights0 = load conv.weights[0], 18 elements
-//   inputs0 = load image[0], 8x8x1 elements
-//   r0 += inputs0 * weights0
-//   r0 = r0 SHR 8
-//   store r0 to conv[0], 6x6x2 elements
+//   inputs0 = load image[0], 64 elements
+//   sums += inputs0 * weights0
+//   sums = sums SHR 8
+//   store sums to conv[0], 72 elements
 //
 // Every task loads all that it reads. It is for allocation to see that a local is there already.
 
@@ -26,7 +26,7 @@
 
 namespace vtakit::compiler {
 
-/// A tensor, or a table of one layer's constants.
+/// A tensor, or some of one layer's constants.
 struct Array {
   std::string name;
   /// The unit of `elements`, and of all addresses in it.
@@ -78,6 +78,16 @@ struct Local {
 /// An index into `TiledLaunch::uop_lists`.
 enum class UopListId : int32_t {};
 
+/// What a step is about. Only printing reads it.
+struct Remark {
+  const char* text = "";
+  /// Of the layer's output and kernel; empty if the step has all, or none.
+  Slice rows;
+  Slice columns;
+  Slice tap_rows;
+  Slice tap_columns;
+};
+
 struct LoadStep {
   MemoryType type;
   Local to;
@@ -92,10 +102,11 @@ struct ComputeStep {
   Local dst;
   std::optional<Local> src;
   std::optional<Local> wgt;
+  Remark remark;
 };
 
-/// Each base counts from the first entry of its local, and the uops from the bases.
-struct ReductionStep {
+/// A REDUCE. Each base counts from the first entry of its local, and the uops from the bases.
+struct ExtendedStep {
   /// Without a range of uops.
   Reduce loops;
   UopListId uops;
@@ -104,6 +115,7 @@ struct ReductionStep {
   std::optional<Local> wgt;
   std::optional<Local> scale;
   std::optional<Local> table;
+  Remark remark;
 };
 
 struct StoreStep {
@@ -111,7 +123,7 @@ struct StoreStep {
   ArrayPart to;
 };
 
-using Step = std::variant<LoadStep, ComputeStep, ReductionStep, StoreStep>;
+using Step = std::variant<LoadStep, ComputeStep, ExtendedStep, StoreStep>;
 
 struct TileTask {
   std::vector<ArrayPart> reads() const;

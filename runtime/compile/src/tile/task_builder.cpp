@@ -19,15 +19,15 @@ ArrayId TaskBuilder::add_constants(std::string_view what, MemoryType type,
   return id;
 }
 
-TaskBuilder::NewElements TaskBuilder::extend(ArrayId table, int64_t elements) {
-  Array& array = launch_[table];
+TaskBuilder::NewElements TaskBuilder::extend(ArrayId constants, int64_t elements) {
+  Array& array = launch_[constants];
   const int64_t element_bytes = config_.element_bytes(array.type);
   const int64_t first = round_up(array.elements, ceil_div(config_.bus_bytes(), element_bytes));
   constant_bytes_ += (first + elements - array.elements) * element_bytes;
   check_limit(constant_bytes_, max_memory_bytes, "bytes of device memory");
   array.elements = first + elements;
   array.constants.resize(array.elements * element_bytes);
-  return {{table, {.first_element = first, .run_length = elements}},
+  return {{constants, {.first_element = first, .run_length = elements}},
           std::span(array.constants).subspan(first * element_bytes)};
 }
 
@@ -67,16 +67,16 @@ void TaskBuilder::clear(const LoopNest& loops, Local dst) {
 }
 
 void TaskBuilder::gemm(const LoopNest& loops, std::span<const Uop> uops, Local dst, Local src,
-                       Local wgt) {
-  if (!uops.empty()) add_instruction(ComputeStep{Gemm{loops}, intern(uops), dst, src, wgt});
+                       Local wgt, const Remark& remark) {
+  if (!uops.empty()) add_instruction(ComputeStep{Gemm{loops}, intern(uops), dst, src, wgt, remark});
 }
 
 void TaskBuilder::alu(const Alu& loops, std::span<const Uop> uops, Local dst,
-                      std::optional<Local> src) {
-  if (!uops.empty()) add_instruction(ComputeStep{loops, intern(uops), dst, src});
+                      std::optional<Local> src, const Remark& remark) {
+  if (!uops.empty()) add_instruction(ComputeStep{loops, intern(uops), dst, src, {}, remark});
 }
 
-void TaskBuilder::reduce(ReductionStep step, std::span<const Uop> uops) {
+void TaskBuilder::reduce(ExtendedStep step, std::span<const Uop> uops) {
   if (step.loops.kind != Reduce::Kind::matrix) return add_reduce(step, uops);
   const Uop most = largest_uop(config_);
   while (!uops.empty()) {
@@ -87,7 +87,7 @@ void TaskBuilder::reduce(ReductionStep step, std::span<const Uop> uops) {
       if (offset.src < 0 || offset.src > most.src || offset.wgt < 0 || offset.wgt > most.wgt) break;
       offsets.push_back(offset);
     }
-    ReductionStep part = step;
+    ExtendedStep part = step;
     part.loops.src += first.src;
     part.loops.wgt += first.wgt;
     add_reduce(part, offsets);
@@ -95,14 +95,14 @@ void TaskBuilder::reduce(ReductionStep step, std::span<const Uop> uops) {
   }
 }
 
-void TaskBuilder::add_reduce(ReductionStep step, std::span<const Uop> uops) {
+void TaskBuilder::add_reduce(ExtendedStep step, std::span<const Uop> uops) {
   step.uops = intern(uops);
   step.loops.uop_count = std::ssize(uops);
   if (step.loops.result == Reduce::Result::byte) give_bytes(step);
   add_instruction(step);
 }
 
-void TaskBuilder::give_bytes(ReductionStep& step) const {
+void TaskBuilder::give_bytes(ExtendedStep& step) const {
   step.loops.result = table_ ? Reduce::Result::table : Reduce::Result::byte;
   if (table_) step.table = Local{Role::table};
 }
@@ -110,7 +110,7 @@ void TaskBuilder::give_bytes(ReductionStep& step) const {
 void TaskBuilder::clear_first_sums() {
   std::set<int64_t> begun;
   for (Step& step : task().steps) {
-    if (auto* reduce = std::get_if<ReductionStep>(&step)) {
+    if (auto* reduce = std::get_if<ExtendedStep>(&step)) {
       reduce->loops.clear = begun.insert(reduce->loops.dst).second;
     }
   }
@@ -120,7 +120,7 @@ void TaskBuilder::rescale_last_sums(Local scales, bool per_block) {
   const int64_t blocks = task().tile.blocks.count;
   std::set<int64_t> ended;
   for (Step& step : std::views::reverse(task().steps)) {
-    auto* reduce = std::get_if<ReductionStep>(&step);
+    auto* reduce = std::get_if<ExtendedStep>(&step);
     if (reduce == nullptr || !ended.insert(reduce->loops.dst).second) continue;
     reduce->scale = scales;
     give_bytes(*reduce);

@@ -15,15 +15,15 @@ class TaskBuilder {
 
   const Config& config() const { return config_; }
 
-  /// A table of the layer's, named after it and `what`.
+  /// An array of the layer's, named after it and `what`.
   ArrayId add_constants(std::string_view what, MemoryType type,
                         std::span<const uint8_t> contents = {});
   struct NewElements {
     ArrayPart part;
-    /// Zeros, which can be filled until the table grows again.
+    /// Zeros, which can be filled until the array grows again.
     std::span<uint8_t> bytes;
   };
-  NewElements extend(ArrayId table, int64_t elements);
+  NewElements extend(ArrayId constants, int64_t elements);
 
   /// For every byte that the output stage makes from now on.
   void set_table(const std::optional<Lookup>& table);
@@ -36,11 +36,13 @@ class TaskBuilder {
   void load(Local to, MemoryType type, const ArrayPart& part);
   void clear(const LoopNest& loops, Local dst);
   /// The uops must commute, since a long list of them is split.
-  void gemm(const LoopNest& loops, std::span<const Uop> uops, Local dst, Local src, Local wgt);
+  void gemm(const LoopNest& loops, std::span<const Uop> uops, Local dst, Local src, Local wgt,
+            const Remark& remark = {});
   /// `src` is left out with an immediate.
-  void alu(const Alu& loops, std::span<const Uop> uops, Local dst, std::optional<Local> src = {});
+  void alu(const Alu& loops, std::span<const Uop> uops, Local dst, std::optional<Local> src = {},
+           const Remark& remark = {});
   /// The terms of a MATRIX commute, so a list that is too long for its fields is split.
-  void reduce(ReductionStep step, std::span<const Uop> uops);
+  void reduce(ExtendedStep step, std::span<const Uop> uops);
   /// For a task whose REDUCEs share out its tile, each part being known by its first entry: the
   /// first REDUCE of a part clears it.
   void clear_first_sums();
@@ -51,8 +53,8 @@ class TaskBuilder {
  private:
   TileTask& task() { return launch_.layers.back().groups.back().tasks.back(); }
   UopListId intern(std::span<const Uop> uops);
-  void add_reduce(ReductionStep step, std::span<const Uop> uops);
-  void give_bytes(ReductionStep& step) const;
+  void add_reduce(ExtendedStep step, std::span<const Uop> uops);
+  void give_bytes(ExtendedStep& step) const;
   void add_instruction(const Step& step);
 
   struct Lexicographic {

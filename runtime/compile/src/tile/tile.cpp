@@ -68,7 +68,7 @@ int64_t pass_cycles(const Step& step, const TiledLaunch& launch) {
                                  }},
                       compute.loops);
   };
-  const auto of_reduce = [](const ReductionStep& reduce) -> int64_t {
+  const auto of_reduce = [](const ExtendedStep& reduce) -> int64_t {
     const Reduce::Kind kind = reduce.loops.kind;
     return kind == Reduce::Kind::maximum || kind == Reduce::Kind::product ? reduce.loops.steps()
                                                                           : 0;

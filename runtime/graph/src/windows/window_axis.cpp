@@ -49,7 +49,7 @@ std::vector<Zone> WindowAxis::zones() const {
   return runs;
 }
 
-std::vector<Zone> WindowAxis::zones_among(Slice some_outputs, Slice some_taps) const {
+std::vector<Zone> WindowAxis::zones_by_tap(Slice some_outputs, Slice some_taps) const {
   std::vector<Zone> runs;
   for (int64_t tap = some_taps.first; tap < some_taps.end(); ++tap) {
     const Slice inside = outputs_inside(tap).within(some_outputs);

@@ -10,7 +10,7 @@
 //
 // With 4 inputs, 3 taps, stride 1 and a padding of 1 on each side, the origin is -1:
 //
-//              tap 0  tap 1  tap 2     zones(), by outputs     zones_among(all, all), by taps
+//              tap 0  tap 1  tap 2     zones(), by outputs     zones_by_tap(all, all), by taps
 //   output 0     -      0      1       output 0, taps 1-2      tap 0, outputs 1-3
 //   output 1     0      1      2       outputs 1-2, taps 0-2   tap 1, outputs 0-3
 //   output 2     1      2      3       output 3, taps 0-1      tap 2, outputs 0-2
@@ -79,7 +79,7 @@ struct WindowAxis {
   std::vector<Zone> zones() const;
   /// Each of `some_taps` is in one zone, with all of `some_outputs` that read the image through it;
   /// or in none, if there are none.
-  std::vector<Zone> zones_among(Slice some_outputs, Slice some_taps) const;
+  std::vector<Zone> zones_by_tap(Slice some_outputs, Slice some_taps) const;
   /// The spacing of the inputs that a tile of neighbouring outputs and taps reads: 2 for one tap at
   /// stride 2, but 1 for three.
   int64_t input_step(int64_t output_count, int64_t tap_count) const;

@@ -30,17 +30,18 @@ struct Positions {
   std::size_t bias = 2;
 };
 
-/// A float or a quantised layer, as its image is. `arrange` gets one with only its weights, as the
-/// file has them, and its bias.
+/// A float or a quantised layer, as its image is. `set_geometry` gets one with only its weights, as
+/// the file has them, and its bias. The weights have `rank` axes, of which `filter_axis` counts
+/// filters.
 template <class Options>
 Translation layer_of(OperatorReader& op, Positions at, std::size_t rank, int filter_axis,
-                     const auto& arrange) {
+                     const auto& set_geometry) {
   if (op.is_float(at.image)) {
     FloatConvolution layer;
     layer.weights = op.float_weights(at.weights, rank);
     layer.bias = op.float_bias(at.bias);
     layer.clip = op.fused_clip<Options>();
-    arrange(layer);
+    set_geometry(layer);
     return {std::move(layer), {at.image}};
   }
   const vtakit::Quantization input = op.quantization(at.image);
@@ -49,7 +50,7 @@ Translation layer_of(OperatorReader& op, Positions at, std::size_t rank, int fil
   layer.weights = std::move(weights.tensor);
   layer.bias = op.bias(at.bias);
   layer.input_zero_point = input.zero_point;
-  arrange(layer);
+  set_geometry(layer);
 
   const vtakit::Quantization output = op.result_quantization();
   Rescale rescale{.zero_point = output.zero_point, .clamp = op.fused_clamp<Options>()};
@@ -67,7 +68,7 @@ Translation layer_of(OperatorReader& op, Positions at, std::size_t rank, int fil
 }
 
 template <class Options>
-void slide_over_image(OperatorReader& op, auto& layer) {
+void read_window(OperatorReader& op, auto& layer) {
   const auto& options = op.required<Options>();
   layer.input = op.image(0);
   const Window window = window_of(options, layer.input, layer.window().size,
@@ -130,17 +131,19 @@ Translation reduction(OperatorReader& op, Pool::Kind kind) {
 }
 
 Translation conv_2d(OperatorReader& op) {
-  return layer_of<Conv2DOptions>(op, {}, 4, 0,
-                                 [&](auto& layer) { slide_over_image<Conv2DOptions>(op, layer); });
+  return layer_of<Conv2DOptions>(op, Positions{}, /*rank=*/4, /*filter_axis=*/0,
+                                 [&](auto& layer) { read_window<Conv2DOptions>(op, layer); });
 }
 
 // A convolution with a group for each channel, whose file has the filters along the last axis.
 Translation depthwise_conv_2d(OperatorReader& op) {
-  return layer_of<DepthwiseConv2DOptions>(op, {}, 4, 3, [&](auto& layer) {
-    if (layer.weights.shape[0] != 1) throw InputError("the first axis of its weights must be 1");
-    layer.weights = View(layer.weights).transposed({3, 1, 2, 0}).to_tensor();
-    slide_over_image<DepthwiseConv2DOptions>(op, layer);
-  });
+  return layer_of<DepthwiseConv2DOptions>(
+      op, Positions{}, /*rank=*/4, /*filter_axis=*/3, [&](auto& layer) {
+        if (layer.weights.shape[0] != 1)
+          throw InputError("the first axis of its weights must be 1");
+        layer.weights = View(layer.weights).transposed({3, 1, 2, 0}).to_tensor();
+        read_window<DepthwiseConv2DOptions>(op, layer);
+      });
 }
 
 Translation transpose_conv(OperatorReader& op) {
@@ -148,7 +151,7 @@ Translation transpose_conv(OperatorReader& op) {
   const Shape output = op.integers(0);
   element_count(output);
   const ImageShape size = as_image(output);
-  return layer_of<TransposeConvOptions>(op, at, 4, 0, [&](auto& layer) {
+  return layer_of<TransposeConvOptions>(op, at, /*rank=*/4, /*filter_axis=*/0, [&](auto& layer) {
     // The padding at the top and left is the forward convolution's; the output's size decides the
     // rest.
     const Extent kernel = layer.window().size;
@@ -175,17 +178,18 @@ Translation fully_connected(OperatorReader& op) {
     throw UnsupportedError("shuffled weights are not supported");
   }
   Shape shape;
-  Translation dense = layer_of<FullyConnectedOptions>(op, {}, 2, 0, [&](auto& layer) {
-    const int64_t filters = layer.weights.shape[0];
-    const int64_t depth = layer.weights.shape[1];
-    layer.input = {ceil_div(element_count(op.shape(0)), depth), 1, 1, depth};
-    layer.weights.shape = {filters, 1, 1, depth};
-    shape = {layer.input.batch, filters};
-    if (options != nullptr && options->keep_dims() && !op.shape(0).empty()) {
-      shape = op.shape(0);
-      shape.back() = filters;
-    }
-  });
+  Translation dense = layer_of<FullyConnectedOptions>(
+      op, Positions{}, /*rank=*/2, /*filter_axis=*/0, [&](auto& layer) {
+        const int64_t filters = layer.weights.shape[0];
+        const int64_t depth = layer.weights.shape[1];
+        layer.input = {ceil_div(element_count(op.shape(0)), depth), 1, 1, depth};
+        layer.weights.shape = {filters, 1, 1, depth};
+        shape = {layer.input.batch, filters};
+        if (options != nullptr && options->keep_dims() && !op.shape(0).empty()) {
+          shape = op.shape(0);
+          shape.back() = filters;
+        }
+      });
   dense.shape = shape;
   return dense;
 }
