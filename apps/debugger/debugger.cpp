@@ -273,12 +273,13 @@ void Debugger::why(Arguments& arguments) {
 
   Replay ahead(program);
   const std::vector<int64_t>& order = ahead.schedule().order;
+  const auto stop = until ? std::ranges::find(order, *until) : order.end();
   try {
-    ahead.seek({std::ranges::find(order, until) - order.begin()});
+    ahead.seek({stop - order.begin()});
   } catch (const Fault& fault) {
     fmt::print("{}\n", fault.what());
   }
-  const bool is_reused = until && ahead.next() == until;
+  const bool is_reused = stop != order.end() && ahead.next() == *stop;
   const bool ends = is_reused || ahead.position().done == std::ssize(ahead.stream());
   if (const auto derivation = derive_own(ahead)) {
     const char* when = ends ? "When the program ends, " : "When the program gets stuck, ";
