@@ -260,11 +260,12 @@ void Debugger::why(Arguments& arguments) {
   arguments.expect_end();
   // A region's name stands for its own value, not for those of others that had or get the address.
   const int64_t since = region != nullptr ? region->since : 0;
-  const auto until = region != nullptr ? taken_over_at(program, *region, address) : std::nullopt;
+  const int64_t until = region != nullptr
+                            ? taken_over_at(program, *region, address).value_or(max_instructions)
+                            : max_instructions;
   const auto derive_own = [&, address = address](const Replay& replay) {
     auto derivation = derive(replay, address);
-    const bool is_own = derivation && derivation->store >= since &&
-                        derivation->store < until.value_or(max_instructions);
+    const bool is_own = derivation && derivation->store >= since && derivation->store < until;
     return is_own ? std::move(derivation) : std::nullopt;
   };
   if (const auto derivation = derive_own(replay_)) {
@@ -273,7 +274,7 @@ void Debugger::why(Arguments& arguments) {
 
   Replay ahead(program);
   const std::vector<int64_t>& order = ahead.schedule().order;
-  const auto stop = until ? std::ranges::find(order, *until) : order.end();
+  const auto stop = std::ranges::find(order, until);
   try {
     ahead.seek({stop - order.begin()});
   } catch (const Fault& fault) {
