@@ -249,7 +249,9 @@ class Generator {
           random_.one_in(3) ? transfer.x_size : random_.between(0, transfer.x_size + 9);
       span = std::max<int64_t>(transfer.y_size - 1, 0) * transfer.x_stride + transfer.x_size;
     } while (transfer.buffer_entries() > size || span > elements);
-    transfer.sram_base = first + random_.between(0, size - transfer.buffer_entries());
+    // An empty transfer may lie past the last entry, but not past what the field holds.
+    transfer.sram_base =
+        std::min<int64_t>(first + random_.between(0, size - transfer.buffer_entries()), UINT16_MAX);
     transfer.dram_base = random_.between(0, elements - span);
   }
 
