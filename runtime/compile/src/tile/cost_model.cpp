@@ -220,15 +220,11 @@ double CostModel::uop_load_cycles(const Tiling& t, const FilterGroups& groups, d
   const double kept =
       std::min(all, real(distinct * (output_blocks_ % t.output_blocks != 0 ? 2 : 1)) *
                         shapes(rows_, t.pixels.height) * shapes(columns_, t.pixels.width));
-  const auto loading = [&](double room) {
-    const double uops = length * (kept * length <= room ? kept : all);
-    return uops * 4 / bus_bytes_ + (uops > room ? uops / room * (latency_ + wait) : 0);
-  };
-  // A layer's first uops load while compute waits for its inputs. More hold it up, and are worth it
-  // only where they spare reloads.
-  const double capacity = real(config_.usable_uops());
-  const double early = std::min(capacity, real(early_uops));
-  return std::min(loading(early), loading(capacity) + std::max(kept * length - early, 0.0));
+  // A layer's first uops load while compute waits for its inputs. The buffer may hold more, but
+  // those hold compute up as a reload does.
+  const double room = real(std::min(config_.usable_uops(), early_uops));
+  const double uops = length * (kept * length <= room ? kept : all);
+  return uops * 4 / bus_bytes_ + (uops > room ? uops / room * (latency_ + wait) : 0);
 }
 
 /// Clearing, the edges and the output stage, with the loads that compute does for them.
