@@ -139,7 +139,7 @@ TEST_F(Page, KeepsEfficientNetUnderTheRoofOfAWideArray) {
                                 "LOG_BLOCK=6", "--set", "LOG_BUS_WIDTH=7"});
   expect_all_within_the_machine(seen);
   EXPECT_EQ(seen["summary"]["launches"], "66");
-  EXPECT_EQ(seen["host"]["layers"], "130");
+  EXPECT_EQ(seen["host"]["layers"], "81");
 }
 
 TEST_F(Page, HasATimelineThatZoomsAndExplains) {

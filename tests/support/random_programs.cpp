@@ -57,8 +57,8 @@ class Generator {
       const int64_t size = std::min(reach, most_entries(space_of(type)));
       far_[type] = near_[type] = {
           random_.pick({int64_t{0}, reach - size, random_.between(0, reach - size)}), size};
-      if (const int64_t last = config.depth(type) - size; last >= reach) {
-        far_[type].first = random_.pick({last, random_.between(reach, last)});
+      if (const int64_t most = config.depth(type) - size; most >= reach) {
+        far_[type].first = random_.pick({most, random_.between(reach, most)});
       }
       data_bytes_ = std::max(data_bytes_, round_up(2 * size * config.element_bytes(type), 4096));
     }
