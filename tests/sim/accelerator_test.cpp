@@ -25,7 +25,7 @@ struct RegisterPort : sc_core::sc_module {
 template <class Memory>
 class Board {
  public:
-  Board() {
+  explicit Board(const Config& config = {}) : vta("vta", config) {
     host_.socket.bind(vta.registers);
     vta.memory.bind(memory_.socket);
     vta.interrupt.bind(interrupt);
@@ -76,15 +76,16 @@ class Board {
   Memory memory_{"memory", bytes_, model::clock_period(Config()) * 24};
 
  public:
-  Accelerator<32, 64> vta{"vta"};
+  Accelerator<32, 64> vta;
   sc_core::sc_signal<bool> interrupt{"interrupt"};
 };
 
 TEST(Accelerator, TakesTheCyclesOfTheModelBackEnd) {
-  for (uint64_t seed = 0; seed < 5; ++seed) {
-    const Program program = random_program(Config(), seed);
-    const auto cycles = make_backend("model")->run(program).statistics.cycles;
-    Board<model::Dram> board;
+  for (uint64_t seed = 0; seed < 10; ++seed) {
+    const Config config = Config().with({seed % 2 == 0 ? "ISA=vta" : "ISA=vtax"});
+    const Program program = random_program(config, seed);
+    const auto cycles = make_backend("model", config)->run(program).statistics.cycles;
+    Board<model::Dram> board(config);
     EXPECT_TRUE(same(board.run(program), run_in_stream_order(program)));
     EXPECT_EQ(board.read(Register::control), done_bit);
     int64_t steps = 0;
@@ -122,17 +123,19 @@ TEST(Accelerator, KeepsTokensUntilAFaultOrAReset) {
 }
 
 TEST(Accelerator, AddsEachBaseToItsPort) {
-  Board<model::Dram> board;
-  const auto [program, bases, expected] = with_port_bases(random_program(Config(), 7));
-  for (const auto& [which, type] : {std::pair{Register::uop_base, MemoryType::uop},
-                                    {Register::inp_base, MemoryType::inp},
-                                    {Register::wgt_base, MemoryType::wgt},
-                                    {Register::acc_base, MemoryType::acc},
-                                    {Register::out_base, MemoryType::out}}) {
-    board.write(which, static_cast<uint32_t>(bases[type]));
-    EXPECT_EQ(board.read(which), bases[type]);
+  for (const Config& config : {Config(), Config().with({"ISA=vtax"})}) {
+    Board<model::Dram> board(config);
+    const auto [program, bases, expected] = with_port_bases(random_program(config, 7));
+    for (const auto& [which, type] : {std::pair{Register::uop_base, MemoryType::uop},
+                                      {Register::inp_base, MemoryType::inp},
+                                      {Register::wgt_base, MemoryType::wgt},
+                                      {Register::acc_base, MemoryType::acc},
+                                      {Register::out_base, MemoryType::out}}) {
+      board.write(which, static_cast<uint32_t>(bases[type]));
+      EXPECT_EQ(board.read(which), bases[type]);
+    }
+    EXPECT_TRUE(same(board.run(program), expected));
   }
-  EXPECT_TRUE(same(board.run(program), expected));
 }
 
 TEST(Accelerator, WorksWithATargetThatOnlyBlocks) {
