@@ -82,7 +82,10 @@ std::vector<ValueId> LaunchStep::inputs(const Graph& /*graph*/) const {
   return values;
 }
 
-void LaunchStep::write(const compiler::Feed& feed, const AnyTensor& tensor) {
+void LaunchStep::write(const compiler::Feed& feed, const AnyTensor& value) {
+  std::optional<AnyTensor> looked_up;
+  if (feed.table) looked_up = host::evaluate(*feed.table, std::array{&value});
+  const AnyTensor& tensor = looked_up ? *looked_up : value;
   std::optional<AnyTensor> rearranged;
   if (feed.broadcast_to) rearranged = broadcast(tensor, *feed.broadcast_to);
   if (feed.folding) rearranged = (*feed.folding)(std::get<Tensor<int8_t>>(tensor));

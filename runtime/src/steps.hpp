@@ -46,7 +46,7 @@ class LaunchStep {
   const compiler::CompiledLaunch& launch() const { return launch_; }
 
  private:
-  void write(const compiler::Feed& feed, const AnyTensor& tensor);
+  void write(const compiler::Feed& feed, const AnyTensor& value);
 
   compiler::CompiledLaunch launch_;
 };

@@ -112,6 +112,23 @@ TEST(Simplify, StartsATableAtBytesThatAreNeededAnyway) {
   EXPECT_THAT(operators_in(simplified(graph)), ElementsAre("ADD", "LOOKUP", "ADD"));
 }
 
+TEST(Simplify, TakesASubtractionOfANumberIntoATable) {
+  for (const bool number_first : {false, true}) {
+    Graph graph;
+    const ValueId x = graph.add_input("x", {256});
+    const ValueId halved =
+        graph.add(Lookup::of_stored([](int32_t value) { return value / 2; }), {x});
+    const ValueId number = graph.add_constant("number", Tensor<int8_t>{{1}, {37}});
+    const Add difference{{0.3F, 4}, {0.11F, -9}, {0.2F, 7}, {-100, 90}, /*subtracts=*/true};
+    graph.add_output(
+        graph.add(difference, {number_first ? number : halved, number_first ? halved : number}));
+    const Graph extended = extend_tables(graph);
+    EXPECT_EQ(extended.nodes().size(), 1);
+    const std::vector<AnyTensor> inputs{Random(7).tensor({256})};
+    EXPECT_TRUE(same(plain_run(extended, inputs)[0], plain_run(graph, inputs)[0]));
+  }
+}
+
 TEST(Simplify, MakesNoTableOfElementsFromDifferentPlaces) {
   Graph graph;
   const ValueId row = graph.add_input("x", {1, 2});

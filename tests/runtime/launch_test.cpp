@@ -49,6 +49,20 @@ class Builder {
   ValueId pad(ValueId from, int32_t value) {
     return graph.add(Pad{{0, 1, 2, 0}, {0, 0, 1, 0}, 1.0 * value}, {from});
   }
+  ValueId slice(ValueId from, StridedSlice::Range rows, StridedSlice::Range columns,
+                StridedSlice::Range channels) {
+    return graph.add(StridedSlice{{{0, image(from).batch}, rows, columns, channels}}, {from});
+  }
+  ValueId resize(ValueId from, Extent size) {
+    const auto nearest = [](int64_t inputs, int64_t outputs) {
+      std::vector<int64_t> sources(outputs);
+      for (int64_t i = 0; i < outputs; ++i) sources[i] = i * inputs / outputs;
+      return sources;
+    };
+    return graph.add(
+        Resize{nearest(image(from).height, size.height), nearest(image(from).width, size.width)},
+        {from});
+  }
   ValueId lookup(ValueId from) {
     return graph.add(Lookup::of_stored([](int32_t x) { return -x; }), {from});
   }
@@ -147,7 +161,17 @@ TEST(Launch, FoldsATableIntoItsProducerOnVtax) {
   const ValueId sum = b.add(b.lookup(shared), shared);
   const ValueId product =
       b.graph.add(Multiply{{1, 3}, {1, -5}, {90, 1}}, {activated, b.lookup(sum)});
-  EXPECT_EQ(places_of(b.run(b.lookup(product), Config().with({"ISA=vtax"}))), "HDFDFDDFDF in 1");
+  EXPECT_EQ(places_of(b.run(b.lookup(product), Config().with({"ISA=vtax"}))), "FDFDFDDFDF in 1");
+}
+
+TEST(Launch, SlicesJoinsAndResizesOnVtax) {
+  Builder b(12, {2, 6, 6, 16});
+  const ValueId stem = b.conv(b.input, 40);
+  const ValueId view = b.slice(stem, {1, 3, 2}, {2, 4}, {16, 20});
+  const ValueId shifted = b.slice(stem, {0, 3}, {0, 4}, {37, 9, -4});
+  const ValueId joined = b.lookup(b.join({shifted, view, b.conv(view, 5)}));
+  EXPECT_EQ(places_of(b.run(b.resize(joined, {6, 6}), Config().with({"ISA=vtax"}))),
+            "DFDDDFD in 1");
 }
 
 TEST(Launch, ReusesTheMemoryOfDeadTensors) {
@@ -207,7 +231,18 @@ ValueId add_random_layer(Builder& b, int64_t block) {
     return partner([&](const Shape& other) { return can_join(image.shape(), other, axis); });
   };
   if (element_count(image.shape()) > 100 * block) return b.mean(from);
-  switch (random.between(0, 9)) {
+  const auto some_of = [&](int64_t length) {
+    const int64_t first = random.one_in(2) ? 0 : random.between(0, length - 1);
+    const int64_t step = random.pick({1, 1, 1, 2});
+    return StridedSlice::Range{first, random.between(1, ceil_div(length - first, step)), step};
+  };
+  switch (random.between(0, 12)) {
+    case 7: {
+      const StridedSlice::Range rows = some_of(image.height);
+      const StridedSlice::Range columns = some_of(image.width);
+      return b.slice(from, rows, columns, some_of(image.channels));
+    }
+    case 8: return b.resize(from, {random.between(1, 6), random.between(1, 6)});
     case 0:
       return b.add(from,
                    partner([&](const Shape& other) { return can_add(image.shape(), other); }));

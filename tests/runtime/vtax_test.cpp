@@ -123,6 +123,25 @@ INSTANTIATE_TEST_SUITE_P(, VtaxReferenceModels, testing::ValuesIn(vtax_reference
 
 using VtaxNetworks = WithData;
 
+TEST_F(VtaxNetworks, WithSwishSlicesAndResizingAreWholeOnTheDevice) {
+  const std::map<std::string, int64_t> limits{
+      {"efficientnet", 4'200'000}, {"detector", 4'200'000}, {"mobilenet_v3", 1'000'000}};
+  for (const auto& [name, limit] : limits) {
+    SCOPED_TRACE(name);
+    const fs::path folder = data_dir() / "modern" / name;
+    const Graph graph = load_model(folder / "model.tflite");
+    const AnyTensor expected = file_tensor(folder / "expected.npy");
+    EXPECT_TRUE(same(CompiledNetwork(graph).run(*make_backend("fast"), inputs_in(folder)).front(),
+                     expected));
+    CompiledNetwork network(graph, vtax());
+    EXPECT_TRUE(
+        same(network.run(*make_backend("model", vtax()), inputs_in(folder)).front(), expected));
+    EXPECT_LE(network.statistics().cycles.value(), limit);
+    EXPECT_EQ(network.programs().size(), 1);
+    EXPECT_TRUE(std::ranges::all_of(network.layers(), &LayerInfo::on_device));
+  }
+}
+
 TEST_F(VtaxNetworks, StayWithinTheirCycles) {
   const auto cycles_of = [](const std::string& name, const Config& config) {
     const fs::path folder = data_dir() / "networks" / name;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "place/image_axis.hpp"
+#include "place/moves.hpp"
 
 namespace vtakit::compiler {
 namespace {
@@ -37,7 +37,9 @@ bool can_take_table(const DeviceLayer& layer) {
       [](const Pool& pool) {
         return pool.kind != Pool::Kind::mean || pool.to.rounding != Rounding::onnx;
       },
-      [](const Add& /*add*/) { return true; }, [](const Multiply& /*multiply*/) { return true; },
+      [](const Add& /*add*/) { return true; },
+      [](const Multiply& /*multiply*/) { return true; },
+      [](const Resize& /*resize*/) { return true; },
       [](const Lookup& /*lookup*/) { return false; }};
   return !layer.table && std::visit(uses_output_stage, layer.operation);
 }
@@ -179,10 +181,8 @@ std::optional<TensorId> LaunchPlan::add(std::size_t index, const Node& node,
     image.*axis = length;
     return image;
   };
-  int64_t total = 0;
   for (const ValueId part : node.inputs) {
     if (!can_read(part, image_with(length_of(part)))) return std::nullopt;
-    total += length_of(part);
   }
 
   std::vector<TensorId> parts;
@@ -193,6 +193,7 @@ std::optional<TensorId> LaunchPlan::add(std::size_t index, const Node& node,
     if (computed == computed_.end()) {
       launch_.feeds.push_back({part, parts.emplace_back(add_tensor(part, part_image))});
     } else if (!launch_.tensors[computed->second].part_of &&
+               !launch_.tensors[computed->second].view_of &&
                claimed.insert(computed->second).second) {
       parts.push_back(computed->second);
     } else {
@@ -203,12 +204,68 @@ std::optional<TensorId> LaunchPlan::add(std::size_t index, const Node& node,
                                 parts.emplace_back(add_tensor(part, part_image))});
     }
   }
-  const TensorId output = add_tensor(node.output, image_with(total));
+  return join(index, node, parts, axis);
+}
+
+TensorId LaunchPlan::join(std::size_t index, const Node& node, const std::vector<TensorId>& parts,
+                          ImageAxis axis) {
+  const TensorId whole = launch_.tensors.size();
+  const bool joins_channels = axis == &ImageShape::channels;
+  ImageShape image = launch_.tensors[parts.front()].image;
   ImageShape corner{0, 0, 0, 0};
+  std::vector<int64_t> channels;
   for (const TensorId part : parts) {
-    launch_.tensors[part].part_of = {output, corner};
-    corner.*axis += launch_.tensors[part].image.*axis;
+    const int64_t length = launch_.tensors[part].image.*axis;
+    launch_.tensors[part].part_of = {whole, corner};
+    for (int64_t i = 0; joins_channels && i < length; ++i) channels.push_back(corner.channels + i);
+    image.*axis = corner.*axis + length;
+    corner.*axis += joins_channels ? round_up(length, config_->block()) : length;
   }
+  add_tensor(node.output, image);
+  const bool has_gaps = joins_channels && std::ssize(channels) < image.channels;
+  return has_gaps ? add_selection(index, node, whole, channels) : whole;
+}
+
+TensorId LaunchPlan::add_selection(std::size_t index, const Node& node, TensorId source,
+                                   std::span<const int64_t> channels) {
+  QuantizedConvolution selection = select_channels(launch_.tensors[source].image, channels);
+  const TensorId output = add_tensor(node.output, selection.layer.output());
+  launch_.layers.push_back({index, std::move(selection), {source}, output});
+  return output;
+}
+
+std::optional<TensorId> LaunchPlan::add(std::size_t index, const Node& node,
+                                        const StridedSlice& slice) {
+  const ValueId input = node.inputs.front();
+  const ImageShape image = as_image((*graph_)[input].shape);
+  if (!can_read(input, image)) return std::nullopt;
+  const TensorId source = read(input, image);
+  const StridedSlice::Range& rows = slice.ranges[1];
+  const StridedSlice::Range& columns = slice.ranges[2];
+  const auto [first, count, step] = slice.ranges[3];
+
+  // A view of the blocks that hold its channels.
+  const auto [lowest, highest] = std::minmax({first, first + (count - 1) * step});
+  const int64_t begin = lowest - lowest % config_->block();
+  const TensorId view =
+      add_tensor(node.output, {image.batch, rows.count, columns.count, highest + 1 - begin});
+  launch_.tensors[view].view_of = {source, rows, columns, begin};
+  if (first == begin && (step == 1 || count == 1)) return view;
+
+  std::vector<int64_t> channels(count);
+  for (int64_t i = 0; i < count; ++i) channels[i] = first + i * step - begin;
+  return add_selection(index, node, view, channels);
+}
+
+std::optional<TensorId> LaunchPlan::add(std::size_t index, const Node& node, const Resize& resize) {
+  const ValueId input = node.inputs.front();
+  ImageShape image = as_image((*graph_)[input].shape);
+  if (!can_read(input, image)) return std::nullopt;
+  const TensorId source = read(input, image);
+  image.height = std::ssize(resize.rows);
+  image.width = std::ssize(resize.columns);
+  const TensorId output = add_tensor(node.output, image);
+  launch_.layers.push_back({index, resize, {source}, output});
   return output;
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "place/image_axis.hpp"
 #include "place/place.hpp"
 
 namespace vtakit::compiler {
@@ -40,6 +41,8 @@ class LaunchPlan {
     return add_elementwise(index, node, product);
   }
   std::optional<TensorId> add(std::size_t index, const Node& node, const Lookup& lookup);
+  std::optional<TensorId> add(std::size_t index, const Node& node, const StridedSlice& slice);
+  std::optional<TensorId> add(std::size_t index, const Node& node, const Resize& resize);
   std::optional<TensorId> add(std::size_t index, const Node& node, const Concatenate& concatenate);
   std::optional<TensorId> add(std::size_t index, const Node& node, const Reshape& reshape);
   static std::optional<TensorId> add(std::size_t index, const Node& node, const Pad& pad);
@@ -47,6 +50,12 @@ class LaunchPlan {
 
   std::optional<TensorId> add_elementwise(std::size_t index, const Node& node,
                                           const DeviceOperator& operation);
+
+  /// The parts each begin a block. Returns a tensor without gaps between them.
+  TensorId join(std::size_t index, const Node& node, const std::vector<TensorId>& parts,
+                ImageAxis axis);
+  TensorId add_selection(std::size_t index, const Node& node, TensorId source,
+                         std::span<const int64_t> channels);
 
   std::optional<ImageShape> image_of(ValueId value) const;
   bool can_read(ValueId value, const ImageShape& image) const {

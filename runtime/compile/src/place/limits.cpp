@@ -39,6 +39,8 @@ ResourceUse ResourceUse::of(const Node& node, const Config& config) {
       [](const Add& /*add*/) { return ResourceUse{}; },
       [](const Multiply& /*multiply*/) { return ResourceUse{}; },
       [](const Lookup& /*lookup*/) { return ResourceUse{}; },
+      [](const StridedSlice& /*slice*/) { return ResourceUse{}; },
+      [](const Resize& /*resize*/) { return ResourceUse{}; },
       [](const Rescale& /*rescale*/) { return ResourceUse{}; },
       [](const Reshape& /*reshape*/) { return ResourceUse{}; },
       [](const Concatenate& /*concatenate*/) { return ResourceUse{}; },

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "place/image_axis.hpp"
+#include "place/moves.hpp"
 
 namespace vtakit::compiler {
 namespace {
@@ -63,12 +64,43 @@ Conditions conditions_of(const Multiply& /*multiply*/) {
                        }}};
 }
 
-// The host is as quick to apply a table to what it packs or unpacks anyway.
+// The host is as quick to apply a table to what it packs or unpacks anyway. See `Feed::table`.
 Conditions conditions_of(const Lookup& /*lookup*/) {
   return {is_on_vtax, follows_device_layer, {"it gives int8", [](const Candidate& c) {
                                                return operator_of<Lookup>(c).result ==
                                                       ElementType::int8;
                                              }}};
+}
+
+Conditions conditions_of(const StridedSlice& /*slice*/) {
+  static_assert(max_selected_channels == 2048);
+  return {
+      is_on_vtax,
+      is_int8,
+      follows_device_layer,
+      {"it keeps every image of four axes, and rows and columns in order",
+       [](const Candidate& c) {
+         const auto& ranges = operator_of<StridedSlice>(c).ranges;
+         return ranges.size() == 4 && ranges[0].first == 0 && ranges[0].step > 0 &&
+                ranges[0].count == first_input_of(c).shape[0] && ranges[1].step > 0 &&
+                ranges[2].step > 0;
+       }},
+      {"its channels are a run that begins a block, or of at most 2048", [](const Candidate& c) {
+         const StridedSlice::Range& channels = operator_of<StridedSlice>(c).ranges[3];
+         return (channels.step == 1 && channels.first % c.config.block() == 0) ||
+                first_input_of(c).shape[3] <= max_selected_channels;
+       }}};
+}
+
+Conditions conditions_of(const Resize& /*resize*/) {
+  static_assert(max_resize_runs == 32);
+  return {is_on_vtax,
+          is_int8,
+          follows_device_layer,
+          {"its pattern repeats within 32 rows and columns", [](const Candidate& c) {
+             const auto& resize = operator_of<Resize>(c);
+             return resize_runs(resize.rows) && resize_runs(resize.columns);
+           }}};
 }
 
 Conditions conditions_of(const Reshape& /*reshape*/) { return {follows_device_layer}; }
@@ -95,11 +127,18 @@ bool parts_begin_blocks(const Candidate& candidate) {
   });
 }
 
+bool can_close_gaps(const Candidate& candidate) {
+  return is_on_vtax.holds(candidate) && joined_axis(candidate) == &ImageShape::channels &&
+         candidate.graph[candidate.node.output].shape.back() <= max_selected_channels &&
+         std::ssize(candidate.node.inputs) * candidate.config.block() <= 4 * max_selected_channels;
+}
+
 Conditions conditions_of(const Concatenate& /*concatenate*/) {
   return {is_int8,
           {"it joins along the first axis or one of the last three",
            [](const Candidate& c) { return joined_axis(c).has_value(); }},
-          {"each part begins a block", parts_begin_blocks}};
+          {"each part begins a block, or on vtax it joins at most 2048 channels",
+           [](const Candidate& c) { return parts_begin_blocks(c) || can_close_gaps(c); }}};
 }
 
 /// Nothing for an operator that only the host has.

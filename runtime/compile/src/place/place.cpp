@@ -1,6 +1,6 @@
 #include "place/place.hpp"
 
-#include <stdexcept>
+#include <map>
 
 #include "passes/chains.hpp"
 #include "place/launch_plan.hpp"
@@ -62,10 +62,31 @@ class Placer {
     return fused != float_.groups.end() ? fused->second.inputs : graph_.nodes()[index].inputs;
   }
 
+  bool is_applied_in_packing(const Node& node) const {
+    const std::optional<std::size_t> reader = sole_readers_[node.output];
+    return config_.core().features.extended && std::holds_alternative<Lookup>(node.operation) &&
+           !open_.computes(node.inputs.front()) && reader &&
+           std::holds_alternative<QuantizedConvolution>(graph_.nodes()[*reader].operation);
+  }
+
+  void add_packed_tables(PlacedLaunch& launch) const {
+    for (Feed& feed : launch.feeds) {
+      const auto found = packed_tables_.find(feed.value);
+      if (found == packed_tables_.end()) continue;
+      feed.value = found->second->inputs.front();
+      feed.table = std::get<Lookup>(found->second->operation);
+    }
+  }
+
   void place_node(std::size_t index) {
     const Node& node = graph_.nodes()[index];
     std::optional<std::string>& reason = result_.host_reasons[index];
     reason = why_on_host({graph_, node, config_, open_.computes(node.inputs.front())});
+    if (reason && is_applied_in_packing(node)) {
+      reason.reset();
+      packed_tables_.emplace(node.output, &node);
+      return;
+    }
     if (float_.is_taken_over[index] || (!reason && open_.take(index))) return;
     // A host layer that needs nothing from the open launch runs before it, and leaves it open.
     if (open_.computes_any(inputs_of(index))) close_launch(index);
@@ -80,8 +101,10 @@ class Placer {
 
   void close_launch(std::size_t next_node) {
     if (open_.has_layers()) {
-      result_.steps.emplace_back(
-          open_.close([&](ValueId value) { return last_reader_[value] >= next_node; }));
+      PlacedLaunch launch =
+          open_.close([&](ValueId value) { return last_reader_[value] >= next_node; });
+      add_packed_tables(launch);
+      result_.steps.emplace_back(std::move(launch));
     } else {
       for (const std::size_t index : open_.nodes()) {
         result_.host_reasons[index] = "no layer beside it runs on the device";
@@ -98,6 +121,8 @@ class Placer {
   /// For each value, the last node that reads it; past the end for an output.
   std::vector<std::size_t> last_reader_;
   LaunchPlan::SoleReaders sole_readers_;
+  /// The Lookups that the host applies as it writes their results.
+  std::map<ValueId, const Node*> packed_tables_;
   LaunchPlan open_;
   Placement result_;
 };

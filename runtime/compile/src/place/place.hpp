@@ -21,6 +21,13 @@ struct DeviceTensor {
     ImageShape corner;
   };
 
+  struct Crop {
+    TensorId source;
+    StridedSlice::Range rows;
+    StridedSlice::Range columns;
+    int64_t first_channel = 0;
+  };
+
   /// What it holds, perhaps rearranged.
   ValueId value;
   ImageShape image;
@@ -28,6 +35,8 @@ struct DeviceTensor {
   int64_t planes = 1;
   /// For a part of a concatenation. The whole comes later in the list.
   std::optional<Part> part_of;
+  /// For a slice, which is only a view.
+  std::optional<Crop> view_of;
 };
 
 /// What the host writes before a launch.
@@ -36,6 +45,8 @@ struct Feed {
   TensorId tensor;
   std::optional<Shape> broadcast_to;
   std::optional<TapFolding> folding;
+  /// Applied first, where it is all that stands between the host's value and a convolution.
+  std::optional<Lookup> table;
 };
 
 /// What the host reads after a launch.
@@ -44,7 +55,7 @@ struct Result {
   TensorId tensor;
 };
 
-using DeviceOperator = std::variant<QuantizedConvolution, Pool, Add, Multiply, Lookup>;
+using DeviceOperator = std::variant<QuantizedConvolution, Pool, Add, Multiply, Lookup, Resize>;
 
 struct DeviceLayer {
   /// An index into the graph's nodes. A concatenation has a layer for each part that it copies.

@@ -50,6 +50,18 @@ std::string text_of(const Pool& pool) {
 std::string text_of(const Add& add) { return add.subtracts ? "difference" : "sum"; }
 
 std::string text_of(const Multiply& /*multiply*/) { return "product"; }
+std::string text_of(const Resize& /*resize*/) { return "nearest pixels"; }
+
+std::string text_of(const StridedSlice& slice) {
+  std::vector<std::string> axes;
+  axes.reserve(slice.ranges.size());
+  for (const auto& [first, count, step] : slice.ranges) {
+    axes.push_back(
+        fmt::format("{} from {}{}", count, first, step != 1 ? fmt::format(" by {}", step) : ""));
+  }
+  return fmt::to_string(fmt::join(axes, ", "));
+}
+
 std::string text_of(const Lookup& /*lookup*/) { return "through a table"; }
 
 std::string text_of(const Concatenate& concatenate) {
@@ -98,14 +110,18 @@ std::string heading_of(const Graph& graph, std::size_t index) {
 
 void print_launch(std::ostream& out, const PlacedLaunch& launch, const Graph& graph) {
   const auto tensor = [&](TensorId id) {
-    const auto& [value, image, planes, part_of] = launch.tensors[id];
-    return fmt::format("t{} {} {}{}", id, short_name(graph[value].name), to_string(image.shape()),
-                       part_of ? fmt::format(" (a part of t{})", part_of->whole) : "");
+    const auto& [value, image, planes, part_of, view_of] = launch.tensors[id];
+    return fmt::format("t{} {} {}{}{}", id, short_name(graph[value].name), to_string(image.shape()),
+                       part_of ? fmt::format(" (a part of t{})", part_of->whole) : "",
+                       view_of ? fmt::format(" (a view of t{})", view_of->source) : "");
   };
-  for (const auto& [value, id, broadcast_to, folding] : launch.feeds) {
-    fmt::print(out, "  the host writes %{} as {}{}{}\n", value, tensor(id),
-               broadcast_to ? ", broadcast" : "",
+  for (const auto& [value, id, broadcast_to, folding, table] : launch.feeds) {
+    fmt::print(out, "  the host writes %{} as {}{}{}{}\n", value, tensor(id),
+               table ? ", through a table" : "", broadcast_to ? ", broadcast" : "",
                folding ? ", with the taps of each window as channels" : "");
+  }
+  for (TensorId id = 0; id < launch.tensors.size(); ++id) {
+    if (launch.tensors[id].view_of) fmt::print(out, "  {}\n", tensor(id));
   }
   for (const auto& [node, operation, inputs, output, table] : launch.layers) {
     fmt::print(out, "  {}\n    {} from {}: {}{}\n", heading_of(graph, node), tensor(output),

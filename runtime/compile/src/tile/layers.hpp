@@ -17,7 +17,7 @@ void tile_pool(TaskBuilder& builder, const Pool& pool, const TensorLayout& input
 void tile_add(TaskBuilder& builder, const Add& add, TensorLayout a, TensorLayout b,
               TensorLayout output);
 
-/// These three are for vtax.
+/// The rest are for vtax.
 void tile_add_by_reduce(TaskBuilder& builder, const Add& add, TensorLayout a, TensorLayout b,
                         TensorLayout output);
 void tile_multiply(TaskBuilder& builder, const Multiply& multiply, TensorLayout a, TensorLayout b,
@@ -25,5 +25,8 @@ void tile_multiply(TaskBuilder& builder, const Multiply& multiply, TensorLayout 
 
 /// Gives each byte as it is, and so through the builder's table.
 void tile_copy(TaskBuilder& builder, TensorLayout input, TensorLayout output);
+
+void tile_resize(TaskBuilder& builder, const Resize& resize, const TensorLayout& input,
+                 const TensorLayout& output);
 
 }  // namespace vtakit::compiler

@@ -1,5 +1,6 @@
 #include "tile/tile.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "tile/layers.hpp"
@@ -8,19 +9,28 @@
 namespace vtakit::compiler {
 namespace {
 
-/// An array for each tensor, but the parts of a concatenation lie inside the whole.
+/// An array for each tensor, but the parts of a concatenation lie inside the whole, and a view
+/// inside its source.
 void lay_out_tensors(TiledLaunch& tiled, const std::vector<DeviceTensor>& tensors,
                      const Graph& graph, const Config& config) {
   for (const DeviceTensor& tensor : tensors) {
     const TensorLayout& layout =
         tiled.tensors.emplace_back(tensor.image, config, static_cast<ArrayId>(tiled.arrays.size()));
-    if (tensor.part_of) continue;
+    if (tensor.part_of || tensor.view_of) continue;
     tiled.arrays.push_back({short_name(graph[tensor.value].name), MemoryType::inp,
                             tensor.planes * layout.plane_elements()});
   }
   for (TensorId id = tensors.size(); id-- > 0;) {
     if (const auto& part = tensors[id].part_of) {
       tiled.tensors[id] = tiled.tensors[part->whole].crop(part->corner, tensors[id].image);
+    }
+  }
+  // No view is a part, and each comes after its source.
+  for (TensorId id = 0; id < tensors.size(); ++id) {
+    if (const auto& view = tensors[id].view_of) {
+      tiled.tensors[id] = tiled.tensors[view->source]
+                              .sampled(view->rows, view->columns)
+                              .crop({0, 0, 0, view->first_channel}, tensors[id].image);
     }
   }
 }
@@ -37,7 +47,9 @@ void tile_layer(TaskBuilder& builder, TiledLaunch& tiled, const DeviceLayer& lay
   std::visit(Overloaded{
                  [&](const QuantizedConvolution& convolution) {
                    result.plan = tile_convolution(builder, convolution, input, output);
-                   result.skipped_macs = result.macs - performed_macs(convolution.layer.shape());
+                   // A selection of channels is a convolution too, but has no MACs.
+                   result.skipped_macs = std::max<int64_t>(
+                       result.macs - performed_macs(convolution.layer.shape()), 0);
                  },
                  [&](const Pool& pool) { tile_pool(builder, pool, input, output); },
                  [&](const Add& add) {
@@ -48,6 +60,7 @@ void tile_layer(TaskBuilder& builder, TiledLaunch& tiled, const DeviceLayer& lay
                    builder.set_table(lookup);
                    tile_copy(builder, input, output);
                  },
+                 [&](const Resize& resize) { tile_resize(builder, resize, input, output); },
                  [&](const Multiply& multiply) {
                    tile_multiply(builder, multiply, operand(0), operand(1), output);
                  },

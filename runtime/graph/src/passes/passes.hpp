@@ -11,7 +11,7 @@ namespace vtakit {
 
 // When a model is loaded. These remove nodes, so layers get their numbers only afterwards.
 
-/// The next six, in this order.
+/// The next seven, in this order.
 Graph simplify(Graph graph, Evaluator evaluate);
 
 /// Drops what no output needs.
@@ -20,7 +20,9 @@ Graph remove_dead_nodes(Graph graph);
 Graph cancel_transposes(Graph graph);
 /// Makes one Lookup of the elementwise host operators between a tensor of bytes and another.
 Graph tabulate_functions(Graph graph, Evaluator evaluate);
-/// Lets readers skip a Reshape that keeps the shape, as the last two passes leave them.
+/// Moves an ADD or a SUB of one number into the Lookup before it.
+Graph extend_tables(Graph graph);
+/// Lets readers skip a Reshape that keeps the shape, as the passes before leave them.
 Graph remove_copies(Graph graph);
 /// Moves constant factors and terms behind a float convolution, such as a batch normalisation's,
 /// into its weights and bias.

@@ -165,7 +165,7 @@ struct StridedSlice {
   std::vector<Range> ranges;
 };
 template <>
-inline constexpr Traits traits<StridedSlice>{"STRIDED_SLICE", 1, Runs::on_host,
+inline constexpr Traits traits<StridedSlice>{"STRIDED_SLICE", 1, Runs::on_extended_device,
                                              "evenly spaced indices of each axis"};
 Inferred infer(const StridedSlice& slice, const Operands& inputs);
 
@@ -187,7 +187,7 @@ struct Resize {
   std::vector<int64_t> columns;
 };
 template <>
-inline constexpr Traits traits<Resize>{"RESIZE", 1, Runs::on_host,
+inline constexpr Traits traits<Resize>{"RESIZE", 1, Runs::on_extended_device,
                                        "an image from its nearest pixels"};
 Inferred infer(const Resize& resize, const Operands& inputs);
 
