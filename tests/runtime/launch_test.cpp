@@ -164,6 +164,23 @@ TEST(Launch, FoldsATableIntoItsProducerOnVtax) {
   EXPECT_EQ(places_of(b.run(b.lookup(product), Config().with({"ISA=vtax"}))), "FDFDFDDFDF in 1");
 }
 
+TEST(Launch, TakesAddsOfANumberIntoTheTablesOfAConvolutionOnVtax) {
+  Builder b(13, {1, 4, 4, 3});
+  const ValueId number = b.graph.add_constant("number", Tensor<int8_t>{{1}, {40}});
+  const ValueId layer = b.conv(b.add(b.input, number), 16, {3, 3});
+  EXPECT_EQ(places_of(b.run(b.lookup(b.add(number, layer)), Config().with({"ISA=vtax"}))),
+            "FDFF in 1");
+}
+
+TEST(Launch, JoinsFlattenedImagesInPlace) {
+  Builder b(14, {2, 4, 6, 16});
+  const ValueId fine = b.conv(b.input, 24);
+  const ValueId coarse = b.pool(fine, Pool::Kind::max, {{2, 2}, {2, 2}});
+  const ValueId first = b.graph.add(Reshape{{2, 1, 24, 24}}, {fine});
+  const ValueId second = b.graph.add(Reshape{{2, 1, 6, 24}}, {coarse});
+  EXPECT_EQ(places_of(b.run(b.join({first, second}, 2))), "DDFFF in 1");
+}
+
 TEST(Launch, SlicesJoinsAndResizesOnVtax) {
   Builder b(12, {2, 6, 6, 16});
   const ValueId stem = b.conv(b.input, 40);

@@ -2,9 +2,12 @@
 
 #include <utility>
 
+#include "passes/passes.hpp"
+
 namespace vtakit {
 
 Graph fit_to_core(Graph graph, const Config& config) {
+  if (config.core().features.extended) return tabulate_adds_beside_convolutions(std::move(graph));
   if (config.core().features.mul) return graph;
   graph.rebuild([&](Node node) {
     auto* convolution = std::get_if<QuantizedConvolution>(&node.operation);

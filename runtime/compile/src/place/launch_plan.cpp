@@ -27,7 +27,7 @@ bool read_unflattened(Convolution& layer, const ImageShape& image) {
   return false;
 }
 
-/// Whether vtax's output stage makes its bytes, and not the ALU, and has its table free.
+/// Whether vtax's output stage makes its bytes, and not the ALU, and so can apply a table.
 bool can_take_table(const DeviceLayer& layer) {
   const Overloaded uses_output_stage{
       [](const QuantizedConvolution& convolution) {
@@ -41,7 +41,7 @@ bool can_take_table(const DeviceLayer& layer) {
       [](const Multiply& /*multiply*/) { return true; },
       [](const Resize& /*resize*/) { return true; },
       [](const Lookup& /*lookup*/) { return false; }};
-  return !layer.table && std::visit(uses_output_stage, layer.operation);
+  return std::visit(uses_output_stage, layer.operation);
 }
 
 }  // namespace
@@ -154,7 +154,11 @@ std::optional<TensorId> LaunchPlan::add(std::size_t index, const Node& node, con
   const auto producer = std::ranges::lower_bound(launch_.layers, source, {}, &DeviceLayer::output);
   if ((*sole_readers_)[input] && launch_.tensors[source].value == input &&
       producer != launch_.layers.end() && producer->output == source && can_take_table(*producer)) {
-    producer->table = lookup;
+    Lookup table = producer->table.value_or(lookup);
+    if (producer->table) {
+      for (uint8_t& entry : table.table) entry = lookup.table[entry];
+    }
+    producer->table = table;
     launch_.tensors[source].value = node.output;
     return source;
   }
@@ -181,42 +185,49 @@ std::optional<TensorId> LaunchPlan::add(std::size_t index, const Node& node,
     image.*axis = length;
     return image;
   };
+  // Within one row, a part's own rows can follow each other, as those of a detector's heads do.
+  const auto fits = [&](ValueId part, const ImageShape& extent) {
+    const ImageShape own = image_of(part).value_or(extent);
+    return own == extent || (extent.height == 1 && ImageShape{own.batch, 1, own.height * own.width,
+                                                              own.channels} == extent);
+  };
   for (const ValueId part : node.inputs) {
-    if (!can_read(part, image_with(length_of(part)))) return std::nullopt;
+    if (!fits(part, image_with(length_of(part)))) return std::nullopt;
   }
 
-  std::vector<TensorId> parts;
+  std::vector<Joined> parts;
   std::set<TensorId> claimed;
   for (const ValueId part : node.inputs) {
-    const ImageShape part_image = image_with(length_of(part));
+    const ImageShape extent = image_with(length_of(part));
     const auto computed = computed_.find(part);
     if (computed == computed_.end()) {
-      launch_.feeds.push_back({part, parts.emplace_back(add_tensor(part, part_image))});
-    } else if (!launch_.tensors[computed->second].part_of &&
-               !launch_.tensors[computed->second].view_of &&
-               claimed.insert(computed->second).second) {
-      parts.push_back(computed->second);
+      parts.push_back({add_tensor(part, extent), extent});
+      launch_.feeds.push_back({part, parts.back().tensor});
+      continue;
+    }
+    const TensorId source = computed->second;
+    const DeviceTensor tensor = launch_.tensors[source];
+    if (!tensor.part_of && !tensor.view_of && claimed.insert(source).second) {
+      parts.push_back({source, extent});
     } else {
       // It lies elsewhere already, and a pool of one pixel copies it.
-      launch_.layers.push_back({index,
-                                Pool{.input = part_image},
-                                {computed->second},
-                                parts.emplace_back(add_tensor(part, part_image))});
+      parts.push_back({add_tensor(part, tensor.image), extent});
+      launch_.layers.push_back({index, Pool{.input = tensor.image}, {source}, parts.back().tensor});
     }
   }
   return join(index, node, parts, axis);
 }
 
-TensorId LaunchPlan::join(std::size_t index, const Node& node, const std::vector<TensorId>& parts,
+TensorId LaunchPlan::join(std::size_t index, const Node& node, const std::vector<Joined>& parts,
                           ImageAxis axis) {
   const TensorId whole = launch_.tensors.size();
   const bool joins_channels = axis == &ImageShape::channels;
-  ImageShape image = launch_.tensors[parts.front()].image;
+  ImageShape image = parts.front().extent;
   ImageShape corner{0, 0, 0, 0};
   std::vector<int64_t> channels;
-  for (const TensorId part : parts) {
-    const int64_t length = launch_.tensors[part].image.*axis;
-    launch_.tensors[part].part_of = {whole, corner};
+  for (const auto& [part, extent] : parts) {
+    const int64_t length = extent.*axis;
+    launch_.tensors[part].part_of = {whole, corner, extent};
     for (int64_t i = 0; joins_channels && i < length; ++i) channels.push_back(corner.channels + i);
     image.*axis = corner.*axis + length;
     corner.*axis += joins_channels ? round_up(length, config_->block()) : length;

@@ -51,8 +51,12 @@ class LaunchPlan {
   std::optional<TensorId> add_elementwise(std::size_t index, const Node& node,
                                           const DeviceOperator& operation);
 
+  struct Joined {
+    TensorId tensor;
+    ImageShape extent;
+  };
   /// The parts each begin a block. Returns a tensor without gaps between them.
-  TensorId join(std::size_t index, const Node& node, const std::vector<TensorId>& parts,
+  TensorId join(std::size_t index, const Node& node, const std::vector<Joined>& parts,
                 ImageAxis axis);
   TensorId add_selection(std::size_t index, const Node& node, TensorId source,
                          std::span<const int64_t> channels);

@@ -19,6 +19,8 @@ struct DeviceTensor {
   struct Part {
     TensorId whole;
     ImageShape corner;
+    /// What it covers of the whole: its own image, or all its pixels in one row.
+    ImageShape extent;
   };
 
   struct Crop {

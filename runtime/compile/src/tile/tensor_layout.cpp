@@ -36,6 +36,13 @@ TensorLayout TensorLayout::broadcast(const ImageShape& shape) const {
                  {0, shape.width, shape_.width > 1 ? 1 : 0});
 }
 
+TensorLayout TensorLayout::folded(const ImageShape& shape) const {
+  TensorLayout result = *this;
+  if (shape != shape_) result.row_stride_ = shape.width * column_stride_;
+  result.shape_ = shape;
+  return result;
+}
+
 std::optional<TensorLayout> TensorLayout::flattened() const {
   MemoryBox::Axis pixels{shape_.width, column_stride_};
   if (!pixels.absorb({shape_.height, row_stride_}) || !pixels.absorb({images(), image_stride_})) {

@@ -48,6 +48,8 @@ class TensorLayout {
   TensorLayout sampled(const Range& rows, const Range& columns) const;
   /// Repeats a single row or column.
   TensorLayout broadcast(const ImageShape& shape) const;
+  /// Breaks a single row into the rows of `shape`, unless that is its shape already.
+  TensorLayout folded(const ImageShape& shape) const;
   /// All pixels of all images in one row, if they are evenly spaced.
   std::optional<TensorLayout> flattened() const;
 

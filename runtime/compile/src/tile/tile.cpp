@@ -22,7 +22,8 @@ void lay_out_tensors(TiledLaunch& tiled, const std::vector<DeviceTensor>& tensor
   }
   for (TensorId id = tensors.size(); id-- > 0;) {
     if (const auto& part = tensors[id].part_of) {
-      tiled.tensors[id] = tiled.tensors[part->whole].crop(part->corner, tensors[id].image);
+      tiled.tensors[id] =
+          tiled.tensors[part->whole].crop(part->corner, part->extent).folded(tensors[id].image);
     }
   }
   // No view is a part, and each comes after its source.

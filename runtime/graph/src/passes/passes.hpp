@@ -39,4 +39,8 @@ Graph fold_padding(Graph graph);
 /// earlier one, as in DenseNet, it takes that one's result in their place.
 Graph nest_concatenations(Graph graph);
 
+/// For a core whose convolutions apply a table for free: makes a Lookup of an ADD of one number
+/// that reads or feeds one.
+Graph tabulate_adds_beside_convolutions(Graph graph);
+
 }  // namespace vtakit
