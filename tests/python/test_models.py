@@ -59,8 +59,7 @@ def write_model(ports, body, opset=18, result="float", **more):
 
 
 def test_every_reported_case_is_right(data):
-    # A mean over axes that are not neighbours is refused.
-    folders = [path for path in sorted((data / "reported").iterdir()) if path.name != "mean_apart"]
+    folders = sorted((data / "reported").iterdir())
     assert len(folders) >= 9
     for folder in folders:
         (file,) = folder.glob("model.*")
@@ -86,6 +85,10 @@ BATCHES = [
     "y = Mul(x, step)",
     "y = Flatten(x)",
     "y = ReduceMean(x, i1)",
+    "y = ReduceL2(x, m1)",
+    "y = LogSoftmax<axis = 1>(x)",
+    "g = Gather<axis = 0>(w, i0) y = LayerNormalization(x, g)",
+    "y = PRelu(x, step)",
     "y = ReduceMax<keepdims = 0>(x, m1)",
     "y = Concat<axis = 1>(x, x)",
     "y = Slice(x, i1, i2, i1)",
@@ -102,6 +105,8 @@ BATCHES = [
 NO_BATCHES = [
     "y = Softmax<axis = 0>(x)",
     "y = ReduceMean(x, i0)",
+    "y = ReduceSum(x, i0)",
+    "y = LogSoftmax<axis = 0>(x)",
     "y = ReduceMax(x)",
     "r = Reshape(x, rows) t = Transpose(r) y = MatMul(r, t)",
     "r = Reshape(x, rows) t = Transpose(r) y = MatMul(t, r)",

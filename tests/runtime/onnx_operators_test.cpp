@@ -308,6 +308,61 @@ TEST_F(OnnxOperators, ElementsMoveAsInOnnxWhateverTheirLayout) {
   expect(nodes("Split", {x, list({1, 2})}, 2, integer("axis", 3))[1], {1, 2, 1, 2}, {2, 3, 5, 6});
 }
 
+TEST_F(OnnxOperators, PowersSumsAndNormalisations) {
+  const auto x = input(f32, {1, 2, 2});
+  const auto expect = [&](const std::string& y, const Shape& shape, const Numbers& values) {
+    EXPECT_THAT(run(y, {3, -4, 1, 0}, shape), testing::Pointwise(testing::DoubleNear(1e-4), values))
+        << y;
+  };
+  const Shape all{1, 2, 2};
+  expect(node("Exp", {x}), all, {20.0855, 0.0183, 2.7183, 1});
+  expect(node("Sqrt", {node("Pow", {x, scalar(f32, 2)})}), all, {3, 4, 1, 0});
+  expect(node("Pow", {x, scalar(s64, 3)}), all, {27, -64, 1, 0});
+  expect(node("Pow", {x, constant(f32, {1, 1, 1, 1}, {4})}), {1, 1, 2, 2}, {81, 256, 1, 0});
+  expect(node("PRelu", {x, constant(f32, {2, 1}, {0.5, 9})}), all, {3, -2, 1, 0});
+  expect(node("ReduceSum", {x, list({1})}), {1, 1, 2}, {4, -4});
+  expect(node("ReduceSum", {node("Transpose", {x}), list({0})}, integer("keepdims", 0)), {2, 1},
+         {-1, 1});
+  expect(node("ReduceL2", {x, list({-1})}), {1, 2, 1}, {5, 1});
+  expect(node("LogSoftmax", {x}, integer("axis", 1)), all, {-0.1269, -4.0181, -2.1269, -0.0181});
+  const auto gains = constant(f32, {2}, {2, 3});
+  expect(node("LayerNormalization", {x, gains, gains}), all, {4, 0, 4, 0});
+  // The mean of all four is 0, and their variance 6.5.
+  expect(node("LayerNormalization", {x, constant(f32, {2, 2}, {1, 1, 2, 2})},
+              integer("axis", 1) + real("epsilon", 9.5)),
+         all, {0.75, -1, 0.5, 0});
+}
+
+TEST_F(OnnxOperators, LinearResize) {
+  const auto x = input(f32, {1, 1, 2, 2});
+  const auto resized = [&](const Numbers& sizes, const char* coordinates) {
+    return run(node("Resize", {x, "", "", list(sizes)},
+                    text("mode", "linear") + text("coordinate_transformation_mode", coordinates)),
+               {0, 10, -30, 0});
+  };
+  EXPECT_EQ(resized({1, 1, 2, 4}, "half_pixel"), (Numbers{0, 2.5, 7.5, 10, -30, -22.5, -7.5, 0}));
+  EXPECT_EQ(resized({1, 1, 3, 3}, "align_corners"), (Numbers{0, 5, 10, -15, -5, 5, -30, -15, 0}));
+  EXPECT_EQ(resized({1, 1, 1, 4}, "asymmetric"), (Numbers{0, 5, 10, 10}));
+}
+
+TEST_F(OnnxOperators, RepeatsMirrorsAndBlocks) {
+  const auto x = input(s8, {2, 4});
+  const auto expect = [&](const std::string& y, const Shape& shape, const Numbers& values) {
+    EXPECT_EQ(run(y, counting(8), shape), values) << y;
+  };
+  const auto column = node("Slice", {x, list({0}), list({1}), list({1})});
+  expect(node("Tile", {column, list({2, 2})}), {4, 2}, {1, 1, 5, 5, 1, 1, 5, 5});
+  expect(node("Expand", {column, list({1, 1, 3})}), {1, 2, 3}, {1, 1, 1, 5, 5, 5});
+  expect(node("Pad", {x, list({0, 2, 1, -1})}, text("mode", "reflect")), {3, 5},
+         {3, 2, 1, 2, 3, 7, 6, 5, 6, 7, 3, 2, 1, 2, 3});
+  const auto deep = node("Reshape", {x, list({1, 8, 1, 1})});
+  const auto two = integer("blocksize", 2);
+  expect(node("DepthToSpace", {deep}, two), {1, 2, 2, 2}, {1, 3, 5, 7, 2, 4, 6, 8});
+  const auto wide = node("Reshape", {x, list({1, 4, 1, 2})});
+  expect(node("DepthToSpace", {wide}, two + text("mode", "CRD")), {1, 1, 2, 4},
+         {1, 3, 2, 4, 5, 7, 6, 8});
+}
+
 TEST_F(OnnxOperators, ShapeArithmeticIsDoneOnImport) {
   const auto x = input(s8, {-1, 4, 3});
   const auto one = node("Constant", {}, tensor("value", s64, {}, {1}));

@@ -72,12 +72,14 @@ TEST_F(OnnxRefusals, LayersThatTheDeviceCannotRun) {
 
 TEST_F(OnnxRefusals, OtherModes) {
   const auto twice = constant(f32, {4}, {1, 1, 2, 2});
-  expect("Resize", {x_, "", twice}, text("mode", "linear"), R"("mode" is "linear")");
+  expect("Resize", {x_, "", twice}, text("mode", "cubic"), R"("mode" is "cubic")");
+  expect("Resize", {stored_, "", twice}, text("mode", "linear"), "only on float32");
+  expect("Pow", {x_, twice}, "", "a single number");
   expect("Resize", {x_, "", twice}, integer("antialias", 1), "\"antialias\" is 1");
   expect("Resize", {x_, "", constant(f32, {4}, {1, 2, 2, 2})}, "", "only the height and the width");
   expect("Resize", {x_, constant(f32, {8}, {0, 0, 0, 0, 1, 1, 1, 2}), twice},
          text("coordinate_transformation_mode", "tf_crop_and_resize"), "outside the image");
-  expect("Pad", {x_, list(Numbers(8, 1))}, text("mode", "reflect"), R"("mode" is "reflect")");
+  expect("Pad", {x_, list(Numbers(8, 1))}, text("mode", "wrap"), R"("mode" is "wrap")");
   expect("BatchNormalization", {x_}, integer("training_mode", 1), "\"training_mode\" is 1");
   expect("Dropout", {x_, "", scalar(boolean, 1)}, "", "training_mode");
   expect("Add", {stored_, stored_}, "", "arithmetic on int8 and int8");
@@ -94,6 +96,9 @@ TEST_F(OnnxRefusals, SizesThatDoNotFit) {
   expect("Squeeze", {x_, list({0, -4})}, "", "names axis 0 twice");
   expect("Split", {x_, list({1, 1})}, integer("axis", 2), "do not cut 3 into 2 parts", 2);
   expect("Slice", {x_, list({0}), list({1}), list({0}), list({0})}, "", "a step is 0");
+  expect("Tile", {x_, list({2})}, "", "1 repeats for 4 axes");
+  expect("DepthToSpace", {x_}, integer("blocksize", 5), "no blocks of 5x5");
+  expect("Pad", {x_, list(Numbers(8, 9))}, text("mode", "reflect"), "a mirrored pad is 9");
   expect("Gather", {x_, list({1})}, "", "an index is 1");
 }
 
@@ -106,7 +111,7 @@ TEST_F(OnnxRefusals, TellWhatIsNotSupportedFromWhatIsDamaged) {
   };
   EXPECT_TRUE(is_unsupported("LSTM", {x_}));
   EXPECT_TRUE(is_unsupported("Conv", {x_, x_}));
-  EXPECT_TRUE(is_unsupported("Pad", {x_, list(Numbers(8, 1))}, text("mode", "reflect")));
+  EXPECT_TRUE(is_unsupported("Pad", {x_, list(Numbers(8, 1))}, text("mode", "wrap")));
   EXPECT_TRUE(is_unsupported("QuantizeLinear", {x_, one_, scalar(s16, 0)}));
   EXPECT_TRUE(is_unsupported("ConstantOfShape", {list({1 << 15, 1 << 15})}));
   EXPECT_TRUE(is_unsupported("Pad", {x_, list(Numbers(8, 1000))}));

@@ -37,18 +37,22 @@ class Model {
     const char* options = "{}";
     Quantization quantization;
     const char* type = "INT8";
+    /// How many outputs it has, and which of them counts as its result.
+    int outputs = 1;
+    int result = 0;
   };
 
   int op(const char* code, const std::vector<int>& inputs, const Details& details) {
-    const int output = add_tensor(details.type, details.quantization);
+    std::vector<int> outputs(details.outputs);
+    for (int& output : outputs) output = add_tensor(details.type, details.quantization);
     operators_.push_back(
-        {{"opcode_index", codes_.size()}, {"inputs", inputs}, {"outputs", {output}}});
+        {{"opcode_index", codes_.size()}, {"inputs", inputs}, {"outputs", outputs}});
     if (details.options_type != nullptr) {
       operators_.back().update(
           {{"options_type", details.options_type}, {"options", json::parse(details.options)}});
     }
     codes_.push_back({{"code", code}});
-    return output;
+    return outputs[details.result];
   }
 
   /// With one more operator.
@@ -107,6 +111,48 @@ TEST(TfliteOperators, Activations) {
   EXPECT_THAT(values("GELU", 0.01F), ElementsAre(-10, -26, -10, 25, 127));
   EXPECT_THAT(values("GELU", 0.01F, "GeluOptions", R"({"approximate": true})"),
               ElementsAre(-10, -26, -10, 25, 127));
+}
+
+TEST(TfliteOperators, FunctionsOfAByte) {
+  // The real inputs are -4, 0, 0.25, 2 and 16.
+  const Model m(Int8s{{5}, {-15, 1, 2, 9, 65}}, {0.25F, 1});
+  const Model::Details fiftieths{.quantization = {0.02F, -100}};
+  EXPECT_TRUE(
+      same(m.run("ABS", {0}, {.quantization = {0.125F, -9}}), Int8s{{5}, {23, -9, -7, 7, 119}}));
+  EXPECT_TRUE(same(m.run("EXP", {0}, fiftieths), Int8s{{5}, {-99, -50, -36, 127, 127}}));
+  EXPECT_TRUE(same(m.run("RSQRT", {0}, {.quantization = {0.01F, -100}}),
+                   Int8s{{5}, {127, 127, 100, -29, -75}}));
+}
+
+TEST(TfliteOperators, SlopesAndSquaredDifferences) {
+  // The real inputs are -4, -1, 0 and 3.
+  Model m(Int8s{{2, 2}, {-7, -1, 1, 7}}, {0.5F, 1});
+  const int row = m.constant<int8_t>({2}, {2, -3});
+  const Model::Details quarters{.quantization = {0.25F, -100}};
+  EXPECT_TRUE(same(m.run("PRELU", {0, row}, quarters), Int8s{{2, 2}, {-128, -88, -100, -88}}));
+  EXPECT_TRUE(
+      same(m.run("SQUARED_DIFFERENCE", {0, row}, quarters), Int8s{{2, 2}, {44, -84, -84, 44}}));
+}
+
+TEST(TfliteOperators, Normalisations) {
+  const Model m(Int8s{{3, 2}, {4, -3, 1, 1, 127, -128}}, {0.25F, 1});
+  // The logarithms are -0.16 and -1.91, -0.69 twice, and 0 and -63.75.
+  EXPECT_TRUE(same(m.run("LOG_SOFTMAX", {0}, {.quantization = {1.0F / 16, 127}}),
+                   Int8s{{3, 2}, {124, 96, 116, 116, 127, -128}}));
+  EXPECT_TRUE(same(m.run("L2_NORMALIZATION", {0}, {.quantization = {1.0F / 128, 0}}),
+                   Int8s{{3, 2}, {77, -102, 0, 0, 89, -92}}));
+  EXPECT_THAT(refusal([&] { m.run("LOG_SOFTMAX", {0}, {}); }), HasSubstr("the scale 1/16"));
+  EXPECT_THAT(refusal([&] { m.run("L2_NORMALIZATION", {0}, {}); }), HasSubstr("the scale 1/128"));
+}
+
+TEST(TfliteOperators, ReductionsOverAxesThatLieApart) {
+  Model m(Int8s{{2, 2, 2}, {1, 2, 10, 20, 3, 6, 30, 40}}, {1, 1});
+  const int outer = m.list({2, 0});
+  const Model::Details kept{.quantization = {1, 1}};
+  EXPECT_TRUE(same(m.run("MEAN", {0, outer}, kept), Int8s{{2}, {3, 25}}));
+  EXPECT_TRUE(same(m.run("REDUCE_MAX", {0, outer}, kept), Int8s{{2}, {6, 40}}));
+  EXPECT_TRUE(same(m.run("SUM", {0, outer}, {"ReducerOptions", R"({"keep_dims": true})", {2, -5}}),
+                   Int8s{{1, 2, 1}, {-1, 43}}));
 }
 
 TEST(TfliteOperators, ActivationsThatTheConverterLeavesInFloat) {
@@ -175,8 +221,6 @@ TEST(TfliteOperators, Windows) {
   EXPECT_TRUE(same(m.run("MEAN", {0, m.list({-2})}, {"ReducerOptions", R"({"keep_dims": true})"}),
                    Int8s{{1, 2, 1, 1}, {2, 6}}));
   EXPECT_TRUE(same(m.run("REDUCE_MAX", {0, m.list({1})}, {}), Int8s{{1, 3, 1}, {4, 5, 9}}));
-  EXPECT_THAT(refusal([&] { m.run("MEAN", {0, m.list({0, 2})}, {}); }),
-              HasSubstr("0, 2 are not neighbours"));
 
   // The whole rows are 1 10 102 20 203 30 300 and so on, of which SAME drops the last.
   const int weights = m.constant<int8_t>({1, 1, 3, 1}, {1, 10, 100});
@@ -255,6 +299,74 @@ TEST(TfliteOperators, ResizeInEachMode) {
   EXPECT_THAT(row(R"({"half_pixel_centers": true})"), ElementsAre(4, 4, 5, 9, 9));
 }
 
+TEST(TfliteOperators, BilinearResizeInEachMode) {
+  Model m(Int8s{{1, 2, 2, 1}, {0, 10, -30, 0}});
+  const auto pixels = [&](int32_t height, int32_t width, const char* options) {
+    return std::get<Int8s>(m.run("RESIZE_BILINEAR", {0, m.list({height, width})},
+                                 {"ResizeBilinearOptions", options}))
+        .values;
+  };
+  EXPECT_THAT(pixels(1, 4, "{}"), ElementsAre(0, 5, 10, 10));
+  EXPECT_THAT(pixels(3, 3, R"({"align_corners": true})"),
+              ElementsAre(0, 5, 10, -15, -5, 5, -30, -15, 0));
+  // Ties go away from zero.
+  EXPECT_THAT(pixels(2, 4, R"({"half_pixel_centers": true})"),
+              ElementsAre(0, 3, 8, 10, -30, -23, -8, 0));
+  EXPECT_THAT(
+      refusal([&] { pixels(2, 4, R"({"align_corners": true, "half_pixel_centers": true})"); }),
+      HasSubstr("both"));
+}
+
+TEST(TfliteOperators, SeveralOutputs) {
+  Model m(image);
+  const int width = m.list({-2});
+  EXPECT_TRUE(
+      same(m.run("SPLIT", {width, 0}, {.outputs = 3, .result = 1}), Int8s{{1, 2, 1, 1}, {2, 5}}));
+  EXPECT_TRUE(same(m.run("SPLIT_V", {0, m.list({1, -1}), width}, {.outputs = 2, .result = 1}),
+                   Int8s{{1, 2, 2, 1}, {2, 3, 5, 9}}));
+  Model::Details rows{
+      .options_type = "UnpackOptions", .options = R"({"axis": 1})", .outputs = 2, .result = 1};
+  EXPECT_TRUE(same(m.run("UNPACK", {0}, rows), Int8s{{1, 3, 1}, {4, 5, 9}}));
+  rows.outputs = 3;
+  EXPECT_THAT(refusal([&] { m.run("UNPACK", {0}, rows); }), HasSubstr("number of outputs is 3"));
+  EXPECT_THAT(refusal([&] { m.run("SPLIT", {width, 0}, {.outputs = 2}); }),
+              HasSubstr("equal parts"));
+  EXPECT_THAT(refusal([&] { m.run("SPLIT_V", {0, m.list({1, 1}), width}, {.outputs = 2}); }),
+              HasSubstr("do not cut 3"));
+  EXPECT_THAT(refusal([&] { m.run("RELU", {0}, {.outputs = 2}); }),
+              HasSubstr("must have one output"));
+}
+
+TEST(TfliteOperators, FillsGathersAndMirrors) {
+  Model m(image);
+  const int sevens = m.op("FILL", {m.list({2, 3, 1}), m.constant<int8_t>({}, {7})}, {});
+  EXPECT_TRUE(same(m.run("ADD", {0, sevens}, {}), Int8s{image.shape, {8, 9, 10, 11, 12, 16}}));
+  const Model::Details columns{"GatherOptions", R"({"axis": 2})"};
+  EXPECT_TRUE(
+      same(m.run("GATHER", {0, m.list({2, 0})}, columns), Int8s{{1, 2, 2, 1}, {3, 1, 9, 4}}));
+  EXPECT_THAT(refusal([&] { m.run("GATHER", {0, m.list({3})}, columns); }),
+              HasSubstr("an index is 3"));
+
+  const auto mirrored = [&](const std::vector<int32_t>& pads, const char* options) {
+    return m.run("MIRROR_PAD", {0, m.constant({4, 2}, pads)}, {"MirrorPadOptions", options});
+  };
+  EXPECT_TRUE(same(mirrored({0, 0, 0, 1, 2, 0, 0, 0}, "{}"),
+                   Int8s{{1, 3, 5, 1}, {3, 2, 1, 2, 3, 9, 5, 4, 5, 9, 3, 2, 1, 2, 3}}));
+  EXPECT_TRUE(same(mirrored({0, 0, 0, 0, 0, 1, 1, 0}, R"({"mode": "SYMMETRIC"})"),
+                   Int8s{{1, 2, 4, 2}, {1, 1, 2, 2, 3, 3, 3, 3, 4, 4, 5, 5, 9, 9, 9, 9}}));
+  EXPECT_THAT(refusal([&] { mirrored({0, 0, 2, 0, 0, 0, 0, 0}, "{}"); }),
+              HasSubstr("mirrored pad is 2"));
+}
+
+TEST(TfliteOperators, BetweenDepthAndSpace) {
+  const Int8s deep{{1, 1, 2, 4}, {1, 2, 3, 4, 5, 6, 7, 8}};
+  const Int8s wide{{1, 2, 4, 1}, {1, 2, 5, 6, 3, 4, 7, 8}};
+  const char* two = R"({"block_size": 2})";
+  EXPECT_TRUE(same(Model(deep).run("DEPTH_TO_SPACE", {0}, {"DepthToSpaceOptions", two}), wide));
+  EXPECT_TRUE(same(Model(wide).run("SPACE_TO_DEPTH", {0}, {"SpaceToDepthOptions", two}), deep));
+  EXPECT_THROW(Model(wide).run("DEPTH_TO_SPACE", {0}, {"DepthToSpaceOptions", two}), InputError);
+}
+
 TEST(TfliteOperators, ArithmeticOnShapesIsDoneAtImport) {
   Model m(image);
   const Model::Details integers{.type = "INT32"};
@@ -321,6 +433,29 @@ TEST(TfliteFloat, PoolsAndElementwiseOperators) {
   EXPECT_THAT(values("AVERAGE_POOL_2D", {0}, in_float("Pool2DOptions", window)), ElementsAre(-1));
   EXPECT_THAT(values("MAX_POOL_2D", {0}, in_float("Pool2DOptions", window)), ElementsAre(1));
   EXPECT_THAT(values("MEAN", {0, model.list({1, 2})}, in_float()), ElementsAre(-1.25));
+}
+
+TEST(TfliteFloat, PowersAndNormalisations) {
+  Model model(Reals{{1, 1, 2, 1}, {-4, 0.25}});
+  const auto expect = [&](const char* code, const std::vector<int>& inputs,
+                          const std::vector<float>& values) {
+    EXPECT_THAT(std::get<Reals>(model.run(code, inputs, in_float())).values,
+                testing::Pointwise(testing::FloatNear(1e-5F), values))
+        << code;
+  };
+  const int sizes = model.op("ABS", {0}, in_float());
+  const int row = model.op("SQUEEZE", {0}, in_float());
+  const int two = model.reals({1}, {2});
+  expect("SQRT", {sizes}, {2, 0.5});
+  expect("RSQRT", {sizes}, {0.5, 2});
+  expect("SQUARE", {0}, {16, 0.0625});
+  expect("EXP", {0}, {0.018316F, 1.284025F});
+  expect("PRELU", {0, two}, {-8, 0.25});
+  expect("SQUARED_DIFFERENCE", {0, two}, {36, 3.0625});
+  expect("SUM", {0, model.list({2})}, {-3.75});
+  expect("RESIZE_BILINEAR", {0, model.list({1, 4})}, {-4, -1.875, 0.25, 0.25});
+  expect("LOG_SOFTMAX", {row}, {-4.264163F, -0.014163F});
+  expect("L2_NORMALIZATION", {row}, {-0.998053F, 0.062378F});
 }
 
 TEST(TfliteFloat, RefusesQuantisedWeightsOnFloatActivations) {

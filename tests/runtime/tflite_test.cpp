@@ -126,8 +126,14 @@ TEST_F(Tflite, RoundsOnlyADenseLayerAsLitertDoes) {
 }
 
 TEST_F(Tflite, HoldsTheFixedAxesOfADynamicShapeToTheFile) {
+  tensor(3)["shape"] = {1, 2, 9, 1};
   EXPECT_THAT(refused(tensor(3)["signature"], {-1, 2, 9, 1}),
               HasSubstr("declared ?x2x9x1, but would be 1x2x2x1"));
+}
+
+TEST_F(Tflite, TakesAStaleSignatureBesideARightShape) {
+  tensor(3)["signature"] = {-1, 2, 9, 1};
+  EXPECT_THAT(run(), ElementsAre(5, 7, -5, 127));
 }
 
 TEST_F(Tflite, NamesEveryUnsupportedOperatorAtOnce) {

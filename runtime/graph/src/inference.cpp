@@ -26,13 +26,22 @@ void check_one_for_each_axis(const char* what, std::size_t count, const Shape& s
   }
 }
 
+void check_nhwc(const Shape& shape) {
+  if (shape.size() != 4) {
+    throw InputError(fmt::format("its input is {}, not NHWC", to_string(shape)));
+  }
+}
+
+void check_ratio(float of_scales) {
+  if (!std::isfinite(of_scales))
+    throw UnsupportedError("the ratio of its scales is beyond float32");
+}
+
 void validate_product(const Quantization& a, const Quantization& b, const Quantization& product,
                       const Clamp& clamp) {
   for (const Quantization& each : {a, b, product}) validate(each);
   validate(clamp);
-  if (!std::isfinite(a.scale * b.scale / product.scale)) {
-    throw UnsupportedError("the ratio of its scales is beyond float32");
-  }
+  check_ratio(a.scale * b.scale / product.scale);
 }
 
 Inferred selected_from(const Value& input, Inferred result) {
@@ -207,9 +216,7 @@ Inferred infer(const Repeat& repeat, const Operands& inputs) {
 
 Inferred infer(const Resize& resize, const Operands& inputs) {
   Shape shape = inputs[0].shape;
-  if (shape.size() != 4) {
-    throw InputError(fmt::format("its input is {}, not NHWC", to_string(shape)));
-  }
+  check_nhwc(shape);
   Axes reordered;
   for (const auto& [axis, sources] : {std::pair{1, &resize.rows}, {2, &resize.columns}}) {
     check_limit("the new size", std::ssize(*sources), 1, max_resized_length);
@@ -260,6 +267,66 @@ Inferred infer(const Softmax& softmax, const Operands& inputs) {
         fmt::format("beta times the input's scale is {}, but must be over 2^-26", softmax.factor));
   }
   return inputs.along({std::ssize(inputs[0].shape) - 1}, inputs[0].shape, type);
+}
+
+Inferred infer(const L2Normalize& normalize, const Operands& inputs) {
+  const ElementType type = inputs.type_among({int8, float32});
+  const Shape& shape = inputs[0].shape;
+  validate(normalize.from);
+  if (type == int8) {
+    // So that the sum of squares fits in 32 bits.
+    check_limit("the length of a row", as_image(shape).channels, 1, int64_t{1} << 15);
+  }
+  return inputs.along({std::ssize(shape) - 1}, shape, type);
+}
+
+Inferred infer(const Sum& sum, const Operands& inputs) {
+  const ElementType type = inputs.type_among({int8, float32});
+  validate(sum.from);
+  validate(sum.to);
+  Shape shape = inputs[0].shape;
+  for (const int64_t axis : sum.axes) {
+    check_range("an axis", axis, 0, std::ssize(shape) - 1);
+    shape[axis] = 1;
+  }
+  if (type == int8) {
+    check_limit("the number of terms", element_count(inputs[0].shape) / element_count(shape), 1,
+                max_pool_taps);
+  }
+  return inputs.along(sum.axes, shape, type);
+}
+
+Inferred infer(const Interpolate& interpolate, const Operands& inputs) {
+  const ElementType type = inputs.type_among({int8, float32});
+  Shape shape = inputs[0].shape;
+  check_nhwc(shape);
+  for (const auto& [axis, mixtures] :
+       {std::pair{1, &interpolate.rows}, {2, &interpolate.columns}}) {
+    check_limit("the new size", std::ssize(*mixtures), 1, max_resized_length);
+    for (const auto& [first, second, share] : *mixtures) {
+      for (const int64_t source : {first, second})
+        check_range("a source", source, 0, shape[axis] - 1);
+      if (std::isnan(share) || share < 0 || share > 1) {
+        throw InputError(fmt::format("a share is {}, but must be from 0 to 1", share));
+      }
+    }
+    shape[axis] = std::ssize(*mixtures);
+  }
+  Inferred result = inputs.along({1, 2}, shape, type);
+  result.quantization = inputs[0].quantization;
+  result.parameter_bytes = int64_t{sizeof(Interpolate::Mixture)} * (shape[1] + shape[2]);
+  return result;
+}
+
+Inferred infer(const Prelu& prelu, const Operands& inputs) {
+  validate_product(prelu.from, prelu.slopes, prelu.to, {});
+  check_ratio(prelu.from.scale / prelu.to.scale);
+  return inputs.elementwise(inputs.type_among({int8, float32}));
+}
+
+Inferred infer(const SquaredDifference& difference, const Operands& inputs) {
+  for (const Quantization& each : {difference.a, difference.b, difference.square}) validate(each);
+  return inputs.elementwise(inputs.type_among({int8}));
 }
 
 Inferred infer(const Quantize& quantize, const Operands& inputs) {

@@ -4,10 +4,12 @@
 #include "host_operators.hpp"
 
 #include "kernels/elementwise.hpp"
+#include "kernels/interpolation.hpp"
 #include "kernels/mat_mul.hpp"
 #include "kernels/movement.hpp"
 #include "kernels/quantization.hpp"
 #include "kernels/reductions.hpp"
+#include "kernels/softmax.hpp"
 #include "kernels/windows.hpp"
 
 namespace vtakit::host {

@@ -1,9 +1,11 @@
 #include "importer.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
+#include "check_limit.hpp"
 #include "vtakit/base/range_check.hpp"
 
 namespace vtakit::importer {
@@ -46,6 +48,29 @@ StridedSlice::Range slice_range(int64_t begin, int64_t end, int64_t step, int64_
   const int64_t distance = (clamped(end) - clamped(begin)) * (step > 0 ? 1 : -1);
   if (distance <= 0) throw UnsupportedError("the slice is empty");
   return {clamped(begin), ceil_div(distance, std::abs(step)), step};
+}
+
+Interpolate::Mixture mixture_at(double place, int64_t length) {
+  const int64_t last = length - 1;
+  place = std::fmin(std::fmax(place, 0), static_cast<double>(last));
+  const auto first = static_cast<int64_t>(place);
+  // Halves, as in ONNX Runtime.
+  if (first == last) return {last, last, 0.5F};
+  return {first, first + 1, static_cast<float>(place - static_cast<double>(first))};
+}
+
+std::vector<int64_t> mirrored_sources(int64_t length, int64_t before, int64_t after,
+                                      bool repeats_edge) {
+  const int64_t edge = repeats_edge ? 1 : 0;
+  for (const int64_t pad : {before, after})
+    check_limit("a mirrored pad", pad, 0, length - 1 + edge);
+  check_limit("the padded size", before + length + after, 1, max_resized_length);
+  std::vector<int64_t> sources;
+  sources.reserve(before + length + after);
+  for (int64_t i = -before; i < length + after; ++i) {
+    sources.push_back(i < 0 ? -i - edge : std::min(i, 2 * (length - 1) + edge - i));
+  }
+  return sources;
 }
 
 }  // namespace vtakit::importer

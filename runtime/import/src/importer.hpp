@@ -50,6 +50,14 @@ Shape complete_shape(Shape wanted, const Shape& input);
 /// Python's `[begin:end:step]` on an axis of `length`.
 StridedSlice::Range slice_range(int64_t begin, int64_t end, int64_t step, int64_t length);
 
+/// The two pixels around `place`, on an axis of `length`. Beyond an end, both are the one there.
+Interpolate::Mixture mixture_at(double place, int64_t length);
+
+/// The source of each index of an axis of `length` that is padded with its mirror images. These
+/// leave out the index at the edge, unless `repeats_edge`.
+std::vector<int64_t> mirrored_sources(int64_t length, int64_t before, int64_t after,
+                                      bool repeats_edge);
+
 bool is_tflite(std::span<const uint8_t> file);
 ModelReader read_tflite(std::span<const uint8_t> file, const ImportOptions& options,
                         Evaluator evaluate);

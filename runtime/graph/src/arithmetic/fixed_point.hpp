@@ -13,6 +13,9 @@ namespace vtakit {
 inline constexpr int64_t int32_min = std::numeric_limits<int32_t>::min();
 inline constexpr int64_t int32_max = std::numeric_limits<int32_t>::max();
 
+/// sqrt(1/2), with 31 bits after the point.
+inline constexpr int64_t root_of_half = 1518500250;
+
 /// a * b / 2^31, to nearest with ties upwards.
 constexpr int64_t high_product(int64_t a, int64_t b) { return (a * b + (int64_t{1} << 30)) >> 31; }
 
@@ -31,6 +34,12 @@ struct Multiplier {
 
   /// `scale` is finite and not negative. The mantissa is at least 2^30, or else 0.
   static Multiplier from(double scale, Rounding rounding = Rounding::tflite);
+
+  /// 1 / sqrt(value), as TFLite approximates it. That of 0 counts as 1.
+  static Multiplier inverse_root(int32_t value);
+
+  /// Times 2^bits.
+  Multiplier shifted(int bits) const { return {mantissa, exponent + bits, rounding, residue}; }
 
   /// At most 2^32, beyond which all results saturate.
   double scale() const {

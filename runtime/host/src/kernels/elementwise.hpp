@@ -46,6 +46,32 @@ inline AnyTensor run(const Multiply& op, Tensors inputs) {
   });
 }
 
+inline AnyTensor run(const Prelu& op, Tensors inputs) {
+  if (type_of(*inputs[0]) == ElementType::float32) {
+    return each_pair<float>(inputs, [](float x, float slope) { return x < 0 ? x * slope : x; });
+  }
+  const auto level = Multiplier::from(op.from.scale / op.to.scale);
+  const auto sloped = Multiplier::from(op.from.scale * op.slopes.scale / op.to.scale);
+  return each_pair<int8_t>(inputs, [&](int64_t stored, int64_t slope) {
+    const int64_t x = stored - op.from.zero_point;
+    const int64_t y = x < 0 ? sloped.apply(x * (slope - op.slopes.zero_point)) : level.apply(x);
+    return clamped(op.to.zero_point + y, {});
+  });
+}
+
+/// The difference is taken in 64ths of the coarser input's step, so that its square fits 32 bits.
+inline AnyTensor run(const SquaredDifference& op, Tensors inputs) {
+  const double common = 2.0 * std::max(op.a.scale, op.b.scale);
+  const auto from_a = Multiplier::from(op.a.scale / common);
+  const auto from_b = Multiplier::from(op.b.scale / common);
+  const auto to_square = Multiplier::from(common * common / (0x1p14 * op.square.scale));
+  return each_pair<int8_t>(inputs, [&](int64_t x, int64_t y) {
+    const int64_t difference =
+        from_a.apply(128 * (x - op.a.zero_point)) - from_b.apply(128 * (y - op.b.zero_point));
+    return clamped(op.square.zero_point + to_square.apply(difference * difference), {});
+  });
+}
+
 /// `Wide` holds any result, so that integers wrap only as they are stored.
 template <class T, class Wide>
 Tensor<T> calculate(Arithmetic kind, Tensors inputs) {

@@ -3,6 +3,7 @@
 // What the kernels have in common.
 
 #include <algorithm>
+#include <span>
 
 #include "host_operators.hpp"
 #include "tensors/gather.hpp"
@@ -39,6 +40,16 @@ Tensor<T> each_pair(Tensors inputs, Function function) {
                          result.values.begin(),
                          [&](T x, T y) { return static_cast<T>(function(x, y)); });
   return result;
+}
+
+/// `tensor`, after `change` has had a span of each row of its last axis.
+template <class T, class Change>
+Tensor<T> each_row(Tensor<T> tensor, Change change) {
+  const int64_t length = as_image(tensor.shape).channels;
+  for (int64_t first = 0; first < std::ssize(tensor.values); first += length) {
+    change(std::span<T>(&tensor.values[first], length));
+  }
+  return tensor;
 }
 
 inline int8_t clamped(int64_t value, Clamp clamp) {

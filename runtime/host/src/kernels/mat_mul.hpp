@@ -37,8 +37,8 @@ struct MatrixStack {
 };
 
 /// Each sum takes its terms in order, as TFLite's reference kernel does.
-template <class Sum, class T>
-Tensor<Sum> sums_of_products(const MatMul& op, Tensor<T> first, Tensor<T> second) {
+template <class Total, class T>
+Tensor<Total> sums_of_products(const MatMul& op, Tensor<T> first, Tensor<T> second) {
   const MatrixStack<T> a(std::move(first), op.transposes_a);
   const MatrixStack<T> b(std::move(second), op.transposes_b);
   const int64_t depth = a.columns();
@@ -48,8 +48,8 @@ Tensor<Sum> sums_of_products(const MatMul& op, Tensor<T> first, Tensor<T> second
   const std::vector<int32_t> b_numbers = b.numbers_in(shape);
   shape.insert(shape.end(), {a.rows(), columns});
 
-  auto result = Tensor<Sum>::zeros(shape);
-  Sum* sums = result.values.data();
+  auto result = Tensor<Total>::zeros(shape);
+  Total* sums = result.values.data();
   for (std::size_t place = 0; place < a_numbers.size(); ++place) {
     const T* left = a.matrix(a_numbers[place]);
     const T* right = b.matrix(b_numbers[place]);
@@ -57,7 +57,7 @@ Tensor<Sum> sums_of_products(const MatMul& op, Tensor<T> first, Tensor<T> second
       for (int64_t k = 0; k < depth; ++k) {
         const T factor = left[row * depth + k];
         const T* terms = right + k * columns;
-        for (int64_t j = 0; j < columns; ++j) sums[j] += static_cast<Sum>(factor * terms[j]);
+        for (int64_t j = 0; j < columns; ++j) sums[j] += static_cast<Total>(factor * terms[j]);
       }
     }
   }

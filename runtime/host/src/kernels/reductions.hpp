@@ -1,84 +1,78 @@
 #pragma once
 
-// Operators that look at all of an axis, as softmax does.
+// Operators that add up all of an axis.
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cmath>
+#include <numeric>
 #include <span>
-
-#include <gemmlowp/fixedpoint/fixedpoint.h>
 
 #include "arithmetic/fixed_point.hpp"
 #include "kernels/kernel.hpp"
+#include "tensors/axes.hpp"
 
 namespace vtakit::host {
 
-inline Tensor<float> softmax_of(const Softmax& softmax, const Tensor<float>& input) {
-  const int64_t classes = as_image(input.shape).channels;
-  Tensor<float> output = input;
-  for (int64_t first = 0; first < std::ssize(output.values); first += classes) {
-    const std::span row(&output.values[first], classes);
-    const float largest = std::ranges::max(row);
-    double sum = 0;
-    for (float& value : row) {
-      value = std::exp((value - largest) * static_cast<float>(softmax.factor));
-      sum += value;
-    }
-    for (float& value : row) value /= static_cast<float>(sum);
+inline AnyTensor run(const L2Normalize& op, Tensors inputs) {
+  if (type_of(*inputs[0]) == ElementType::float32) {
+    return each_row(typed<float>(inputs[0]), [](std::span<float> row) {
+      float squares = 0;
+      for (const float value : row) squares += value * value;
+      const float length = std::max(std::sqrt(squares), 1e-6F);
+      for (float& value : row) value /= length;
+    });
   }
-  return output;
+  const int32_t zero = op.from.zero_point;
+  return each_row(typed<int8_t>(inputs[0]), [zero](std::span<int8_t> row) {
+    int32_t squares = 0;
+    for (const int8_t value : row) squares += (value - zero) * (value - zero);
+    const Multiplier to_128ths = Multiplier::inverse_root(squares).shifted(7);
+    for (int8_t& value : row) value = clamped(to_128ths.apply(value - zero), {});
+  });
 }
 
-// TFLite's int8 softmax is gemmlowp's fixed point throughout; floating point would differ now and
-// then. Qm.n is a number with m bits before the binary point and n after it.
-
-/// exp(-factor * distance) in Q0.31, for each distance that a byte can have from its row's maximum.
-inline std::array<int64_t, 256> exponentials(double factor) {
-  using Exponent = gemmlowp::FixedPoint<int32_t, 5>;
-  constexpr int fraction_bits = Exponent::kFractionalBits;
-  const auto to_exponent =
-      Multiplier::from(std::min(std::ldexp(factor, fraction_bits), static_cast<double>(int32_max)));
-  // Beyond it the exponent would not fit, and the exponential counts as 0.
-  const int64_t radius = (int64_t{31} << fraction_bits) >> to_exponent.exponent;
-  std::array<int64_t, 256> table{};
-  for (int64_t distance = 0; distance <= std::min<int64_t>(radius, 255); ++distance) {
-    const auto exponent = Exponent::FromRaw(static_cast<int32_t>(to_exponent.apply(-distance)));
-    table[distance] = gemmlowp::exp_on_negative_values(exponent).raw();
-  }
-  return table;
+inline AnyTensor run(const Standardize& op, Tensors inputs) {
+  return each_row(typed<float>(inputs[0]), [&](std::span<float> row) {
+    const auto count = static_cast<double>(row.size());
+    const double mean = std::accumulate(row.begin(), row.end(), 0.0) / count;
+    double squares = 0;
+    for (const float value : row) squares += (value - mean) * (value - mean);
+    const double deviation = std::sqrt(squares / count + op.epsilon);
+    for (float& value : row) value = static_cast<float>((value - mean) / deviation);
+  });
 }
 
-inline Tensor<int8_t> softmax_of(const Softmax& softmax, const Tensor<int8_t>& input) {
-  using Fraction = gemmlowp::FixedPoint<int32_t, 0>;
-  const auto table = exponentials(softmax.factor);
-  const int64_t classes = as_image(input.shape).channels;
-  Tensor<int8_t> output = input;
-  for (int64_t first = 0; first < std::ssize(output.values); first += classes) {
-    const std::span row(&output.values[first], classes);
-    const int8_t largest = std::ranges::max(row);
-    uint64_t sum = 0;  // With 19 bits after the point.
-    for (const int8_t value : row) sum += rounding_shift(table[largest - value], 12);
-
-    // The sum is (1 + x) * 2^(bits - 20), where x is what follows its leading bit.
-    const int bits = 64 - std::countl_zero(sum);
-    const auto x = Fraction::FromRaw(static_cast<int32_t>(sum << (65 - bits) >> 33));
-    const int64_t reciprocal = gemmlowp::one_over_one_plus_x_for_x_in_0_1(x).raw();
-    for (int8_t& value : row) {
-      // From Q0.31 to 256ths, and divided by that power of two.
-      const int64_t share =
-          rounding_shift(high_product(reciprocal, table[largest - value]), 23 + bits - 20);
-      value = static_cast<int8_t>(std::min<int64_t>(share - 128, 127));
-    }
+/// `total` takes a span of the elements that differ only along `axes`.
+template <class T, class Total>
+Tensor<T> totals_along(const Axes& axes, const Tensor<T>& input, Total total) {
+  Shape shape = input.shape;
+  Axes order = same_axes(shape.size());
+  for (const int64_t axis : axes) {
+    shape[axis] = 1;
+    std::erase(order, axis);
+    order.push_back(axis);
   }
-  return output;
+  const Tensor<T> terms = View(input).transposed(order).to_tensor();
+  auto result = Tensor<T>::zeros(shape);
+  const std::size_t count = terms.values.size() / result.values.size();
+  for (std::size_t i = 0; i < result.values.size(); ++i) {
+    result.values[i] = total(std::span(&terms.values[i * count], count));
+  }
+  return result;
 }
 
-inline AnyTensor run(const Softmax& softmax, Tensors inputs) {
-  if (type_of(*inputs[0]) == ElementType::int8)
-    return softmax_of(softmax, typed<int8_t>(inputs[0]));
-  return softmax_of(softmax, typed<float>(inputs[0]));
+inline AnyTensor run(const Sum& op, Tensors inputs) {
+  if (type_of(*inputs[0]) == ElementType::float32) {
+    return totals_along(op.axes, typed<float>(inputs[0]), [](std::span<const float> terms) {
+      return static_cast<float>(std::accumulate(terms.begin(), terms.end(), 0.0));
+    });
+  }
+  const auto multiplier = Multiplier::from(double{op.from.scale} / op.to.scale);
+  return totals_along(op.axes, typed<int8_t>(inputs[0]), [&](std::span<const int8_t> terms) {
+    const int64_t sum =
+        std::accumulate(terms.begin(), terms.end(), -std::ssize(terms) * op.from.zero_point);
+    return clamped(op.to.zero_point + multiplier.apply(sum), {});
+  });
 }
 
 }  // namespace vtakit::host

@@ -51,6 +51,26 @@ LazyTensor erf(OperatorReader& op, const LazyTensor& x) {
   return each(op, x, [](float v) { return std::erf(v); });
 }
 
+LazyTensor exponential(OperatorReader& op, const LazyTensor& x) {
+  return each(op, x, [](float v) { return std::exp(v); });
+}
+
+LazyTensor power(OperatorReader& op, const LazyTensor& x) {
+  using enum DataType;
+  const std::vector<double> exponents = op.numbers(1, {float32, int32, int64});
+  if (exponents.size() != 1) throw UnsupportedError("its exponent must be a single number");
+  const LazyTensor base = reshaped(x, broadcast_shape(x.shape, op.input(1).shape));
+  const auto exponent = static_cast<float>(exponents.front());
+  // As ONNX Runtime rounds them.
+  if (exponent == 2) return each(op, base, [](float v) { return v * v; });
+  if (exponent == 3) return each(op, base, [](float v) { return v * v * v; });
+  return each(op, base, [exponent](float v) { return std::pow(v, exponent); });
+}
+
+LazyTensor root(OperatorReader& op, const LazyTensor& x) {
+  return each(op, x, [](float v) { return std::sqrt(v); });
+}
+
 LazyTensor floor(OperatorReader& op, const LazyTensor& x) {
   return each(op, x, [](float v) { return std::floor(v); });
 }
@@ -92,10 +112,10 @@ LazyTensor tanh(OperatorReader& op, const LazyTensor& x) {
   return each(op, x, [](float v) { return std::tanh(v); });
 }
 
-LazyTensor softmax(OperatorReader& op, const LazyTensor& x) {
-  // Before opset 13 it is over all axes from the given one on. QLinearSoftmax names its opset.
-  const bool is_flat = op.attribute<int64_t>("opset", op.opset()) < 13;
-  const int64_t axis = absolute_axis(op.attribute<int64_t>("axis", is_flat ? 1 : -1), x.rank());
+/// `operation`, which works along the last axis, along `axis`; or if `is_flat`, over all axes from
+/// that one on.
+LazyTensor by_rows(OperatorReader& op, const Operator& operation, const LazyTensor& x, int64_t axis,
+                   bool is_flat) {
   Shape shape = x.shape;
   if (is_flat) {
     shape.resize(axis + 1);
@@ -106,8 +126,25 @@ LazyTensor softmax(OperatorReader& op, const LazyTensor& x) {
   std::erase(axes, axis);
   axes.push_back(axis);
   GraphBuilder& builder = op.builder();
-  const ValueId result = builder.add(Softmax{}, {value_of(builder, rows, axes)}, op.label());
+  const ValueId result = builder.add(operation, {value_of(builder, rows, axes)}, op.label());
   return reshaped(lazy_tensor(x.type, permuted(shape, axes), axes, result, op.label()), x.shape);
+}
+
+template <class Kind>
+LazyTensor softmax(OperatorReader& op, const LazyTensor& x) {
+  // Before opset 13 it is over all axes from the given one on. QLinearSoftmax names its opset.
+  const bool is_flat = op.attribute<int64_t>("opset", op.opset()) < 13;
+  const int64_t axis = absolute_axis(op.attribute<int64_t>("axis", is_flat ? 1 : -1), x.rank());
+  return by_rows(op, Kind{}, x, axis, is_flat);
+}
+
+LazyTensor layer_normalization(OperatorReader& op, const LazyTensor& x) {
+  op.one_of("stash_type", {1});
+  const int64_t axis = absolute_axis(op.attribute<int64_t>("axis", -1), x.rank());
+  const Standardize standardize{op.attribute<float>("epsilon", 1e-5F)};
+  const LazyTensor standard = by_rows(op, standardize, x, axis, /*is_flat=*/true);
+  const LazyTensor scaled = calculate(op, Arithmetic::multiply, standard, op.input(1));
+  return op.has(2) ? calculate(op, Arithmetic::add, scaled, op.input(2)) : scaled;
 }
 
 }  // namespace
@@ -119,6 +156,9 @@ std::vector<Row> activation_rows() {
       {"Relu", relu, kept, becomes<Clip, Lookup>(), ""},
       {"Elu", of_float<elu>, kept, becomes<Map>(), ""},
       {"Erf", of_float<erf>, kept, becomes<Map>(), ""},
+      {"Exp", of_float<exponential>, kept, becomes<Map>(), ""},
+      {"Pow", of_float<power>, kept, becomes<Map>(), "one constant exponent"},
+      {"Sqrt", of_float<root>, kept, becomes<Map>(), ""},
       {"Floor", of_float<floor>, kept, becomes<Map>(), ""},
       {"Gelu", of_float<gelu>, kept, becomes<Map>(), ""},
       {"HardSigmoid", of_float<hard_sigmoid>, kept, becomes<Map>(), ""},
@@ -127,10 +167,13 @@ std::vector<Row> activation_rows() {
       {"Sigmoid", of_float<sigmoid>, kept, becomes<Map>(), ""},
       {"Tanh", of_float<tanh>, kept, becomes<Map>(), ""},
       {"com.microsoft.Gelu", of_float<gelu>, kept, becomes<Map>(), ""},
-      {"Softmax", of_float<softmax>, kept, becomes<Softmax>(), ""},
+      {"Softmax", of_float<softmax<Softmax>>, kept, becomes<Softmax>(), ""},
+      {"LogSoftmax", of_float<softmax<LogSoftmax>>, kept, becomes<LogSoftmax>(), ""},
+      {"LayerNormalization", of_float<layer_normalization>, kept,
+       becomes<Standardize, Arithmetic>(), "one output"},
       {"com.microsoft.QLinearLeakyRelu", qlinear<leaky_relu>, kept, becomes<Map>(), ""},
       {"com.microsoft.QLinearSigmoid", qlinear<sigmoid>, kept, becomes<Map>(), ""},
-      {"com.microsoft.QLinearSoftmax", qlinear<softmax>, kept, becomes<Softmax>(), ""},
+      {"com.microsoft.QLinearSoftmax", qlinear<softmax<Softmax>>, kept, becomes<Softmax>(), ""},
   };
 }
 

@@ -91,12 +91,12 @@ std::optional<LazyTensor> where_stored(OperatorReader& op, Arithmetic kind, cons
   return std::nullopt;
 }
 
-LazyTensor in_best_axes(OperatorReader& op, Arithmetic kind, const LazyTensor& a,
+LazyTensor in_best_axes(OperatorReader& op, const Operator& operation, const LazyTensor& a,
                         const LazyTensor& b, const Shape& shape) {
   GraphBuilder& builder = op.builder();
   const Axes axes = op.best_axes(std::array{a, b});
   const ValueId result =
-      builder.add(kind, {value_of(builder, a, axes), value_of(builder, b, axes)}, op.label());
+      builder.add(operation, {value_of(builder, a, axes), value_of(builder, b, axes)}, op.label());
   return lazy_tensor(a.type, permuted(shape, axes), axes, result, op.label());
 }
 
@@ -155,6 +155,13 @@ LazyTensor sum(OperatorReader& op) {
     total = calculate(op, Arithmetic::add, total, op.input(i));
   }
   return total;
+}
+
+LazyTensor prelu(OperatorReader& op, const LazyTensor& x) {
+  const LazyTensor& slopes = op.input(1, {DataType::float32});
+  const Shape shape = broadcast_shape(x.shape, slopes.shape);
+  return in_best_axes(op, Prelu{}, with_rank(x, shape.size()), with_rank(slopes, shape.size()),
+                      shape);
 }
 
 LazyTensor batch_normalization(OperatorReader& op, const LazyTensor& x) {
@@ -227,6 +234,7 @@ std::vector<Row> arithmetic_rows() {
       {"Max", binary<Arithmetic::maximum>, kept, becomes<Arithmetic>(),
        "two inputs, which broadcast"},
       {"Sum", sum, kept, becomes<Add, Arithmetic>(), "as Add, of any number of inputs"},
+      {"PRelu", of_float<prelu>, kept, becomes<Prelu>(), "the inputs broadcast"},
       {"BatchNormalization", of_float<batch_normalization>, kept, becomes<Arithmetic>(),
        "one output, not in training mode"},
       {"com.microsoft.QLinearAdd", qlinear_binary<Arithmetic::add>, kept, becomes<Add>(), ""},

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "check_limit.hpp"
+#include "importer.hpp"
 #include "onnx/translations.hpp"
 
 namespace vtakit::importer::onnx {
@@ -54,6 +55,32 @@ LazyTensor filled(OperatorReader& op, const LazyTensor& x, Pad pad) {
   }
   return selected(op, Pad{permuted(pad.before, axes), permuted(pad.after, axes), pad.value}, {x},
                   axes);
+}
+
+/// Each padded axis in turn becomes the rows of an image, in the order in which `x` is stored.
+LazyTensor reflected(OperatorReader& op, const LazyTensor& x, const Pad& pad) {
+  const Axes axes = op.best_axes({&x, 1});
+  LazyTensor y = transposed(op.builder(), x, axes);
+  for (int64_t place = 0; place < std::ssize(axes); ++place) {
+    const int64_t axis = axes[place];
+    if (pad.before[axis] == 0 && pad.after[axis] == 0) continue;
+    Shape shape = y.shape;
+    const auto rows = shape.begin() + place;
+    const Shape image{element_count({shape.begin(), rows}), *rows, 1,
+                      element_count({rows + 1, shape.end()})};
+    const Resize resize{
+        mirrored_sources(*rows, pad.before[axis], pad.after[axis], /*repeats_edge=*/false), {0}};
+    *rows = std::ssize(resize.rows);
+    op.builder().charge(8 * *rows);
+    y = reshaped(selected(op, resize, {reshaped(y, image)}, same_axes(4)), shape);
+  }
+  return transposed(op.builder(), y, inverse(axes));
+}
+
+LazyTensor repeated(OperatorReader& op, const LazyTensor& x, const Integers& times) {
+  if (std::ranges::all_of(times, [](int64_t count) { return count == 1; })) return x;
+  const Axes axes = op.best_axes({&x, 1});
+  return selected(op, Repeat{permuted(times, axes)}, {x}, axes);
 }
 
 /// ONNX's rules, which for a negative step are not quite Python's.
@@ -115,7 +142,7 @@ LazyTensor gather(OperatorReader& op) {
 }
 
 LazyTensor pad(OperatorReader& op) {
-  op.choice("mode", {"constant"});
+  const bool reflects = op.choice("mode", {"constant", "reflect"}) == 1;
   const LazyTensor& x = op.input(0);
   const Integers pads = op.integers("pads", 1).value_or(Integers());
   const double value = op.has(2) ? op.number(2, x.type) : op.attribute<float>("value", 0);
@@ -144,6 +171,7 @@ LazyTensor pad(OperatorReader& op) {
   }
   LazyTensor inner = sliced(op, x, kept);
   if (std::ranges::all_of(pads, [](int64_t amount) { return amount <= 0; })) return inner;
+  if (reflects) return reflected(op, inner, {before, after});
   return filled(op, inner, {before, after, stored_number(op.builder(), x.type, value)});
 }
 
@@ -194,6 +222,42 @@ LazyTensor split(OperatorReader& op) {
   return parts.front();
 }
 
+LazyTensor tile(OperatorReader& op) {
+  const LazyTensor& x = op.input(0);
+  const Integers times = op.integers(1);
+  if (times.size() != x.rank()) {
+    throw InputError(fmt::format("it has {} repeats for {} axes", times.size(), x.rank()));
+  }
+  return repeated(op, x, times);
+}
+
+LazyTensor expand(OperatorReader& op) {
+  const LazyTensor& x = op.input(0);
+  Integers times = broadcast_shape(x.shape, op.integers(1));
+  element_count(times);
+  Shape shape = x.shape;
+  shape.insert(shape.begin(), times.size() - x.rank(), 1);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) times[axis] /= shape[axis];
+  return repeated(op, reshaped(x, shape), times);
+}
+
+LazyTensor depth_to_space(OperatorReader& op) {
+  const LazyTensor& x = op.input(0);
+  const auto block = op.attribute<int64_t>("blocksize");
+  check_range("the block size", block, 1, max_resized_length);
+  if (x.rank() != 4 || x.shape[1] % (block * block) != 0) {
+    throw InputError(
+        fmt::format("{} has no blocks of {}x{} channels", to_string(x.shape), block, block));
+  }
+  const int64_t depth = x.shape[1] / (block * block);
+  const bool is_depth_first = op.choice("mode", {"DCR", "CRD"}) == 1;
+  Shape six{x.shape[0], block, block, block, x.shape[2], x.shape[3]};
+  six[is_depth_first ? 1 : 3] = depth;
+  const Axes order = is_depth_first ? Axes{0, 1, 4, 2, 5, 3} : Axes{0, 3, 4, 1, 5, 2};
+  return reshaped(transposed(op.builder(), reshaped(x, six), order),
+                  {x.shape[0], depth, x.shape[2] * block, x.shape[3] * block});
+}
+
 }  // namespace
 
 std::vector<Row> movement_rows() {
@@ -202,8 +266,12 @@ std::vector<Row> movement_rows() {
       {"Concat", concat, kept, becomes<Concatenate>(), ""},
       {"Gather", gather, other, becomes<StridedSlice, Concatenate>(),
        "constant indices, in at most 64 runs of neighbours"},
-      {"Pad", pad, kept, becomes<Pad, StridedSlice>(),
-       "the constant mode; constant pads and value"},
+      {"Pad", pad, kept, becomes<Pad, StridedSlice, Resize>(),
+       "the constant or the reflect mode; constant pads and value"},
+      {"DepthToSpace", depth_to_space, other, becomes<Transpose>(), ""},
+      {"Expand", expand, other, becomes<Repeat>(),
+       "a shape that follows from constants and shapes"},
+      {"Tile", tile, kept, becomes<Repeat>(), "constant repeats"},
       {"Slice", slice, kept, becomes<StridedSlice>(), "constant bounds"},
       {"Split", split, kept, becomes<StridedSlice>(), "constant sizes"},
       {"com.microsoft.QLinearConcat", qlinear_concat, kept, becomes<Concatenate>(), ""},

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "inference.hpp"
 #include "onnx/translations.hpp"
@@ -114,18 +115,27 @@ Axes axes_for_reducing(const LazyTensor& x, const std::vector<bool>& reduced) {
   return axes;
 }
 
-LazyTensor reduce(OperatorReader& op, const LazyTensor& x, Pool::Kind kind) {
-  const bool keeps_axes = op.one_of("keepdims", {1, 0}) == 1;
-  Integers numbers = op.integers("axes", 1).value_or(Integers());
-  if (!op.flag("noop_with_empty_axes") && numbers.empty()) numbers = same_axes(x.rank());
-  if (numbers.empty()) return x;
-  const std::vector<bool> reduced = chosen_axes(numbers, x.rank());
-  Shape with_ones = x.shape;
-  Shape result_shape;
-  for (std::size_t axis = 0; axis < x.rank(); ++axis) {
-    if (reduced[axis]) with_ones[axis] = 1;
-    if (!reduced[axis] || keeps_axes) result_shape.push_back(with_ones[axis]);
+/// What the attributes of a reduction say.
+struct Reduction {
+  Reduction(OperatorReader& op, const LazyTensor& x) : with_ones(x.shape) {
+    const bool keeps_axes = op.one_of("keepdims", {1, 0}) == 1;
+    Integers numbers = op.integers("axes", 1).value_or(Integers());
+    if (!op.flag("noop_with_empty_axes") && numbers.empty()) numbers = same_axes(x.rank());
+    reduced = chosen_axes(numbers, x.rank());
+    for (std::size_t axis = 0; axis < x.rank(); ++axis) {
+      if (reduced[axis]) with_ones[axis] = 1;
+      if (!reduced[axis] || keeps_axes) result_shape.push_back(with_ones[axis]);
+    }
   }
+
+  std::vector<bool> reduced;
+  Shape with_ones;
+  Shape result_shape;
+};
+
+LazyTensor reduce(OperatorReader& op, const LazyTensor& x, Pool::Kind kind) {
+  const auto [reduced, with_ones, result_shape] = Reduction(op, x);
+  if (std::ranges::count(reduced, true) == 0) return x;
 
   GraphBuilder& builder = op.builder();
   const Axes axes = axes_for_reducing(x, reduced);
@@ -179,6 +189,24 @@ LazyTensor reduce_mean(OperatorReader& op, const LazyTensor& x) {
   return reduce(op, x, Pool::Kind::mean);
 }
 
+LazyTensor reduce_sum(OperatorReader& op, const LazyTensor& x) {
+  const auto [reduced, with_ones, result_shape] = Reduction(op, x);
+  const Axes axes = stored_axes(x);
+  Sum total;
+  for (int64_t place = 0; place < std::ssize(axes); ++place) {
+    if (reduced[axes[place]]) total.axes.push_back(place);
+  }
+  const ValueId result = op.builder().add(total, {value_of(op.builder(), x, axes)}, op.label());
+  return reshaped(lazy_tensor(x.type, permuted(with_ones, axes), axes, result, op.label()),
+                  result_shape);
+}
+
+LazyTensor reduce_l2(OperatorReader& op, const LazyTensor& x) {
+  const LazyTensor squares = mapped(op.builder(), x, [](float v) { return v * v; }, op.label());
+  return mapped(
+      op.builder(), reduce_sum(op, squares), [](float v) { return std::sqrt(v); }, op.label());
+}
+
 }  // namespace
 
 std::vector<Row> pool_rows() {
@@ -191,6 +219,8 @@ std::vector<Row> pool_rows() {
       {"MaxPool", max_pool, image, becomes<Pool, StridedSlice>(), "1-D or 2-D; no indices"},
       {"ReduceMax", reduce_max, other, becomes<Pool>(), "constant axes"},
       {"ReduceMean", of_float<reduce_mean>, other, becomes<Pool>(), "constant axes"},
+      {"ReduceSum", of_float<reduce_sum>, other, becomes<Sum>(), "float32; constant axes"},
+      {"ReduceL2", of_float<reduce_l2>, other, becomes<Map, Sum>(), "float32; constant axes"},
       {"com.microsoft.QLinearAveragePool", qlinear<average_pool>, image,
        becomes<Pool, StridedSlice>(),
        "1-D or 2-D; count_include_pad also counts what ceil_mode adds"},

@@ -1,4 +1,4 @@
-// Nearest-neighbour resizing. Ties depend on the last bit, so coordinates are computed in float32,
+// Nearest and linear resizing. Ties depend on the last bit, so coordinates are computed in float32,
 // in ONNX Runtime's order.
 
 #include <algorithm>
@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "importer.hpp"
 #include "onnx/translations.hpp"
 
 namespace vtakit::importer::onnx {
@@ -25,6 +26,7 @@ enum class Coordinates : uint8_t {
 enum class Nearest : uint8_t { round_prefer_floor, round_prefer_ceil, floor, ceil, by_scale };
 
 struct Mode {
+  bool is_linear = false;
   Coordinates coordinates = Coordinates::asymmetric;
   Nearest nearest = Nearest::by_scale;
 };
@@ -83,20 +85,52 @@ float rounded(Nearest kind, const AxisResize& axis, float x) {
   return axis.scale < 1 ? std::ceil(x) : std::floor(x);
 }
 
+/// Where index `i` of the result lies in the input.
+float place_of(const Mode& mode, const AxisResize& axis, int64_t i) {
+  if (!axis.changes()) return static_cast<float>(i);
+  const float x = coordinate(mode.coordinates, axis, static_cast<float>(i));
+  if (mode.coordinates == Coordinates::tf_crop_and_resize &&
+      (x < 0 || x > static_cast<double>(axis.from - 1))) {
+    throw UnsupportedError("a region that reaches outside the image is not supported");
+  }
+  return x;
+}
+
 Integers sources_of(GraphBuilder& builder, const Mode& mode, const AxisResize& axis) {
   builder.charge(8 * axis.to);
   Integers sources = same_axes(axis.to);
-  if (!axis.changes()) return sources;
   const auto last = static_cast<double>(axis.from - 1);
   for (int64_t& source : sources) {
-    const float x = coordinate(mode.coordinates, axis, static_cast<float>(source));
-    if (mode.coordinates == Coordinates::tf_crop_and_resize && (x < 0 || x > last)) {
-      throw UnsupportedError("a region that reaches outside the image is not supported");
-    }
+    const float x = place_of(mode, axis, source);
     source = static_cast<int64_t>(std::fmin(std::fmax(rounded(mode.nearest, axis, x), 0), last));
   }
   return sources;
 }
+
+std::vector<Interpolate::Mixture> mixtures_of(GraphBuilder& builder, const Mode& mode,
+                                              const AxisResize& axis) {
+  builder.charge(int64_t{sizeof(Interpolate::Mixture)} * axis.to);
+  std::vector<Interpolate::Mixture> mixtures(axis.to);
+  for (int64_t i = 0; i < axis.to; ++i)
+    mixtures[i] = mixture_at(place_of(mode, axis, i), axis.from);
+  return mixtures;
+}
+
+/// Of the transpose of `image` by `order`.
+LazyTensor interpolated(OperatorReader& op, const LazyTensor& image, const Mode& mode,
+                        const std::vector<AxisResize>& axes, const Axes& order) {
+  if (image.type != DataType::float32) {
+    throw UnsupportedError("the linear mode is supported only on float32");
+  }
+  GraphBuilder& builder = op.builder();
+  const Interpolate operation{mixtures_of(builder, mode, axes[order[1]]),
+                              mixtures_of(builder, mode, axes[order[2]])};
+  const ValueId result = builder.add(operation, {value_of(builder, image, order)}, op.label());
+  const Shape shape = builder[result].shape;
+  return lazy_tensor(image.type, shape, order, result, op.label());
+}
+
+bool is_linear(OperatorReader& op) { return op.choice("mode", {"nearest", "linear"}) == 1; }
 
 std::vector<AxisResize> unchanged(const LazyTensor& x) {
   as_nchw(x);
@@ -115,6 +149,7 @@ LazyTensor resized(OperatorReader& op, const LazyTensor& x, const Mode& mode,
   const LazyTensor image = as_nchw(x);
   for (const Axes& order : {op.best_axes({&image, 1}), nchw_to_nhwc, same_axes(4)}) {
     if (axes[order[0]].changes() || axes[order[3]].changes()) continue;
+    if (mode.is_linear) return with_rank_of(x, interpolated(op, image, mode, axes, order));
     const Resize operation{sources_of(op.builder(), mode, axes[order[1]]),
                            sources_of(op.builder(), mode, axes[order[2]])};
     return with_rank_of(x, selected(op, operation, {image}, order));
@@ -148,7 +183,6 @@ void read_sizes(OperatorReader& op, const std::vector<AxisResize*>& axes) {
 }
 
 LazyTensor upsample(OperatorReader& op) {
-  op.choice("mode", {"nearest"});
   const LazyTensor& x = op.input(0);
   std::vector<AxisResize> axes = unchanged(x);
   const auto* listed = op.find<std::vector<float>>("scales");
@@ -157,18 +191,18 @@ LazyTensor upsample(OperatorReader& op) {
                                          : op.numbers(1, {DataType::float32});
   check_count("scales", scales.size(), axes.size());
   for (std::size_t i = 0; i < axes.size(); ++i) axes[i].set_scale(scales[i]);
-  return resized(op, x, {}, axes);
+  return resized(op, x, {is_linear(op)}, axes);
 }
 
 LazyTensor resize(OperatorReader& op) {
   if (op.opset() < 11) return upsample(op);
-  op.choice("mode", {"nearest"});
   op.one_of("antialias", {0});
   // These are for other modes, and for regions outside the image.
   for (const char* name : {"cubic_coeff_a", "exclude_outside", "extrapolation_value"}) {
     op.allow(name);
   }
   const Mode mode{
+      is_linear(op),
       static_cast<Coordinates>(
           op.choice("coordinate_transformation_mode",
                     {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
@@ -209,9 +243,9 @@ LazyTensor resize(OperatorReader& op) {
 std::vector<Row> resize_rows() {
   using enum AxisUse;
   return {
-      {"Resize", resize, kept, becomes<Resize>(),
-       "the nearest mode; height and width; no extrapolation"},
-      {"Upsample", upsample, kept, becomes<Resize>(), "as Resize"},
+      {"Resize", resize, kept, becomes<Resize, Interpolate>(),
+       "the nearest mode, or the linear on float32; height and width; no extrapolation"},
+      {"Upsample", upsample, kept, becomes<Resize, Interpolate>(), "as Resize"},
   };
 }
 

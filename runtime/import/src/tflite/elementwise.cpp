@@ -107,6 +107,42 @@ Translation softmax(OperatorReader& op) {
   return {Softmax{double{beta} * op.quantization(0).scale}};
 }
 
+Translation log_softmax(OperatorReader& op) {
+  if (op.is_float()) return {LogSoftmax{}};
+  if (op.result_quantization() != vtakit::Quantization{1.0F / 16, 127}) {
+    throw UnsupportedError("its output must have the scale 1/16 and the zero point 127");
+  }
+  return {LogSoftmax{op.quantization(0).scale}};
+}
+
+Translation l2_normalization(OperatorReader& op) {
+  if (op.fused_clip<L2NormOptions>() != Clip{}) {
+    throw UnsupportedError("a fused activation is not supported");
+  }
+  if (op.is_float()) return {L2Normalize{}};
+  if (op.result_quantization() != vtakit::Quantization{1.0F / 128, 0}) {
+    throw UnsupportedError("its output must have the scale 1/128 and the zero point 0");
+  }
+  return {L2Normalize{op.quantization(0)}};
+}
+
+Translation square(OperatorReader& /*op*/) { return {Arithmetic::multiply, {0, 0}}; }
+
+Translation squared_difference(OperatorReader& op) {
+  if (is_quantized(op)) {
+    return {SquaredDifference{op.quantization(0), op.quantization(1), op.result_quantization()},
+            {0, 1}};
+  }
+  Translation difference{Arithmetic::subtract, {0, 1}};
+  difference.then.push_back({Map{[](float x) { return x * x; }}});
+  return difference;
+}
+
+Translation prelu(OperatorReader& op) {
+  if (op.is_float()) return {Prelu{}, {0, 1}};
+  return {Prelu{op.quantization(0), op.quantization(1), op.result_quantization()}, {0, 1}};
+}
+
 Translation quantize(OperatorReader& op) {
   const vtakit::Quantization to = op.result_quantization();
   if (op.is_float()) return {Quantize{to, op.result().type}};
@@ -174,6 +210,32 @@ Translation tanh(OperatorReader& op) {
   return real_table(op, [](float x) { return std::tanh(x); });
 }
 
+Translation exponential(OperatorReader& op) {
+  return real_table(op, [](float x) { return std::exp(x); });
+}
+
+Translation absolute(OperatorReader& op) {
+  if (op.is_float()) return {Map{[](float x) { return std::abs(x); }}};
+  const float ratio = op.quantization(0).scale / op.result_quantization().scale;
+  return centred_table(op, [&](int64_t value) { return scale_by(ratio, std::abs(value)); });
+}
+
+Translation root(OperatorReader& /*op*/) {
+  return {Map{[](float x) { return std::sqrt(x); }}};
+}
+
+// TFLite stops with an error at a negative int8. A table cannot, and takes it as 0.
+Translation inverse_root(OperatorReader& op) {
+  if (op.is_float()) return {Map{[](float x) { return 1 / std::sqrt(x); }}};
+  constexpr int fraction_bits = 20;
+  const double ratio = 1.0 / (std::sqrt(op.quantization(0).scale) * op.result_quantization().scale);
+  return centred_table(op, [&](int64_t value) {
+    if (value <= 0) return int32_max;
+    const auto inverse = Multiplier::inverse_root(static_cast<int32_t>(value));
+    return scale_by(std::ldexp(ratio, -fraction_bits), inverse.shifted(fraction_bits).apply(1));
+  });
+}
+
 Translation neg(OperatorReader& /*op*/) { return {Map{std::negate()}}; }
 
 Translation elu(OperatorReader& op) {
@@ -224,6 +286,18 @@ std::vector<Row> elementwise_rows() {
       {ELU, elu, becomes<Lookup, Map>(), ""},
       {GELU, gelu, becomes<Lookup, Map>(), ""},
       {NEG, neg, becomes<Map>(), "float32"},
+      {ABS, absolute, becomes<Lookup, Map>(), ""},
+      {EXP, exponential, becomes<Lookup, Map>(), ""},
+      {SQRT, root, becomes<Map>(), "float32"},
+      {RSQRT, inverse_root, becomes<Lookup, Map>(), "for int8, a negative input counts as 0"},
+      {SQUARE, square, becomes<Arithmetic>(), "float32"},
+      {SQUARED_DIFFERENCE, squared_difference, becomes<SquaredDifference, Arithmetic, Map>(),
+       "the inputs broadcast"},
+      {PRELU, prelu, becomes<Prelu>(), "the inputs broadcast"},
+      {LOG_SOFTMAX, log_softmax, becomes<LogSoftmax>(),
+       "for int8, an output with the scale 1/16 and the zero point 127"},
+      {L2_NORMALIZATION, l2_normalization, becomes<L2Normalize>(),
+       "for int8, an output with the scale 1/128 and the zero point 0"},
   };
 }
 

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "importer.hpp"
+#include "tensors/axes.hpp"
 #include "tflite/operators.hpp"
 
 namespace vtakit::importer::tflite {
@@ -95,39 +96,70 @@ Translation pool(OperatorReader& op, Pool::Kind kind) {
   return pooling(op, {kind, image, window}, op.fused_clip<Pool2DOptions>());
 }
 
-/// The axes that go become the height and width of an image.
-Translation reduction(OperatorReader& op, Pool::Kind kind) {
-  const Shape input = op.shape(0);
-  std::set<int64_t> axes;
-  for (const int64_t axis : op.integers(1)) axes.insert(absolute_axis(axis, input.size()));
-  const int64_t first = *axes.begin();
-  const int64_t last = *axes.rbegin();
-  if (last - first + 1 != std::ssize(axes)) {
-    throw UnsupportedError(fmt::format("the axes {} are not neighbours", fmt::join(axes, ", ")));
+/// The axes that a reduction takes away, in order, and the shape that it leaves.
+struct Reduced {
+  explicit Reduced(OperatorReader& op) {
+    const Shape input = op.shape(0);
+    std::set<int64_t> chosen;
+    for (const int64_t axis : op.integers(1)) chosen.insert(absolute_axis(axis, input.size()));
+    axes.assign(chosen.begin(), chosen.end());
+    const auto* options = op.options<ReducerOptions>();
+    for (int64_t axis = 0; axis < std::ssize(input); ++axis) {
+      if (!chosen.contains(axis)) {
+        shape.push_back(input[axis]);
+      } else if (options != nullptr && options->keep_dims()) {
+        shape.push_back(1);
+      }
+    }
   }
+
+  Axes axes;
+  Shape shape;
+};
+
+/// A pool that has the axes from `first` to `last` as the height and width of its image.
+Pool pool_over_axes(const Shape& input, int64_t first, int64_t last) {
   const auto count = [&](int64_t begin, int64_t end) {
     return element_count({input.begin() + begin, input.begin() + end});
   };
   const ImageShape image{count(0, first), count(first, last), input[last],
                          count(last + 1, std::ssize(input))};
-  // Where the input is an image already, it stays that one.
-  const bool along_one_side = input.size() == 4 && axes.size() == 1 && (first == 1 || first == 2);
   Pool pool = Pool::global_mean(image, {}, {});
-  pool.kind = kind;
-  if (along_one_side) {
+  // Where the input is an image already, it stays that one.
+  if (input.size() == 4 && first == last && (first == 1 || first == 2)) {
     pool.input = as_image(input);
     pool.window.size = first == 1 ? Extent{input[1], 1} : Extent{1, input[2]};
   }
+  return pool;
+}
 
-  const auto* options = op.options<ReducerOptions>();
-  Shape shape = input;
-  shape.erase(shape.begin() + first, shape.begin() + last + 1);
-  if (options != nullptr && options->keep_dims()) {
-    shape.insert(shape.begin() + first, axes.size(), 1);
+/// Axes that lie apart are first brought together, behind the first of them.
+Translation reduction(OperatorReader& op, Pool::Kind kind) {
+  const Reduced reduced(op);
+  const Axes& axes = reduced.axes;
+  Axes order = same_axes(op.shape(0).size());
+  for (const int64_t axis : axes) std::erase(order, axis);
+  order.insert(order.begin() + axes.front(), axes.begin(), axes.end());
+
+  Pool pool = pool_over_axes(permuted(op.shape(0), order), axes.front(),
+                             axes.front() + std::ssize(axes) - 1);
+  pool.kind = kind;
+  Translation pooled = pooling(op, pool, {});
+  pooled.shape = reduced.shape;
+  if (std::ranges::is_sorted(order)) return pooled;
+  Translation together{Transpose{order}};
+  together.then.push_back({pooled.operation, pooled.shape});
+  return together;
+}
+
+Translation reduce_sum(OperatorReader& op) {
+  const Reduced reduced(op);
+  Sum sum{reduced.axes};
+  if (!op.is_float()) {
+    sum.from = op.quantization(0);
+    sum.to = op.result_quantization();
   }
-  Translation reduced = pooling(op, pool, {});
-  reduced.shape = shape;
-  return reduced;
+  return {.operation = sum, .shape = reduced.shape};
 }
 
 Translation conv_2d(OperatorReader& op) {
@@ -231,9 +263,9 @@ std::vector<Row> layer_rows() {
       {BATCH_MATMUL, batch_matmul, becomes<MatMul>(), "one scale for each input"},
       {MAX_POOL_2D, max_pool_2d, becomes<Pool, Clip>(), ""},
       {AVERAGE_POOL_2D, average_pool_2d, becomes<Pool, Clip>(), ""},
-      {MEAN, mean, becomes<Pool>(), "constant axes that are neighbours"},
-      {REDUCE_MAX, reduce_max, becomes<Pool>(),
-       "constant axes that are neighbours; one scale in and out"},
+      {MEAN, mean, becomes<Transpose, Pool>(), "constant axes"},
+      {REDUCE_MAX, reduce_max, becomes<Transpose, Pool>(), "constant axes; one scale in and out"},
+      {SUM, reduce_sum, becomes<Sum>(), "constant axes"},
   };
 }
 

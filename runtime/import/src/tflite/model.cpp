@@ -77,6 +77,16 @@ std::vector<const tflite::Operator*> operators_of(const tflite::Model& model,
   return {subgraph.operators()->begin(), subgraph.operators()->end()};
 }
 
+int64_t output_count(const tflite::Row& row, const tflite::Operator& op) {
+  const int64_t count = flatbuffers::VectorLength(op.outputs());
+  if (count == 0 || (count > 1 && !row.has_many_outputs)) {
+    throw InputError(fmt::format("{} must have one output{}",
+                                 tflite::EnumNameBuiltinOperator(row.code),
+                                 row.has_many_outputs ? " or more" : ""));
+  }
+  return count;
+}
+
 /// The ports stay in the subgraph's order, as the interpreter's own are.
 void name_ports(const tflite::Signature& signature, tflite::TensorReader& tensors, Graph& graph) {
   for (const auto* ports : {signature.inputs(), signature.outputs()}) {
@@ -117,8 +127,11 @@ ModelReader read_tflite(std::span<const uint8_t> file, const ImportOptions& opti
     for (std::size_t i = 0; i < inputs.size(); ++i) tensors.add_input(inputs[i], shapes[i]);
     for (const tflite::Operator* op : operators) {
       const tflite::Row& row = *tflite::find_row(builtin_of(code_of(model, *op)));
-      tflite::OperatorReader(row.code, *op, tensors, graph, options.arithmetic)
-          .add_to_graph(row.translate, evaluate);
+      const int64_t outputs = output_count(row, *op);
+      for (int64_t output = 0; output < outputs; ++output) {
+        tflite::OperatorReader(row.code, *op, output, tensors, graph, options.arithmetic)
+            .add_to_graph(row.translate, evaluate);
+      }
     }
     for (const int32_t index : tflite::to_vector(subgraph.outputs())) {
       graph.add_output(tensors.value(index));

@@ -1,7 +1,6 @@
 // TFLite's operators that only move elements.
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <set>
 
@@ -14,36 +13,11 @@
 namespace vtakit::importer::tflite {
 namespace {
 
-std::vector<int64_t> integers_of(OperatorReader& op, std::size_t position, std::size_t count) {
-  std::vector<int64_t> list = op.integers(position);
-  if (list.size() != count) {
-    throw InputError(
-        fmt::format("its input {} has {} numbers, but must have {}", position, list.size(), count));
-  }
-  return list;
-}
-
 Translation join_all(OperatorReader& op, Concatenate how) {
   Translation joined{how, std::vector<std::size_t>(op.operands())};
   std::iota(joined.operands.begin(), joined.operands.end(), 0);
   for (const std::size_t position : joined.operands) op.check_scale_is_kept(position);
   return joined;
-}
-
-std::vector<int64_t> nearest_sources(int64_t from, int64_t to,
-                                     const ResizeNearestNeighborOptions* options) {
-  check_limit("the new size", to, 1, max_resized_length);
-  const bool align_corners = options != nullptr && options->align_corners();
-  const float centre = options != nullptr && options->half_pixel_centers() ? 0.5F : 0;
-  const int64_t ends = align_corners && to > 1 ? 1 : 0;
-  const float scale = static_cast<float>(from - ends) / static_cast<float>(to - ends);
-  std::vector<int64_t> sources(to);
-  for (int64_t i = 0; i < to; ++i) {
-    const float place = (static_cast<float>(i) + centre) * scale;
-    sources[i] =
-        std::min(static_cast<int64_t>(align_corners ? std::round(place) : place), from - 1);
-  }
-  return sources;
 }
 
 /// The blocks of SPACE_TO_BATCH_ND and its inverse, and their pads or crops. One spatial axis is
@@ -54,8 +28,8 @@ struct Blocks {
       throw UnsupportedError(
           fmt::format("its input is {}, but must have 3 or 4 axes", to_string(input)));
     }
-    std::vector<int64_t> sizes = integers_of(op, 1, input.size() - 2);
-    std::vector<int64_t> amounts = integers_of(op, 2, 2 * sizes.size());
+    std::vector<int64_t> sizes = op.integers(1, input.size() - 2);
+    std::vector<int64_t> amounts = op.integers(2, 2 * sizes.size());
     element_count(sizes);
     sizes.resize(2, 1);
     amounts.resize(4);
@@ -106,7 +80,7 @@ Translation squeeze(OperatorReader& op) {
 
 Translation expand_dims(OperatorReader& op) {
   Shape sizes = op.shape(0);
-  sizes.insert(sizes.begin() + absolute_axis(integers_of(op, 1, 1)[0], sizes.size() + 1), 1);
+  sizes.insert(sizes.begin() + absolute_axis(op.integers(1, 1)[0], sizes.size() + 1), 1);
   return {Reshape{sizes}};
 }
 
@@ -132,7 +106,7 @@ Translation pack(OperatorReader& op) {
 
 Translation pad(OperatorReader& op) {
   const std::size_t rank = op.shape(0).size();
-  const std::vector<int64_t> amounts = integers_of(op, 1, 2 * rank);
+  const std::vector<int64_t> amounts = op.integers(1, 2 * rank);
   Pad padding{.value = op.operands() > 2 ? op.scalar(2) : real_zero(op)};
   for (std::size_t axis = 0; axis < rank; ++axis) {
     padding.before.push_back(amounts[2 * axis]);
@@ -143,8 +117,8 @@ Translation pad(OperatorReader& op) {
 
 Translation slice(OperatorReader& op) {
   const Shape input = op.shape(0);
-  const std::vector<int64_t> first = integers_of(op, 1, input.size());
-  const std::vector<int64_t> count = integers_of(op, 2, input.size());
+  const std::vector<int64_t> first = op.integers(1, input.size());
+  const std::vector<int64_t> count = op.integers(2, input.size());
   StridedSlice part;
   for (std::size_t axis = 0; axis < input.size(); ++axis) {
     part.ranges.push_back(
@@ -161,8 +135,8 @@ Translation strided_slice(OperatorReader& op) {
   const Shape input = op.shape(0);
   const std::vector<int64_t> begins = op.integers(1);
   if (begins.size() > input.size()) throw InputError("it slices more axes than its input has");
-  const std::vector<int64_t> ends = integers_of(op, 2, begins.size());
-  const std::vector<int64_t> steps = integers_of(op, 3, begins.size());
+  const std::vector<int64_t> ends = op.integers(2, begins.size());
+  const std::vector<int64_t> steps = op.integers(3, begins.size());
 
   StridedSlice part;
   Shape kept;
@@ -188,12 +162,89 @@ Translation strided_slice(OperatorReader& op) {
 
 Translation tile(OperatorReader& op) { return {Repeat{op.integers(1)}}; }
 
-Translation resize_nearest_neighbor(OperatorReader& op) {
-  const ImageShape image = op.image(0);
-  const std::vector<int64_t> size = integers_of(op, 1, 2);
-  const auto* options = op.options<ResizeNearestNeighborOptions>();
-  return {Resize{nearest_sources(image.height, size[0], options),
-                 nearest_sources(image.width, size[1], options)}};
+Translation fill(OperatorReader& op) {
+  const Shape shape = op.integers(0);
+  op.check_scale_is_kept(1);
+  Translation filled{Reshape{Shape(shape.size(), 1)}, {1}};
+  filled.then.push_back({Repeat{shape}});
+  return filled;
+}
+
+/// `range` of one axis of an operand, and all of the others.
+Translation part_of(OperatorReader& op, std::size_t position, int64_t axis,
+                    StridedSlice::Range range) {
+  StridedSlice part;
+  for (const int64_t size : op.shape(position)) part.ranges.push_back({0, size});
+  part.ranges[axis] = range;
+  return {part, {position}};
+}
+
+Translation split(OperatorReader& op) {
+  const int64_t axis = absolute_axis(op.integers(0, 1)[0], op.shape(1).size());
+  const int64_t length = op.shape(1)[axis];
+  if (length % op.outputs() != 0) {
+    throw InputError(fmt::format("{} cannot be cut into {} equal parts", length, op.outputs()));
+  }
+  const int64_t size = length / op.outputs();
+  return part_of(op, 1, axis, {op.output() * size, size});
+}
+
+Translation split_v(OperatorReader& op) {
+  const int64_t axis = absolute_axis(op.integers(2, 1)[0], op.shape(0).size());
+  const int64_t length = op.shape(0)[axis];
+  std::vector<int64_t> sizes = op.integers(1, op.outputs());
+  const auto sum_before = [&](int64_t end) {
+    return std::accumulate(sizes.begin(), sizes.begin() + end, int64_t{0});
+  };
+  if (const auto rest = std::ranges::find(sizes, -1); rest != sizes.end()) {
+    *rest += length - sum_before(op.outputs());
+  }
+  if (sum_before(op.outputs()) != length || std::ranges::min(sizes) < 0) {
+    throw InputError(fmt::format("its sizes do not cut {} into {} parts", length, op.outputs()));
+  }
+  return part_of(op, 0, axis, {sum_before(op.output()), sizes[op.output()]});
+}
+
+Translation unpack(OperatorReader& op) {
+  Shape shape = op.shape(0);
+  const auto* options = op.options<UnpackOptions>();
+  const int64_t axis = absolute_axis(options != nullptr ? options->axis() : 0, shape.size());
+  check_range("the number of outputs", op.outputs(), shape[axis], shape[axis]);
+  shape.erase(shape.begin() + axis);
+  Translation part = part_of(op, 0, axis, {op.output(), 1});
+  part.shape = shape;
+  return part;
+}
+
+template <class Options>
+int64_t block_size_of(OperatorReader& op) {
+  const int64_t size = op.required<Options>().block_size();
+  check_range("the block size", size, 1, max_resized_length);
+  return size;
+}
+
+/// An image whose axes are cut into `six`, of which the middle two change places.
+Translation with_blocks_swapped(const Shape& six, const Shape& result) {
+  Translation swapped{Reshape{six}};
+  swapped.then.push_back({Transpose{{0, 1, 3, 2, 4, 5}}, result});
+  return swapped;
+}
+
+Translation depth_to_space(OperatorReader& op) {
+  const auto [batch, height, width, channels] = op.image(0);
+  const int64_t block = block_size_of<DepthToSpaceOptions>(op);
+  const int64_t depth = ceil_div(channels, block * block);
+  return with_blocks_swapped({batch, height, width, block, block, depth},
+                             {batch, height * block, width * block, depth});
+}
+
+Translation space_to_depth(OperatorReader& op) {
+  const auto [batch, height, width, channels] = op.image(0);
+  const int64_t block = block_size_of<SpaceToDepthOptions>(op);
+  const int64_t rows = ceil_div(height, block);
+  const int64_t columns = ceil_div(width, block);
+  return with_blocks_swapped({batch, rows, block, columns, block, channels},
+                             {batch, rows, columns, block * block * channels});
 }
 
 // The converter puts these two around a dilated convolution whose batch is not fixed.
@@ -248,8 +299,13 @@ std::vector<Row> movement_rows() {
       {STRIDED_SLICE, strided_slice, becomes<StridedSlice>(),
        "constant bounds; no ellipsis_mask, new_axis_mask or offset"},
       {TILE, tile, becomes<Repeat>(), "constant multiples"},
-      {RESIZE_NEAREST_NEIGHBOR, resize_nearest_neighbor, becomes<Resize>(),
-       "a size that follows from constants and shapes"},
+      {FILL, fill, becomes<Reshape, Repeat>(), "a shape that follows from constants and shapes"},
+      {SPLIT, split, becomes<StridedSlice>(), "a constant axis", /*has_many_outputs=*/true},
+      {SPLIT_V, split_v, becomes<StridedSlice>(), "a constant axis and sizes",
+       /*has_many_outputs=*/true},
+      {UNPACK, unpack, becomes<StridedSlice>(), "", /*has_many_outputs=*/true},
+      {DEPTH_TO_SPACE, depth_to_space, becomes<Reshape, Transpose>(), ""},
+      {SPACE_TO_DEPTH, space_to_depth, becomes<Reshape, Transpose>(), ""},
       {SPACE_TO_BATCH_ND, space_to_batch_nd, becomes<Pad, Transpose>(),
        "one or two spatial axes; constant blocks and pads"},
       {BATCH_TO_SPACE_ND, batch_to_space_nd, becomes<Reshape, Transpose, StridedSlice>(),

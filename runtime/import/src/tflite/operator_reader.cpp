@@ -14,32 +14,36 @@ namespace {
 constexpr int64_t max_integers = 64;
 constexpr int64_t max_operands = 4096;
 
-int32_t only_output(const std::string& name, const Operator& op) {
-  if (flatbuffers::VectorLength(op.outputs()) != 1) {
-    throw InputError(name + " must have one output");
-  }
-  return to_vector(op.outputs())[0];
-}
-
 /// Arithmetic on shapes is done at once, since later layers need its results to be planned.
 std::optional<AnyTensor> fold(const Graph& graph, const Translation& translation,
                               const std::vector<ValueId>& inputs, Evaluator evaluate) {
-  std::vector<const AnyTensor*> tensors;
+  std::vector<const Value*> values;
   for (const ValueId input : inputs) {
     if (!graph[input].constant || graph[input].type != ElementType::int32) return std::nullopt;
-    tensors.push_back(&*graph[input].constant);
+    values.push_back(&graph[input]);
   }
-  const Shape shape = infer_result(translation.operation, graph, inputs).shape;
-  if (element_count(shape) > max_integers) return std::nullopt;
-  AnyTensor result = evaluate(translation.operation, tensors);
-  shape_of(result) = translation.shape.value_or(shape);
-  return result;
+  std::vector<OperatorReader::Step> steps{{translation.operation, translation.shape}};
+  steps.insert(steps.end(), translation.then.begin(), translation.then.end());
+  Value result{.type = ElementType::int32};
+  for (const auto& [operation, new_shape] : steps) {
+    const Shape shape = infer_result(operation, values).shape;
+    if (element_count(shape) > max_integers) return std::nullopt;
+    std::vector<const AnyTensor*> tensors(values.size());
+    std::ranges::transform(values, tensors.begin(),
+                           [](const Value* each) { return &*each->constant; });
+    result.constant = evaluate(operation, tensors);
+    result.shape = new_shape.value_or(shape);
+    check_same_size(shape, result.shape);
+    shape_of(*result.constant) = result.shape;
+    values = {&result};
+  }
+  return result.constant;
 }
 
 }  // namespace
 
-OperatorReader::OperatorReader(BuiltinOperator code, const Operator& op, TensorReader& tensors,
-                               Graph& graph, TfliteArithmetic arithmetic)
+OperatorReader::OperatorReader(BuiltinOperator code, const Operator& op, int64_t output,
+                               TensorReader& tensors, Graph& graph, TfliteArithmetic arithmetic)
     : code_(code),
       arithmetic_(arithmetic),
       name_(EnumNameBuiltinOperator(code)),
@@ -47,7 +51,8 @@ OperatorReader::OperatorReader(BuiltinOperator code, const Operator& op, TensorR
       tensors_(tensors),
       graph_(graph),
       operands_(to_vector(op.inputs())),
-      result_index_(only_output(name_, op)),
+      output_(output),
+      result_index_(op.outputs()->Get(static_cast<flatbuffers::uoffset_t>(output))),
       result_(tensors.declared(result_index_)) {}
 
 int32_t OperatorReader::index(std::size_t position) const {
@@ -88,6 +93,15 @@ std::vector<int64_t> OperatorReader::integers(std::size_t position) {
     throw InputError(fmt::format("its input {} must be a short list of integers", position));
   }
   return {list->values.begin(), list->values.end()};
+}
+
+std::vector<int64_t> OperatorReader::integers(std::size_t position, std::size_t count) {
+  std::vector<int64_t> list = integers(position);
+  if (list.size() != count) {
+    throw InputError(
+        fmt::format("its input {} has {} numbers, but must have {}", position, list.size(), count));
+  }
+  return list;
 }
 
 double OperatorReader::scalar(std::size_t position) {
@@ -156,7 +170,8 @@ void OperatorReader::add_to_graph(Translate translate, Evaluator evaluate) {
     if (found.constant) return found;
     // The translation has chosen the operands, not the file.
     blaming_vtakit([&] { check_input_count(found.operation, inputs.size()); });
-    if (found.then.empty()) found.constant = fold(graph_, found, inputs, evaluate);
+    found.constant = fold(graph_, found, inputs, evaluate);
+    if (found.constant) found.then.clear();
     return found;
   });
   ValueId output = translation.constant

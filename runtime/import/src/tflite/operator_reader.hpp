@@ -4,11 +4,12 @@
 
 namespace vtakit::importer::tflite {
 
-/// One operator of the file. Operands go by their position among its inputs.
+/// One operator of the file, as it gives one of its outputs. Operands go by their position among
+/// its inputs.
 class OperatorReader {
  public:
-  OperatorReader(BuiltinOperator code, const Operator& op, TensorReader& tensors, Graph& graph,
-                 TfliteArithmetic arithmetic);
+  OperatorReader(BuiltinOperator code, const Operator& op, int64_t output, TensorReader& tensors,
+                 Graph& graph, TfliteArithmetic arithmetic);
 
   /// For the operators in which the two arithmetics differ.
   Rounding rounding() const {
@@ -24,6 +25,8 @@ class OperatorReader {
   vtakit::Quantization quantization(std::size_t position, bool any_bytes = false);
   /// Of a constant, such as a shape or a list of axes.
   std::vector<int64_t> integers(std::size_t position);
+  /// The same for a list that must have `count` numbers.
+  std::vector<int64_t> integers(std::size_t position, std::size_t count);
   /// Of a constant with one element.
   double scalar(std::size_t position);
   Weights weights(std::size_t position, std::size_t rank, int filter_axis) const;
@@ -35,6 +38,9 @@ class OperatorReader {
   /// Throws InputError unless the operand is one.
   const AnyTensor& constant(std::size_t position);
 
+  /// Which of its outputs is the result, and how many there are.
+  int64_t output() const { return output_; }
+  int64_t outputs() const { return flatbuffers::VectorLength(op_.outputs()); }
   /// As the file declares it.
   const Value& result() const { return result_; }
   vtakit::Quantization result_quantization() const;
@@ -98,6 +104,7 @@ class OperatorReader {
   TensorReader& tensors_;
   Graph& graph_;
   std::vector<int32_t> operands_;
+  int64_t output_;
   int32_t result_index_;
   Value result_;
 };

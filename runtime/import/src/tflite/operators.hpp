@@ -10,6 +10,8 @@ struct Row {
   OperatorReader::Translate translate;
   OperatorNames becomes;
   std::string_view limits;
+  /// Then it is translated once for each.
+  bool has_many_outputs = false;
 };
 
 /// Null for an operator that is not supported.
@@ -19,6 +21,7 @@ const Row* find_row(BuiltinOperator code);
 std::vector<Row> layer_rows();
 std::vector<Row> elementwise_rows();
 std::vector<Row> movement_rows();
+std::vector<Row> resampling_rows();
 std::vector<Row> shape_rows();
 
 }  // namespace vtakit::importer::tflite

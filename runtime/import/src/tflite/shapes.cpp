@@ -1,6 +1,5 @@
 // TFLite's operators that vtakit takes only on shapes, and works out at once.
 
-#include "check_limit.hpp"
 #include "importer.hpp"
 #include "tflite/operators.hpp"
 
@@ -21,20 +20,6 @@ std::vector<int64_t> sizes_in(OperatorReader& op) {
 
 Translation shape(OperatorReader& op) { return known({std::ssize(op.shape(0))}, op.shape(0)); }
 
-Translation gather(OperatorReader& op) {
-  const std::vector<int64_t> sizes = sizes_in(op);
-  if (const auto* options = op.options<GatherOptions>()) {
-    absolute_axis(options->axis(), 1);
-    check_limit("batch_dims", options->batch_dims(), 0, 0);
-  }
-  std::vector<int64_t> picked = op.integers(1);
-  for (int64_t& index : picked) {
-    check_range("an index", index, 0, std::ssize(sizes) - 1);
-    index = sizes[index];
-  }
-  return known(op.shape(1), picked);
-}
-
 Translation reduce_prod(OperatorReader& op) {
   const int64_t product = element_count(sizes_in(op));
   for (const int64_t axis : op.integers(1)) absolute_axis(axis, 1);
@@ -48,7 +33,6 @@ std::vector<Row> shape_rows() {
   using enum BuiltinOperator;
   return {
       {SHAPE, shape, becomes<>(), "slices, sums and products of shapes become nothing too"},
-      {GATHER, gather, becomes<>(), "of a shape"},
       {REDUCE_PROD, reduce_prod, becomes<>(), "of a shape"},
   };
 }

@@ -183,6 +183,8 @@ void TensorReader::define(int32_t index, ValueId id) {
     }
     // Converters free an input's axes, and leave the sizes of what follows as they were.
     if (is_resized_) return;
+    // Tools that rewrite a model leave stale signatures beside right shapes.
+    if (to_shape(tensor.shape()) == value.shape) return;
     const Shape signature = to_shape(tensor.signature());
     const Shape shape = signature.empty() ? to_shape(tensor.shape()) : signature;
     if (!shape.empty()) check_declared(shape, value.shape);

@@ -224,6 +224,94 @@ inline constexpr Traits traits<Softmax>{"SOFTMAX", 1, Runs::on_host,
                                         "the softmax along the last axis"};
 Inferred infer(const Softmax& softmax, const Operands& inputs);
 
+/// Over the last axis: of float32, or of int8 as TFLite does it, to the scale 1/16 and the zero
+/// point 127.
+struct LogSoftmax {
+  /// Of an int8 input.
+  double scale = 1;
+};
+template <>
+inline constexpr Traits traits<LogSoftmax>{"LOG_SOFTMAX", 1, Runs::on_host,
+                                           "the logarithm of the softmax along the last axis"};
+inline Inferred infer(const LogSoftmax& log_softmax, const Operands& inputs) {
+  return infer(Softmax{log_softmax.scale}, inputs);
+}
+
+/// Over the last axis: of float32, where a length counts as at least 1e-6, or of int8 as TFLite
+/// does it, to the scale 1/128 and the zero point 0.
+struct L2Normalize {
+  Quantization from;
+};
+template <>
+inline constexpr Traits traits<L2Normalize>{"L2_NORMALIZE", 1, Runs::on_host,
+                                            "each row of the last axis over its length"};
+Inferred infer(const L2Normalize& normalize, const Operands& inputs);
+
+/// (x - mean) / sqrt(variance + epsilon), over the last axis of float32: a layer normalisation
+/// before its gains and offsets.
+struct Standardize {
+  float epsilon = 0;
+};
+template <>
+inline constexpr Traits traits<Standardize>{
+    "STANDARDIZE", 1, Runs::on_host,
+    "each row of the last axis with the mean 0 and the variance 1"};
+inline Inferred infer(const Standardize& /*standardize*/, const Operands& inputs) {
+  const Shape& shape = inputs[0].shape;
+  return inputs.along({std::ssize(shape) - 1}, shape, inputs.type_among({ElementType::float32}));
+}
+
+/// Of float32, or of int8 as TFLite does it. The axes stay, with the size 1.
+struct Sum {
+  Axes axes;
+  Quantization from;
+  Quantization to;
+};
+template <>
+inline constexpr Traits traits<Sum>{"SUM", 1, Runs::on_host, "the sum along some axes"};
+Inferred infer(const Sum& sum, const Operands& inputs);
+
+/// Bilinear resizing of NHWC data, of float32 or int8. Stored integers are mixed exactly, and then
+/// rounded with ties away from zero.
+struct Interpolate {
+  /// A row or a column of the result, as a mixture of two of the input's.
+  struct Mixture {
+    int64_t first = 0;
+    int64_t second = 0;
+    /// Of the second, from 0 to 1. TFLite's are multiples of 1/1024 for int8.
+    float share = 0;
+  };
+  std::vector<Mixture> rows;
+  std::vector<Mixture> columns;
+};
+template <>
+inline constexpr Traits traits<Interpolate>{"INTERPOLATE", 1, Runs::on_host,
+                                            "an image from the four pixels around each place"};
+Inferred infer(const Interpolate& interpolate, const Operands& inputs);
+
+/// The first input, times the second where it is negative. They broadcast, and are both float32, or
+/// both int8 with TFLite's arithmetic.
+struct Prelu {
+  Quantization from;
+  Quantization slopes;
+  Quantization to;
+};
+template <>
+inline constexpr Traits traits<Prelu>{"PRELU", 2, Runs::on_host,
+                                      "a tensor whose negative elements are multiplied by slopes"};
+Inferred infer(const Prelu& prelu, const Operands& inputs);
+
+/// Of two int8 inputs, which broadcast, with TFLite's arithmetic.
+struct SquaredDifference {
+  Quantization a;
+  Quantization b;
+  Quantization square;
+};
+template <>
+inline constexpr Traits traits<SquaredDifference>{"SQUARED_DIFFERENCE", 2, Runs::on_host,
+                                                  "the square of a difference of int8, rescaled"};
+Inferred infer(const SquaredDifference& difference, const Operands& inputs);
+
 /// From float32 to int8 or uint8.
 struct Quantize {
   Quantization to;
@@ -318,7 +406,8 @@ Inferred infer(const Rescale& rescale, const Operands& inputs);
 using Operator =
     std::variant<QuantizedConvolution, Pool, Add, Reshape, Concatenate, Pad, Transpose,
                  StridedSlice, Repeat, Resize, Lookup, Multiply, Softmax, Quantize, Dequantize,
-                 DynamicQuantize, Arithmetic, Map, FloatConvolution, Clip, Rescale, MatMul>;
+                 DynamicQuantize, Arithmetic, Map, FloatConvolution, Clip, Rescale, MatMul,
+                 LogSoftmax, L2Normalize, Standardize, Sum, Interpolate, Prelu, SquaredDifference>;
 
 const Traits& traits_of(const Operator& operation);
 

@@ -1,0 +1,46 @@
+// Models as converters and exporters write them, against the frameworks' own results.
+
+#include <algorithm>
+#include <string>
+
+#include "support/graphs.hpp"
+#include "support/manual_rows.hpp"
+#include "support/onnx_model.hpp"
+
+namespace vtakit::test {
+namespace {
+
+class ExportedModels : public WithData, public testing::WithParamInterface<const char*> {};
+
+TEST_P(ExportedModels, AreWithinTheirTolerance) {
+  const fs::path folder = data_dir() / GetParam();
+  const fs::path file =
+      folder / (fs::exists(folder / "model.onnx") ? "model.onnx" : "model.tflite");
+  CompiledNetwork network(parse_as_the_manual_says(file_bytes(file)));
+  const auto outputs = network.run(*make_backend("fast"), {file_tensor(folder / "input.npy")});
+  const double tolerance = file_json(folder / "case.json")["tolerance"];
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const std::string number = outputs.size() > 1 ? std::to_string(i) : "";
+    const AnyTensor expected = file_tensor(folder / ("expected" + number + ".npy"));
+    EXPECT_EQ(shape_of(outputs[i]), shape_of(expected));
+    EXPECT_THAT(numbers_in(outputs[i]),
+                testing::Pointwise(testing::DoubleNear(tolerance), numbers_in(expected)));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    , ExportedModels,
+    testing::Values("modern/segmenter", "modern/transformer", "public/float_bilinear",
+                    "public/float_l2_norm", "public/float_prelu", "public/log_softmax",
+                    "public/onnx_exp", "public/shufflenet", "public/stale_signature",
+                    "public/unrolled_lstm", "pytorch/convnext", "pytorch/l2norm",
+                    "pytorch/pixelshuffle", "pytorch/prelu", "pytorch/reflect_pad",
+                    "pytorch/segmenter", "pytorch/vit", "reported/mean_apart"),
+    [](const testing::TestParamInfo<const char*>& each) {
+      std::string name = each.param;
+      std::ranges::replace(name, '/', '_');
+      return name;
+    });
+
+}  // namespace
+}  // namespace vtakit::test
