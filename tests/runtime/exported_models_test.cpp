@@ -16,12 +16,17 @@ TEST_P(ExportedModels, AreWithinTheirTolerance) {
   const fs::path folder = data_dir() / GetParam();
   const fs::path file =
       folder / (fs::exists(folder / "model.onnx") ? "model.onnx" : "model.tflite");
-  CompiledNetwork network(parse_as_the_manual_says(file_bytes(file)));
-  const auto outputs = network.run(*make_backend("fast"), {file_tensor(folder / "input.npy")});
+  const Graph graph = parse_as_the_manual_says(file_bytes(file));
+  const auto outputs_on = [&](const Config& config) {
+    return CompiledNetwork(graph, config).run(*make_backend("fast", config), inputs_in(folder));
+  };
+  const auto outputs = outputs_on({});
+  const auto on_vtax = outputs_on(Config().with({"ISA=vtax"}));
   const double tolerance = file_json(folder / "case.json")["tolerance"];
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const std::string number = outputs.size() > 1 ? std::to_string(i) : "";
     const AnyTensor expected = file_tensor(folder / ("expected" + number + ".npy"));
+    EXPECT_TRUE(same(on_vtax[i], outputs[i]));
     EXPECT_EQ(shape_of(outputs[i]), shape_of(expected));
     EXPECT_THAT(numbers_in(outputs[i]),
                 testing::Pointwise(testing::DoubleNear(tolerance), numbers_in(expected)));
