@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string>
 
+#include <nlohmann/json.hpp>
+
 #include "support/graphs.hpp"
 #include "support/manual_rows.hpp"
 #include "support/onnx_model.hpp"
