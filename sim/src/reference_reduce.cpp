@@ -49,7 +49,7 @@ class Row {
       std::vector<int64_t> window(block_);
       for (int64_t t = 0; t < steps; ++t) {
         const Uop& uop = buffers_.uop[reduce_.uop_begin + t % count];
-        std::shift_right(window.begin(), window.end(), 1);
+        std::ranges::rotate(window, window.end() - 1);
         window[0] = is_blank(uop) || t >= steps - reduce_.trail ? 0 : input(t / count, uop, n);
         if (t >= reduce_.lead && (t - reduce_.lead) % count == 0) {
           give((t - reduce_.lead) / count, n, term_of(window, n));

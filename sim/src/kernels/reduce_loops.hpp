@@ -13,6 +13,7 @@ class ReduceLoops {
   using Vector = typename Isa::Vector;
 
  public:
+  // NOLINTNEXTLINE(readability-non-const-parameter): it is written through the cast.
   static void pack_scales(const ChannelScale* channels, int64_t count, uint8_t* packed) {
     for (int64_t i = 0; i < count / Isa::width; ++i) {
       reinterpret_cast<Scales*>(packed)[i].set(channels + i * Isa::width);
