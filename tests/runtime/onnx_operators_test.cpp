@@ -1,5 +1,7 @@
 // The operators without weights. The expected values are worked out by hand.
 
+#include <numbers>
+
 #include "support/onnx_model.hpp"
 
 namespace vtakit::test {
@@ -315,7 +317,7 @@ TEST_F(OnnxOperators, PowersSumsAndNormalisations) {
         << y;
   };
   const Shape all{1, 2, 2};
-  expect(node("Exp", {x}), all, {20.0855, 0.0183, 2.7183, 1});
+  expect(node("Exp", {x}), all, {20.0855, 0.0183, std::numbers::e, 1});
   expect(node("Sqrt", {node("Pow", {x, scalar(f32, 2)})}), all, {3, 4, 1, 0});
   expect(node("Pow", {x, scalar(s64, 3)}), all, {27, -64, 1, 0});
   expect(node("Pow", {x, constant(f32, {1, 1, 1, 1}, {4})}), {1, 1, 2, 2}, {81, 256, 1, 0});

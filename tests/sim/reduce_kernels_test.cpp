@@ -109,7 +109,7 @@ TEST_P(ReduceKernels, MatchTheReferenceOnLoopsLikeALayers) {
   for (int round = 0; round < 100; ++round) {
     // A window's weights end where its kernel does, which may differ from lane to lane.
     std::vector<int8_t> weights = random.tensor({27 * block * block}).values;
-    const int64_t taps = random.pick<int64_t>({0, 1, 9, block, block});
+    const auto taps = random.pick<int64_t>({0, 1, 9, block, block});
     for (auto row = weights.begin(); row != weights.end(); row += block) {
       std::fill(row + std::min(taps + random.one_in(40), block), row + block, 0);
     }

@@ -194,7 +194,7 @@ TEST(Profile, GivesNoLayerMoreStepsThanCyclesThoughReducesOverlap) {
         one_entry(random.pick({Reduce::Kind::matrix, Reduce::Kind::window, Reduce::Kind::product}));
     reduce.columns = random.pick({1, 2, 3, 40});
     reduce.dst_factors.inner = 1;
-    reduce.dst = i % 8 * 40;
+    reduce.dst = int64_t{i} % 8 * 40;
     stream.push_back({reduce});
   }
   stream.push_back({Finish{}});
