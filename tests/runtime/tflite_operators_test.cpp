@@ -463,7 +463,7 @@ TEST(TfliteFloat, RefusesQuantisedWeightsOnFloatActivations) {
   EXPECT_THAT(refusal([&] {
                 model.run("FULLY_CONNECTED", {0, model.constant<int8_t>({1, 1}, {1})}, in_float());
               }),
-              HasSubstr("all float32 or all int8"));
+              HasSubstr("dynamic-range"));
 }
 
 TEST(TfliteOperators, ExtremesGiveTheSecondOperandBesideANan) {

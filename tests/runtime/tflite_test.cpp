@@ -142,13 +142,42 @@ TEST_F(Tflite, NamesEveryUnsupportedOperatorAtOnce) {
   for (const int code : {1, 2, 3, 1}) {
     model_["subgraphs"][0]["operators"].push_back({{"opcode_index", code}});
   }
-  EXPECT_EQ(refusal([&] { run(); }),
-            R"(operators that are not supported: CUSTOM "Mine\x1b", LSTM, SIGN, operator 999)");
+  EXPECT_EQ(
+      refusal([&] { run(); }),
+      R"(operators that are not supported: CUSTOM "Mine\x1b", LSTM, SIGN (2 times), operator 999)");
+}
+
+TEST_F(Tflite, ListsEachKindOfObstacleOnce) {
+  json& subgraph = model_["subgraphs"][0];
+  model_["operator_codes"].push_back({{"code", "LSTM"}});
+  const auto append = [&](const json& pattern, const json& changes, const char* type) {
+    const int last = subgraph["outputs"][0];
+    const auto next = subgraph["tensors"].size();
+    json result = tensor(0);
+    result.update({{"name", "t" + std::to_string(next)}, {"type", type}});
+    subgraph["tensors"].push_back(result);
+    json added = pattern;
+    added["inputs"][0] = last;
+    added["outputs"][0] = next;
+    added.update(changes, /*merge_objects=*/true);
+    subgraph["operators"].push_back(added);
+    subgraph["outputs"][0] = next;
+  };
+  const json convolution = op();
+  const json with_tanh{{"options", {{"activation", "TANH"}}}};
+  append(convolution, {{"opcode_index", 1}}, "INT8");
+  for (int i = 0; i < 3; ++i) append(convolution, with_tanh, "INT8");
+  append(convolution, {{"opcode_index", 1}}, "FLOAT32");
+  append(convolution, json::object(), "FLOAT32");
+  append(convolution, {{"opcode_index", 1}}, "INT16");
+  EXPECT_EQ(refusal([&] { run(); }), R"(operators that are not supported: LSTM (3 times)
+  CONV_2D "t5": the fused activation 4 (TANH) is not supported (and 2 more like it)
+  CONV_2D "t9": tensor "w": quantised weights on float activations (dynamic-range quantisation) are not supported
+  tensor "t10": its type is INT16, which is not supported)");
 }
 
 TEST_F(Tflite, RefusesWhatItWouldGetWrong) {
-  EXPECT_THAT(refused(tensor(0)["type"], "FLOAT32"),
-              HasSubstr("its type is INT8, but must be FLOAT32"));
+  EXPECT_THAT(refused(tensor(0)["type"], "FLOAT32"), HasSubstr("dynamic-range"));
   EXPECT_THAT(refused(tensor(0)["type"], "INT16"), HasSubstr("tensor \"x\": its type is INT16"));
   EXPECT_THAT(refused(tensor(0)["type"], "UINT8"), HasSubstr("its input \"x\" is uint8"));
   EXPECT_THAT(refused(tensor(2)["type"], "INT64"), HasSubstr("its type is INT64"));

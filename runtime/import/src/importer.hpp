@@ -3,6 +3,7 @@
 // What the importers have in common.
 
 #include "import_model.hpp"
+#include "obstacles.hpp"
 
 namespace vtakit::importer {
 

@@ -61,22 +61,6 @@ const tflite::OperatorCode& code_of(const tflite::Model& model, const tflite::Op
   return tflite::item(model.operator_codes(), op.opcode_index(), "operator code");
 }
 
-/// Throws InputError, and names them all, if any are not supported.
-std::vector<const tflite::Operator*> operators_of(const tflite::Model& model,
-                                                  const tflite::SubGraph& subgraph) {
-  if (subgraph.operators() == nullptr) return {};
-  std::set<std::string> unsupported;
-  for (const tflite::Operator* op : *subgraph.operators()) {
-    const tflite::OperatorCode& code = code_of(model, *op);
-    if (tflite::find_row(builtin_of(code)) == nullptr) unsupported.insert(name_of(code));
-  }
-  if (!unsupported.empty()) {
-    throw UnsupportedError(
-        fmt::format("operators that are not supported: {}", fmt::join(unsupported, ", ")));
-  }
-  return {subgraph.operators()->begin(), subgraph.operators()->end()};
-}
-
 int64_t output_count(const tflite::Row& row, const tflite::Operator& op) {
   const int64_t count = flatbuffers::VectorLength(op.outputs());
   if (count == 0 || (count > 1 && !row.has_many_outputs)) {
@@ -99,6 +83,70 @@ void name_ports(const tflite::Signature& signature, tflite::TensorReader& tensor
   }
 }
 
+/// Translates a subgraph. It goes on past what it cannot translate, to find all such obstacles.
+class SubgraphImporter {
+ public:
+  SubgraphImporter(std::span<const uint8_t> file, const tflite::SubGraph& subgraph,
+                   TfliteArithmetic arithmetic, Evaluator evaluate)
+      : model_(*tflite::GetModel(file.data())),
+        subgraph_(subgraph),
+        arithmetic_(arithmetic),
+        evaluate_(evaluate),
+        tensors_(file, subgraph, import_) {}
+
+  Import run(const std::vector<Shape>& shapes, const tflite::Signature* signature) && {
+    for (std::size_t i = 0; const int32_t index : tflite::to_vector(subgraph_.inputs())) {
+      if (!obstacles_.attempt([&] { tensors_.add_input(index, shapes[i++]); })) lost_.insert(index);
+    }
+    if (subgraph_.operators() != nullptr) {
+      for (const tflite::Operator* op : *subgraph_.operators()) add(*op);
+    }
+    obstacles_.refuse_if_any();
+    for (const int32_t index : tflite::to_vector(subgraph_.outputs())) {
+      import_.graph.add_output(tensors_.value(index));
+    }
+    if (signature != nullptr) name_ports(*signature, tensors_, import_.graph);
+    return std::move(import_);
+  }
+
+ private:
+  void add(const tflite::Operator& op) {
+    const tflite::OperatorCode& code = code_of(model_, op);
+    const tflite::Row* row = tflite::find_row(builtin_of(code));
+    if (row == nullptr) obstacles_.add_operator(name_of(code));
+    const std::vector<int32_t> operands = tflite::to_vector(op.inputs());
+    const auto is_lost = [&](int32_t index) { return lost_.contains(index); };
+    if (row != nullptr && std::ranges::none_of(operands, is_lost) &&
+        obstacles_.attempt([&] { translate(*row, op); })) {
+      return;
+    }
+    const bool is_computed = std::ranges::any_of(
+        operands, [&](int32_t index) { return is_lost(index) || tensors_.is_computed(index); });
+    for (const int32_t index : tflite::to_vector(op.outputs())) {
+      obstacles_.attempt([&] { tensors_.stand_in(index, is_computed); });
+      if (!tensors_.find(index)) lost_.insert(index);
+    }
+  }
+
+  void translate(const tflite::Row& row, const tflite::Operator& op) {
+    const int64_t outputs = output_count(row, op);
+    for (int64_t output = 0; output < outputs; ++output) {
+      tflite::OperatorReader(row.code, op, output, tensors_, import_.graph, arithmetic_)
+          .add_to_graph(row.translate, evaluate_);
+    }
+  }
+
+  const tflite::Model& model_;
+  const tflite::SubGraph& subgraph_;
+  TfliteArithmetic arithmetic_;
+  Evaluator evaluate_;
+  Import import_;
+  tflite::TensorReader tensors_;
+  Obstacles obstacles_;
+  /// The tensors that an obstacle has left without a value.
+  std::set<int32_t> lost_;
+};
+
 }  // namespace
 
 bool is_tflite(std::span<const uint8_t> file) {
@@ -112,32 +160,14 @@ ModelReader read_tflite(std::span<const uint8_t> file, const ImportOptions& opti
   const tflite::Signature* signature = chosen_signature(model, options.signature);
   const tflite::SubGraph& subgraph =
       tflite::item(model.subgraphs(), signature != nullptr ? signature->subgraph() : 0, "subgraph");
-  const std::vector<const tflite::Operator*> operators = operators_of(model, subgraph);
-  const std::vector<int32_t> inputs = tflite::to_vector(subgraph.inputs());
 
   ModelReader reader;
   Import unused;
-  for (const int32_t index : inputs) {
+  for (const int32_t index : tflite::to_vector(subgraph.inputs())) {
     reader.inputs.push_back(tflite::TensorReader(file, subgraph, unused).declared_input(index));
   }
-  reader.import = [=, &model, &subgraph, &options](const std::vector<Shape>& shapes) {
-    Import import;
-    Graph& graph = import.graph;
-    tflite::TensorReader tensors(file, subgraph, import);
-    for (std::size_t i = 0; i < inputs.size(); ++i) tensors.add_input(inputs[i], shapes[i]);
-    for (const tflite::Operator* op : operators) {
-      const tflite::Row& row = *tflite::find_row(builtin_of(code_of(model, *op)));
-      const int64_t outputs = output_count(row, *op);
-      for (int64_t output = 0; output < outputs; ++output) {
-        tflite::OperatorReader(row.code, *op, output, tensors, graph, options.arithmetic)
-            .add_to_graph(row.translate, evaluate);
-      }
-    }
-    for (const int32_t index : tflite::to_vector(subgraph.outputs())) {
-      graph.add_output(tensors.value(index));
-    }
-    if (signature != nullptr) name_ports(*signature, tensors, graph);
-    return import;
+  reader.import = [=, &subgraph, &options](const std::vector<Shape>& shapes) {
+    return SubgraphImporter(file, subgraph, options.arithmetic, evaluate).run(shapes, signature);
   };
   return reader;
 }

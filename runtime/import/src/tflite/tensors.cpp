@@ -21,15 +21,24 @@ Shape to_shape(const flatbuffers::Vector<int32_t>* list) {
   return {sizes.begin(), sizes.end()};
 }
 
-[[noreturn]] void refuse_type(const Tensor& tensor, std::string_view wanted) {
-  const std::string_view found = EnumNameTensorType(tensor.type());
-  throw UnsupportedError(
-      fmt::format("its type is {}, but must be {}: each layer must be all float32 or all int8",
-                  found.empty() ? "unknown" : found, wanted));
+std::string_view type_name(const Tensor& tensor) {
+  const std::string_view name = EnumNameTensorType(tensor.type());
+  return name.empty() ? "unknown" : name;
+}
+
+[[noreturn]] void refuse_type(const Tensor& tensor) {
+  throw UnsupportedError(fmt::format("its type is {}, which is not supported", type_name(tensor)));
 }
 
 void check_type(const Tensor& tensor, TensorType wanted) {
-  if (tensor.type() != wanted) refuse_type(tensor, EnumNameTensorType(wanted));
+  if (tensor.type() == wanted) return;
+  if (wanted == TensorType::FLOAT32 &&
+      (tensor.type() == TensorType::INT8 || tensor.type() == TensorType::UINT8)) {
+    throw UnsupportedError(
+        "quantised weights on float activations (dynamic-range quantisation) are not supported");
+  }
+  throw UnsupportedError(fmt::format("its type is {}, but this layer needs {}", type_name(tensor),
+                                     EnumNameTensorType(wanted)));
 }
 
 /// Only shapes and indices are int64, and those fit in int32. Only constants are float16.
@@ -41,7 +50,7 @@ ElementType element_type_of(const Tensor& tensor) {
     case TensorType::INT64: return ElementType::int32;
     case TensorType::FLOAT16:
     case TensorType::FLOAT32: return ElementType::float32;
-    default: refuse_type(tensor, "INT8");
+    default: refuse_type(tensor);
   }
 }
 
@@ -138,14 +147,12 @@ Value TensorReader::declared(int32_t index) const {
 }
 
 DeclaredInput TensorReader::declared_input(int32_t index) const {
-  const Value value = declared(index);
   return with_tensor(index, [&](const Tensor& tensor) {
-    if (tensor.type() == TensorType::INT64) refuse_type(tensor, "INT8");
-    if (tensor.type() == TensorType::FLOAT16) refuse_type(tensor, "FLOAT32");
-    element_count(value.shape);
-    DeclaredInput input{value.name, value.shape, value.shape};
+    const Shape shape = to_shape(tensor.shape());
+    element_count(shape);
+    DeclaredInput input{name_of(tensor, index), shape, shape};
     const Shape signature = to_shape(tensor.signature());
-    if (signature.size() != value.shape.size()) return input;
+    if (signature.size() != shape.size()) return input;
     for (std::size_t axis = 0; axis < signature.size(); ++axis) {
       if (signature[axis] == free_axis) input.shape[axis] = free_axis;
     }
@@ -155,8 +162,25 @@ DeclaredInput TensorReader::declared_input(int32_t index) const {
 
 void TensorReader::add_input(int32_t index, const Shape& shape) {
   const Value value = declared(index);
+  with_tensor(index, [](const Tensor& tensor) {
+    if (tensor.type() == TensorType::INT64 || tensor.type() == TensorType::FLOAT16) {
+      refuse_type(tensor);
+    }
+  });
   is_resized_ |= shape != value.shape;
   define(index, graph_.add_input(value.name, shape, value.type, value.quantization));
+}
+
+void TensorReader::stand_in(int32_t index, bool is_computed) {
+  const Value value = declared(index);
+  // Integers may be sizes, which the operators that read them need to know.
+  if (!is_computed || value.shape.empty() || value.type == ElementType::int32) return;
+  ids_.emplace(index, graph_.add_input(value.name, value.shape, value.type, value.quantization));
+}
+
+bool TensorReader::is_computed(int32_t index) const {
+  const auto id = find(index);
+  return id && !graph_[*id].constant;
 }
 
 std::optional<ValueId> TensorReader::find(int32_t index) const {

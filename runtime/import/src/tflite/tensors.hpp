@@ -50,6 +50,11 @@ class TensorReader {
 
   DeclaredInput declared_input(int32_t index) const;
   void add_input(int32_t index, const Shape& shape);
+  /// For the result of an operator that is refused: an input as the file declares it, so that the
+  /// operators behind can be tried too. What might have been a constant gets none.
+  void stand_in(int32_t index, bool is_computed);
+  /// Whether it has a value, and that is no constant.
+  bool is_computed(int32_t index) const;
   /// An input, an earlier result, or a constant, which is added to the graph at its first use.
   ValueId value(int32_t index);
   /// The same, if the graph has it already.
