@@ -70,8 +70,9 @@ std::vector<std::size_t> match_ports(const Graph& seeker, const std::vector<Valu
 
 Tensor<float> real_values(const AnyTensor& tensor, const Value& value) {
   if (const auto* reals = std::get_if<Tensor<float>>(&tensor)) return *reals;
-  const Dequantize dequantize{value.quantization.value_or(Quantization{})};
-  return std::get<Tensor<float>>(host::evaluate(dequantize, std::array{&tensor}));
+  const Operator conversion =
+      value.quantization ? Operator(Dequantize{*value.quantization}) : Cast{ElementType::float32};
+  return std::get<Tensor<float>>(host::evaluate(conversion, std::array{&tensor}));
 }
 
 Comparison::Comparison(Graph reference, Graph other, const Config& config) {

@@ -47,7 +47,12 @@ void HostStep::run(const Graph& graph, HostValues& values) const {
   std::vector<const AnyTensor*> operands;
   operands.reserve(node.inputs.size());
   for (const ValueId input : node.inputs) operands.push_back(&values[input]);
-  values.set(node.output, host::evaluate(node.operation, operands));
+  try {
+    values.set(node.output, host::evaluate(node.operation, operands));
+  } catch (InputError& error) {
+    error.add_context(describe(node.op, node.name));
+    throw;
+  }
 }
 
 FloatStep::FloatStep(const compiler::FloatLayers& layers, const Graph& graph)

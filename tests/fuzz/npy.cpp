@@ -9,7 +9,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, std::size_t size) {
   using namespace vtakit;
   AnyTensor stacked;
-  Value input{.type = static_cast<ElementType>(size / 64 % 4),
+  Value input{.type = static_cast<ElementType>(size / 64 % std::variant_size_v<AnyTensor>),
               .quantization = Quantization{0.5F, 3}};
   try {
     const NpyArray array = parse_npy({data, size});

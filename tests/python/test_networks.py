@@ -90,7 +90,8 @@ def test_trace_report_and_dump(samples):
         (lambda m: m.run(np.zeros((1, 1, 8, 8), np.int8)), "looks like NCHW"),
         (lambda m: m.run(np.zeros((1, 8, 8, 1), np.uint8)), "the model takes int8"),
         (lambda m: m.run(np.zeros((1, 8, 8, 1), np.int64)), "as int8, or real values as float32"),
-        (lambda m: m.run(np.zeros((1, 8, 8, 1), bool)), "not bool"),
+        (lambda m: m.run(np.zeros((1, 8, 8, 1), bool)), "the type is bool"),
+        (lambda m: m.run(np.zeros((1, 8, 8, 1), complex)), "not complex128"),
         (lambda m: m.run(np.zeros((8, 8, 1), np.int8), backend="slow"), "unknown back end"),
         (
             lambda m: m.run(np.zeros((8, 8, 1), np.int8), backend="fast", trace=True),

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "support/graphs.hpp"
 #include "support/plain_operators.hpp"
 
@@ -5,6 +7,7 @@ namespace vtakit::test {
 namespace {
 
 using Int8s = Tensor<int8_t>;
+using Int64s = Tensor<int64_t>;
 using Floats = Tensor<float>;
 
 const Int8s six{{2, 3}, {1, 2, 3, 4, 5, 6}};
@@ -82,6 +85,66 @@ TEST(HostOperators, SoftmaxSharesOutEachRow) {
               testing::Each(-128));
   EXPECT_THAT(std::get<Floats>(result_of(Softmax{}, {Floats{{2}, {1000, 1001}}})).values,
               ElementsAre(testing::FloatEq(0.26894142F), testing::FloatEq(0.73105858F)));
+}
+
+TEST(HostOperators, CastBetweenTypes) {
+  const Floats reals{{5}, {-1.9F, 2.9F, 300, -1e30F, NAN}};
+  EXPECT_TRUE(same(result_of(Cast{ElementType::int8}, {reals}), Int8s{{5}, {-1, 2, 127, -128, 0}}));
+  EXPECT_TRUE(
+      same(result_of(Cast{ElementType::int64}, {reals}), Int64s{{5}, {-1, 2, 300, INT64_MIN, 0}}));
+  EXPECT_TRUE(same(result_of(Cast{ElementType::uint8}, {Int64s{{2}, {-1, 258}}}),
+                   Tensor<uint8_t>{{2}, {255, 2}}));
+  EXPECT_TRUE(same(result_of(Arithmetic::add, {Int64s{{2}, {INT64_MAX, -4}}, Int64s{{}, {1}}}),
+                   Int64s{{2}, {INT64_MIN, -3}}));
+  EXPECT_TRUE(same(result_of(Arithmetic::maximum, {Int64s{{2}, {5, -4}}, Int64s{{}, {1}}}),
+                   Int64s{{2}, {5, 1}}));
+}
+
+TEST(HostOperators, CompareAndChoose) {
+  const std::vector<AnyTensor> pair{Floats{{4}, {1, 2, 3, NAN}}, Floats{{}, {2}}};
+  EXPECT_TRUE(same(result_of(Relation::equal, pair), Int8s{{4}, {0, 1, 0, 0}}));
+  EXPECT_TRUE(same(result_of(Relation::less, pair), Int8s{{4}, {1, 0, 0, 0}}));
+  EXPECT_TRUE(same(result_of(Relation::less_or_equal, pair), Int8s{{4}, {1, 1, 0, 0}}));
+  EXPECT_TRUE(
+      same(result_of(Where{}, {Int8s{{2, 1}, {1, 0}}, Int64s{{2}, {7, 8}}, Int64s{{}, {9}}}),
+           Int64s{{2, 2}, {7, 8, 9, 9}}));
+}
+
+TEST(HostOperators, FindTheLargest) {
+  const Int8s ties{{2, 3}, {4, 9, 9, 4, -1, 2}};
+  EXPECT_TRUE(same(result_of(ArgMax{1}, {ties}), Int64s{{2, 1}, {1, 0}}));
+  EXPECT_TRUE(same(result_of(ArgMax{.takes_last = true}, {ties}), Int64s{{1, 3}, {1, 0, 0}}));
+  EXPECT_TRUE(same(result_of(ArgMax{1, ElementType::int32, true}, {ties}),
+                   Tensor<int32_t>{{2, 1}, {0, 1}}));
+  EXPECT_TRUE(same(result_of(TopK{1, 2}, {ties}), Int64s{{2, 2}, {1, 2, 0, 2}}));
+  EXPECT_TRUE(
+      same(result_of(TopK{0, 3, true}, {Floats{{4}, {NAN, 3, 1, 3}}}), Int64s{{3}, {2, 1, 3}}));
+}
+
+TEST(HostOperators, FollowIndices) {
+  EXPECT_TRUE(same(result_of(Gather{1, true}, {six, Int64s{{2, 1}, {-1, 0}}}),
+                   Int8s{{2, 2, 1}, {3, 1, 6, 4}}));
+  EXPECT_TRUE(same(result_of(Gather{}, {six, Tensor<int32_t>{{}, {1}}}), Int8s{{3}, {4, 5, 6}}));
+  EXPECT_TRUE(same(result_of(GatherElements{0}, {six, Int64s{{3, 2}, {1, 0, 0, -1, 1, 1}}}),
+                   Int8s{{3, 2}, {4, 2, 1, 5, 4, 5}}));
+  const auto refused = [](const Operator& operation, int64_t index) {
+    return refusal([&] { result_of(operation, {six, Int64s{{1, 1}, {index}}}); });
+  };
+  EXPECT_THAT(refused(Gather{}, -1), HasSubstr("GATHER \"only\": an index is -1"));
+  EXPECT_THAT(refused(Gather{1, true}, 3), HasSubstr("an index is 3"));
+  EXPECT_THAT(refused(GatherElements{}, INT64_MIN), HasSubstr("an index is -9223372036854775808"));
+}
+
+TEST(HostOperators, InterpolateBytesAsEachFrameworkDoes) {
+  const Int8s pair{{1, 1, 2, 1}, {-4, -1}};
+  Interpolate op{{{}}, {{0, 1, 0.25F}, {0, 1, 0.5F}, {0, 1, 1}}};
+  EXPECT_TRUE(same(result_of(op, {pair}), Int8s{{1, 1, 3, 1}, {-3, -3, -1}}));
+  // The real values are -8.5, -7 and -4.
+  op.from = {2, 1, Rounding::onnx};
+  op.to = {1, -120, Rounding::onnx};
+  EXPECT_TRUE(same(result_of(op, {pair}), Int8s{{1, 1, 3, 1}, {-128, -127, -124}}));
+  op.columns[0].share = 0.1F;
+  EXPECT_THAT(refusal([&] { graph_of(op, {pair}); }), HasSubstr("a multiple of 1/1024"));
 }
 
 TEST(Graph, RefusesAnOperatorThatDoesNotFitItsInputs) {

@@ -66,6 +66,18 @@ TEST(Npy, FeedsUint8AndFloatInputs) {
       same(samples_in(std::string(as_text(to_npy(reals))), {2}, ElementType::float32)[0], reals));
 }
 
+TEST(Npy, KeepsEveryBitOfAnInt64) {
+  const Value input{"ids", {2}, ElementType::int64};
+  const auto read = [&](const std::string& file) {
+    return Samples(parse_npy(bytes_of(file)), input)[0];
+  };
+  const Tensor<int64_t> wide{{2}, {INT64_MAX - 1, INT64_MIN}};
+  EXPECT_TRUE(same(read(std::string(as_text(to_npy(wide)))), wide));
+  EXPECT_TRUE(same(read(npy<int32_t>("<i4", "2,", {-1, 7})), Tensor<int64_t>{{2}, {-1, 7}}));
+  EXPECT_THAT(refusal([&] { read(npy("<u8", "2,", wide.values)); }),
+              HasSubstr("which the model's int64 input cannot hold"));
+}
+
 TEST(Npy, SplitsSamplesAlongTheFirstAxis) {
   const Samples samples = samples_in(npy("|i1", "6, 1", six_values), {2, 1});
   EXPECT_EQ(samples.count(), 3);
@@ -86,7 +98,8 @@ TEST(Npy, SaysWhatWasExpectedAndWhatWasFound) {
   EXPECT_THAT(refused(npy("|u1", "1, 2, 3", six_values)),
               HasSubstr("uint8, but the model takes int8"));
   EXPECT_THAT(refused(npy<float>("<f4", "1,", {NAN}), {1}), HasSubstr("not a number"));
-  EXPECT_THAT(refused(npy("|b1", "1, 2, 3", six_values)), HasSubstr("'|b1' is not supported"));
+  EXPECT_THAT(refused(npy("|b1", "1, 2, 3", six_values)), HasSubstr("the type is bool"));
+  EXPECT_THAT(refused(npy("|S1", "1, 2, 3", six_values)), HasSubstr("'|S1' is not supported"));
 }
 
 TEST(Npy, TellsTheLayoutByTheChannels) {

@@ -121,8 +121,8 @@ nlohmann::json file_json(const fs::path& file) { return nlohmann::json::parse(fi
 
 AnyTensor file_tensor(const fs::path& file) {
   const NpyArray array = load_npy(file);
-  for (const ElementType type :
-       {ElementType::int8, ElementType::uint8, ElementType::int32, ElementType::float32}) {
+  for (const ElementType type : {ElementType::int8, ElementType::uint8, ElementType::int32,
+                                 ElementType::float32, ElementType::int64}) {
     if (name_of(type) != array.type_name()) continue;
     AnyTensor tensor = zeros(type, array.shape);
     std::ranges::copy(std::as_bytes(std::span(array.data)), storage_of(tensor).begin());

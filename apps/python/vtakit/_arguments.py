@@ -47,7 +47,7 @@ def read_bytes(file: StrPath, limit: int) -> bytes:
 
 def as_npy(values: ArrayLike) -> NDArray[np.uint8]:
     array = np.asarray(values)
-    if array.dtype.kind not in "iuf":
+    if array.dtype.kind not in "iufb":
         raise InputError(f"an input must hold integers or real numbers, not {array.dtype}")
     file = io.BytesIO()
     np.save(file, array.astype(np.float32) if array.dtype == np.float16 else array)

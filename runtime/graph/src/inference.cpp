@@ -20,6 +20,16 @@ void check_byte_type(ElementType result) {
   if (size_of(result) != 1) throw InputError("its result must be int8 or uint8");
 }
 
+void check_index_type(ElementType type) {
+  if (type != int32 && type != int64) {
+    throw InputError(fmt::format("its indices are {}, but must be int32 or int64", name_of(type)));
+  }
+}
+
+void check_axis(int64_t axis, const Shape& shape) {
+  check_range("the axis", axis, 0, std::ssize(shape) - 1);
+}
+
 void check_one_for_each_axis(const char* what, std::size_t count, const Shape& shape) {
   if (count != shape.size()) {
     throw InputError(fmt::format("there are {} {} for {}", count, what, to_string(shape)));
@@ -178,8 +188,8 @@ Inferred infer(const Pad& pad, const Operands& inputs) {
     }
   }
   const ElementType type = inputs[0].type;
-  const double least = type == int32 ? INT32_MIN : lowest_of(type);
-  const double most = type == int32 ? INT32_MAX : least + 255;
+  const double least = size_of(type) > 1 ? INT32_MIN : lowest_of(type);
+  const double most = size_of(type) > 1 ? INT32_MAX : least + 255;
   if (type != float32 && std::clamp(std::trunc(pad.value), least, most) != pad.value) {
     throw InputError(fmt::format("{} cannot be padded with {}", name_of(type), pad.value));
   }
@@ -309,11 +319,19 @@ Inferred infer(const Interpolate& interpolate, const Operands& inputs) {
       if (std::isnan(share) || share < 0 || share > 1) {
         throw InputError(fmt::format("a share is {}, but must be from 0 to 1", share));
       }
+      if (const float steps = std::ldexp(share, Interpolate::share_bits);
+          type == int8 && steps != std::floor(steps)) {
+        throw InputError(fmt::format("a share is {}, but must be a multiple of 1/1024", share));
+      }
     }
     shape[axis] = std::ssize(*mixtures);
   }
+  validate(interpolate.from);
+  validate(interpolate.to);
+  check_ratio(interpolate.from.scale / interpolate.to.scale);
   Inferred result = inputs.along({1, 2}, shape, type);
-  result.quantization = inputs[0].quantization;
+  const bool rescales = type == int8 && interpolate.to.rounding == Rounding::onnx;
+  result.quantization = rescales ? interpolate.to : inputs[0].quantization;
   result.parameter_bytes = int64_t{sizeof(Interpolate::Mixture)} * (shape[1] + shape[2]);
   return result;
 }
@@ -349,14 +367,78 @@ Inferred infer(Arithmetic kind, const Operands& inputs) {
   switch (kind) {
     case Arithmetic::add:
     case Arithmetic::subtract:
-    case Arithmetic::multiply: return inputs.elementwise(inputs.type_among({float32, int32}));
+    case Arithmetic::multiply:
+      return inputs.elementwise(inputs.type_among({float32, int32, int64}));
     case Arithmetic::divide: return inputs.elementwise(inputs.type_among({float32}));
     case Arithmetic::minimum:
     case Arithmetic::maximum:
     case Arithmetic::lesser:
-    case Arithmetic::greater: return inputs.elementwise(inputs.type_among({float32, int32, int8}));
+    case Arithmetic::greater:
+      return inputs.elementwise(inputs.type_among({float32, int32, int64, int8}));
   }
   throw InputError("there is no such kind of arithmetic");
+}
+
+Inferred infer(const Where& /*where*/, const Operands& inputs) {
+  if (inputs[0].type != int8) {
+    throw InputError(fmt::format("its condition is {}, but must be int8", name_of(inputs[0].type)));
+  }
+  if (inputs[1].type != inputs[2].type) {
+    throw InputError(fmt::format("it cannot choose between {} and {}", name_of(inputs[1].type),
+                                 name_of(inputs[2].type)));
+  }
+  return inputs.elementwise(inputs[1].type);
+}
+
+Inferred infer(const ArgMax& arg_max, const Operands& inputs) {
+  check_index_type(arg_max.result);
+  Shape shape = inputs[0].shape;
+  check_axis(arg_max.axis, shape);
+  shape[arg_max.axis] = 1;
+  return inputs.along({arg_max.axis}, shape, arg_max.result);
+}
+
+Inferred infer(const TopK& top, const Operands& inputs) {
+  Shape shape = inputs[0].shape;
+  check_axis(top.axis, shape);
+  check_range("k", top.count, 1, shape[top.axis]);
+  shape[top.axis] = top.count;
+  return inputs.along({top.axis}, shape, int64);
+}
+
+Inferred infer(const Gather& gather, const Operands& inputs) {
+  const Shape& source = inputs[0].shape;
+  const Shape& indices = inputs[1].shape;
+  check_axis(gather.axis, source);
+  check_index_type(inputs[1].type);
+  Inferred result{source, inputs[0].type};
+  Shape& shape = result.shape;
+  shape.insert(shape.erase(shape.begin() + gather.axis), indices.begin(), indices.end());
+  element_count(shape);
+
+  Shape with_one_axis = source;
+  with_one_axis[gather.axis] = element_count(indices);
+  const int64_t slice = Indexing::dense(source).strides[gather.axis];
+  result.parallel_axes.push_back(parallel_except({gather.axis}, source, with_one_axis));
+  result.parallel_axes.push_back({{element_count(indices)}, {slice}});
+  return selected_from(inputs[0], std::move(result));
+}
+
+Inferred infer(const GatherElements& gather, const Operands& inputs) {
+  const Shape& source = inputs[0].shape;
+  const Shape& indices = inputs[1].shape;
+  check_axis(gather.axis, source);
+  check_index_type(inputs[1].type);
+  Shape reach = source;
+  reach[gather.axis] = max_tensor_elements;
+  if (!std::ranges::equal(indices, reach, std::less_equal())) {
+    throw InputError(fmt::format("indices of {} do not fit {} beside axis {}", to_string(indices),
+                                 to_string(source), gather.axis));
+  }
+  Inferred result = moved_along({gather.axis}, inputs, indices);
+  reach[gather.axis] = indices[gather.axis];
+  result.parallel_axes.push_back({indices, parallel_except({}, reach, indices).strides});
+  return result;
 }
 
 Inferred infer(const FloatConvolution& layer, const Operands& inputs) {

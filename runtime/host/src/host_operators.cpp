@@ -3,7 +3,9 @@
 
 #include "host_operators.hpp"
 
+#include "kernels/conditions.hpp"
 #include "kernels/elementwise.hpp"
+#include "kernels/indices.hpp"
 #include "kernels/interpolation.hpp"
 #include "kernels/mat_mul.hpp"
 #include "kernels/movement.hpp"

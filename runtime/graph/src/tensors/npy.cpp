@@ -61,11 +61,11 @@ Shape parse_shape(const std::string& sizes) {
 }
 
 void set_type(NpyArray& array, const std::string& descr) {
-  if (!std::regex_match(descr, std::regex("[<>|=]([iu][1248]|f[48])"))) {
+  if (!std::regex_match(descr, std::regex("[<>|=]([iu][1248]|f[48]|b1)"))) {
     throw UnsupportedError(fmt::format(
         "the type '{}' is not supported; save integers, float32 or float64", printable(descr)));
   }
-  array.kind = static_cast<NpyArray::Kind>(std::string_view("iuf").find(descr[1]));
+  array.kind = static_cast<NpyArray::Kind>(std::string_view("iufb").find(descr[1]));
   array.item_bytes = descr[2] - '0';
 }
 
@@ -89,6 +89,7 @@ double value_at(const uint8_t* item) {
 }  // namespace
 
 std::string NpyArray::type_name() const {
+  if (kind == Kind::boolean) return "bool";
   constexpr EnumArray<Kind, const char*, 3> names{{"int", "uint", "float"}};
   return fmt::format("{}{}", names[kind], 8 * item_bytes);
 }
@@ -136,7 +137,7 @@ NpyArray load_npy(const std::filesystem::path& file) {
 }
 
 Bytes to_npy(const AnyTensor& tensor) {
-  constexpr EnumArray<ElementType, const char*, 4> descrs{{"|i1", "|u1", "<i4", "<f4"}};
+  constexpr EnumArray<ElementType, const char*, 5> descrs{{"|i1", "|u1", "<i4", "<f4", "<i8"}};
   const Shape& shape = shape_of(tensor);
   std::string header =
       fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",

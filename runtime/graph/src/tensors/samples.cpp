@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include <fmt/format.h>
@@ -56,6 +57,7 @@ void check_type(const NpyArray& array, const Value& input) {
     if (!is_float) refuse("; save real values, scaled as the model was trained, as float32");
   } else if (size_of(input.type) != 1 || !input.quantization) {
     if (is_float) refuse(", and has no scale by which to quantise");
+    if (array.kind == NpyArray::Kind::boolean) return;
     if (array.item_bytes == 1 && size_of(input.type) == 1 && found != wanted) refuse("");
   } else if (!is_float && found != wanted) {
     // Without a scale or a shift, a wide integer means the same either way.
@@ -77,12 +79,18 @@ T convert(const NpyArray& array, int64_t index, const Value& input) {
     if constexpr (std::is_floating_point_v<T>) return real;
     return static_cast<T>(input.quantization->quantize(real, input.type));
   }
-  if (value < std::numeric_limits<T>::lowest() || value > std::numeric_limits<T>::max()) {
-    throw InputError(
-        fmt::format("element {} of this {} array is {}, which the model's {} input cannot hold",
-                    index, array.type_name(), value, name_of(input.type)));
+  if constexpr (std::is_same_v<T, int64_t>) {
+    // A double has too few bits. A uint64 that int64 cannot hold reads as negative.
+    if (array.item_bytes < 8) return static_cast<T>(value);
+    int64_t exact = 0;
+    std::memcpy(&exact, &array.data[8 * index], sizeof exact);
+    if ((exact < 0) == (value < 0)) return exact;
+  } else if (value >= std::numeric_limits<T>::lowest() && value <= std::numeric_limits<T>::max()) {
+    return static_cast<T>(value);
   }
-  return static_cast<T>(value);
+  throw InputError(
+      fmt::format("element {} of this {} array is {}, which the model's {} input cannot hold",
+                  index, array.type_name(), value, name_of(input.type)));
 }
 
 }  // namespace

@@ -44,8 +44,8 @@ Shape broadcast_shape(const Shape& a, const Shape& b) {
 }
 
 std::string_view name_of(ElementType type) {
-  constexpr EnumArray<ElementType, std::string_view, 4> names{
-      {"int8", "uint8", "int32", "float32"}};
+  constexpr EnumArray<ElementType, std::string_view, 5> names{
+      {"int8", "uint8", "int32", "float32", "int64"}};
   return names[type];
 }
 
@@ -55,6 +55,7 @@ AnyTensor zeros(ElementType type, const Shape& shape) {
     case ElementType::uint8: return Tensor<uint8_t>::zeros(shape);
     case ElementType::int32: return Tensor<int32_t>::zeros(shape);
     case ElementType::float32: return Tensor<float>::zeros(shape);
+    case ElementType::int64: return Tensor<int64_t>::zeros(shape);
   }
   throw InputError("there is no such type of element");
 }

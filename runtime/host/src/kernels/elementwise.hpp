@@ -72,7 +72,7 @@ inline AnyTensor run(const SquaredDifference& op, Tensors inputs) {
   });
 }
 
-/// `Wide` holds any result, so that integers wrap only as they are stored.
+/// `Wide` holds any result or is unsigned, so that no signed integer overflows.
 template <class T, class Wide>
 Tensor<T> calculate(Arithmetic kind, Tensors inputs) {
   return with_function<Wide>(kind, [&](auto function) { return each_pair<T>(inputs, function); });
@@ -81,6 +81,11 @@ Tensor<T> calculate(Arithmetic kind, Tensors inputs) {
 inline AnyTensor run(Arithmetic kind, Tensors inputs) {
   const ElementType type = type_of(*inputs[0]);
   if (type == ElementType::int32) return calculate<int32_t, int64_t>(kind, inputs);
+  if (type == ElementType::int64) {
+    const bool may_wrap = kind < Arithmetic::divide;
+    return may_wrap ? calculate<int64_t, uint64_t>(kind, inputs)
+                    : calculate<int64_t, int64_t>(kind, inputs);
+  }
   if (type == ElementType::int8) return calculate<int8_t, int>(kind, inputs);
   return calculate<float, float>(kind, inputs);
 }

@@ -4,16 +4,17 @@
 
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <iterator>
-#include <type_traits>
 
+#include "arithmetic/exact_mixture.hpp"
 #include "kernels/kernel.hpp"
 
 namespace vtakit::host {
 
 /// The terms are in ONNX Runtime's order, since a quantiser behind them often meets ties.
-template <class Real, class T>
-Tensor<T> interpolated(const Interpolate& op, const Tensor<T>& input) {
+template <class Real, class T, class Store>
+Tensor<T> interpolated(const Interpolate& op, const Tensor<T>& input, Store stored) {
   const ImageShape image = as_image(input.shape);
   auto result =
       Tensor<T>::zeros({image.batch, std::ssize(op.rows), std::ssize(op.columns), image.channels});
@@ -31,7 +32,7 @@ Tensor<T> interpolated(const Interpolate& op, const Tensor<T>& input) {
                              right * (1 - down) * pixel(row.first, column.second)[c] +
                              (1 - right) * down * pixel(row.second, column.first)[c] +
                              right * down * pixel(row.second, column.second)[c];
-          *next++ = static_cast<T>(std::is_integral_v<T> ? std::round(mixed) : mixed);
+          *next++ = stored(mixed);
         }
       }
     }
@@ -40,10 +41,16 @@ Tensor<T> interpolated(const Interpolate& op, const Tensor<T>& input) {
 }
 
 inline AnyTensor run(const Interpolate& op, Tensors inputs) {
+  if (type_of(*inputs[0]) == ElementType::float32) {
+    return interpolated<float>(op, typed<float>(inputs[0]), std::identity());
+  }
+  const Multiplier multiplier = multiplier_of(op);
   // A double holds a byte times two shares of ten bits exactly.
-  if (type_of(*inputs[0]) == ElementType::int8)
-    return interpolated<double>(op, typed<int8_t>(inputs[0]));
-  return interpolated<float>(op, typed<float>(inputs[0]));
+  return interpolated<double>(op, typed<int8_t>(inputs[0]), [&](double mixed) {
+    if (op.to.rounding != Rounding::onnx) return static_cast<int8_t>(std::round(mixed));
+    const auto centred = static_cast<int64_t>((mixed - op.from.zero_point) * (1 << mixture_bits));
+    return clamped(op.to.zero_point + multiplier.apply(centred), {});
+  });
 }
 
 }  // namespace vtakit::host

@@ -1,8 +1,11 @@
 #pragma once
 
-// Between real values, sums and bytes.
+// Between real values, sums, bytes and other types.
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
+#include <type_traits>
 
 #include "arithmetic/fixed_point.hpp"
 #include "kernels/kernel.hpp"
@@ -38,6 +41,24 @@ inline AnyTensor run(const DynamicQuantize& quantize, Tensors inputs) {
     case DynamicQuantize::Part::values: break;
   }
   return run(Quantize{range}, inputs);
+}
+
+template <class To, class From>
+To converted(From value) {
+  if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
+    using Limits = std::numeric_limits<To>;
+    if (std::isnan(value)) return 0;
+    if (value <= static_cast<From>(Limits::min())) return Limits::min();
+    if (value >= static_cast<From>(Limits::max())) return Limits::max();
+  }
+  return static_cast<To>(value);
+}
+
+inline AnyTensor run(const Cast& cast, Tensors inputs) {
+  const auto convert = []<class From, class To>(const Tensor<From>& input, const Tensor<To>&) {
+    return AnyTensor(each<To>(input, converted<To, From>));
+  };
+  return std::visit(convert, *inputs[0], zeros(cast.result, {}));
 }
 
 /// For a core that lacks the instructions for it.

@@ -8,10 +8,10 @@
 
 namespace vtakit {
 
-/// The contents of a NumPy .npy file of integers or floats, in C order and this machine's byte
+/// The contents of a NumPy .npy file of numbers or truth values, in C order and this machine's byte
 /// order however they were saved.
 struct NpyArray {
-  enum class Kind : uint8_t { signed_integer, unsigned_integer, floating };
+  enum class Kind : uint8_t { signed_integer, unsigned_integer, floating, boolean };
 
   Kind kind = Kind::signed_integer;
   int64_t item_bytes = 1;

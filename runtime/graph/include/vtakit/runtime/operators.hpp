@@ -271,18 +271,24 @@ template <>
 inline constexpr Traits traits<Sum>{"SUM", 1, Runs::on_host, "the sum along some axes"};
 Inferred infer(const Sum& sum, const Operands& inputs);
 
-/// Bilinear resizing of NHWC data, of float32 or int8. Stored integers are mixed exactly, and then
-/// rounded with ties away from zero.
+/// Bilinear resizing of NHWC data, of float32 or int8. Stored integers are mixed exactly. If
+/// `to.rounding` is ONNX's, the mixture is then rescaled with one rounding. Otherwise it keeps its
+/// scale, and is rounded with ties away from zero.
 struct Interpolate {
+  /// For int8, a share is a multiple of 2^-10.
+  static constexpr int share_bits = 10;
+
   /// A row or a column of the result, as a mixture of two of the input's.
   struct Mixture {
     int64_t first = 0;
     int64_t second = 0;
-    /// Of the second, from 0 to 1. TFLite's are multiples of 1/1024 for int8.
+    /// Of the second, from 0 to 1.
     float share = 0;
   };
   std::vector<Mixture> rows;
   std::vector<Mixture> columns;
+  Quantization from;
+  Quantization to;
 };
 template <>
 inline constexpr Traits traits<Interpolate>{"INTERPOLATE", 1, Runs::on_host,
@@ -321,7 +327,7 @@ template <>
 inline constexpr Traits traits<Quantize>{"QUANTIZE", 1, Runs::on_host, "float32 as int8 or uint8"};
 Inferred infer(const Quantize& quantize, const Operands& inputs);
 
-/// From any integers to float32.
+/// From int8, uint8 or int32 to float32.
 struct Dequantize {
   Quantization from;
 };
@@ -351,8 +357,8 @@ inline constexpr Traits traits<DynamicQuantize>{"DYNAMIC_QUANTIZE", 1, Runs::on_
                                                 "float32 as int8, over the tensor's own range"};
 Inferred infer(const DynamicQuantize& quantize, const Operands& inputs);
 
-/// Of two float32 inputs, which broadcast. Two int32 inputs wrap, and cannot be divided; two int8
-/// inputs can only be compared.
+/// Of two float32 inputs, which broadcast. Two of int32 or int64 wrap, and cannot be divided; two
+/// of int8 can only be compared.
 enum class Arithmetic : uint8_t {
   add,
   subtract,
@@ -382,6 +388,85 @@ inline Inferred infer(const Map& map, const Operands& inputs) {
   return inputs.elementwise(inputs.type_among({ElementType::float32}));
 }
 
+/// The stored numbers in another type, without scales. An integer wraps. A float is truncated and
+/// saturates, and NaN gives 0.
+struct Cast {
+  ElementType result = ElementType::float32;
+};
+template <>
+inline constexpr Traits traits<Cast>{"CAST", 1, Runs::on_host, "the same numbers in another type"};
+inline Inferred infer(const Cast& cast, const Operands& inputs) {
+  return inputs.elementwise(cast.result);
+}
+
+// Conditions. A truth value is an int8 that is 0 or 1.
+
+/// Whether it holds between the stored values of two inputs of any one type, which broadcast.
+enum class Relation : uint8_t { equal, less, less_or_equal };
+template <>
+inline constexpr Traits traits<Relation>{"COMPARE", 2, Runs::on_host,
+                                         "whether one element equals another, or is less"};
+inline Inferred infer(Relation /*relation*/, const Operands& inputs) {
+  inputs.type_among({inputs[0].type});
+  return inputs.elementwise(ElementType::int8);
+}
+
+/// The second input where the first is true, and elsewhere the third. All three broadcast.
+struct Where {};
+template <>
+inline constexpr Traits traits<Where>{"WHERE", 3, Runs::on_host,
+                                      "the elements of one tensor or another, by a condition"};
+Inferred infer(const Where& where, const Operands& inputs);
+
+// Indices, of int32 or int64. The tensors that they point into have any type.
+
+/// The index of the largest stored value along an axis, which stays, with the size 1.
+struct ArgMax {
+  int64_t axis = 0;
+  ElementType result = ElementType::int64;
+  bool seeks_smallest = false;
+  /// Of equal values. By default the first counts.
+  bool takes_last = false;
+};
+template <>
+inline constexpr Traits traits<ArgMax>{"ARG_MAX", 1, Runs::on_host,
+                                       "the index of the largest or the smallest along an axis"};
+Inferred infer(const ArgMax& arg_max, const Operands& inputs);
+
+/// The int64 indices of the `count` largest stored values along an axis, the largest first. Equal
+/// values keep their order, and NaN is larger than any. A `GatherElements` gives the values.
+struct TopK {
+  int64_t axis = 0;
+  int64_t count = 1;
+  bool seeks_smallest = false;
+};
+template <>
+inline constexpr Traits traits<TopK>{"TOP_K", 1, Runs::on_host,
+                                     "the indices of the k largest or smallest along an axis"};
+Inferred infer(const TopK& top, const Operands& inputs);
+
+/// As numpy.take: the axes of the second input, the indices, stand in for one axis of the first.
+/// An index beyond that axis ends the run with an InputError.
+struct Gather {
+  int64_t axis = 0;
+  /// Whether a negative index counts from the end, as in ONNX. TFLite refuses it.
+  bool counts_from_end = false;
+};
+template <>
+inline constexpr Traits traits<Gather>{"GATHER", 2, Runs::on_host,
+                                       "the slices of a tensor at computed indices"};
+Inferred infer(const Gather& gather, const Operands& inputs);
+
+/// For each index of the second input, the element of the first that has this index on `axis`, and
+/// the index's own place on the other axes. Indices are as for ONNX's `Gather`.
+struct GatherElements {
+  int64_t axis = 0;
+};
+template <>
+inline constexpr Traits traits<GatherElements>{"GATHER_ELEMENTS", 2, Runs::on_host,
+                                               "one element for each index, along an axis"};
+Inferred infer(const GatherElements& gather, const Operands& inputs);
+
 // These two are in float_layer.hpp.
 
 template <>
@@ -407,7 +492,8 @@ using Operator =
     std::variant<QuantizedConvolution, Pool, Add, Reshape, Concatenate, Pad, Transpose,
                  StridedSlice, Repeat, Resize, Lookup, Multiply, Softmax, Quantize, Dequantize,
                  DynamicQuantize, Arithmetic, Map, FloatConvolution, Clip, Rescale, MatMul,
-                 LogSoftmax, L2Normalize, Standardize, Sum, Interpolate, Prelu, SquaredDifference>;
+                 LogSoftmax, L2Normalize, Standardize, Sum, Interpolate, Prelu, SquaredDifference,
+                 Cast, Relation, Where, ArgMax, TopK, Gather, GatherElements>;
 
 const Traits& traits_of(const Operator& operation);
 

@@ -37,16 +37,20 @@ struct Tensor {
 };
 
 /// In the order of `OfAnyType`.
-enum class ElementType : uint8_t { int8, uint8, int32, float32 };
+enum class ElementType : uint8_t { int8, uint8, int32, float32, int64 };
 
 /// As NumPy names it.
 std::string_view name_of(ElementType type);
-constexpr int64_t size_of(ElementType type) { return type < ElementType::int32 ? 1 : 4; }
+constexpr int64_t size_of(ElementType type) {
+  if (type == ElementType::int64) return 8;
+  return type < ElementType::int32 ? 1 : 4;
+}
 /// For int8 and uint8.
 constexpr int32_t lowest_of(ElementType type) { return type == ElementType::int8 ? -128 : 0; }
 
 template <template <class> class Array>
-using OfAnyType = std::variant<Array<int8_t>, Array<uint8_t>, Array<int32_t>, Array<float>>;
+using OfAnyType =
+    std::variant<Array<int8_t>, Array<uint8_t>, Array<int32_t>, Array<float>, Array<int64_t>>;
 using AnyTensor = OfAnyType<Tensor>;
 
 AnyTensor zeros(ElementType type, const Shape& shape);
