@@ -110,6 +110,7 @@ ExitStatus run_and_verify(Invocation& invocation, Backend& backend, const Convol
   const PlannedTiling& plan = compiled.info().plan.value();
   fmt::print("Tiling: {}, about {} cycles\n", to_string(plan.tiling),
              fmt::group_digits(plan.estimated_cycles));
+  if (!backend.computes_values()) return success;
 
   const Tensor<int8_t> expected = reference_convolution(layer, stage, input);
   const auto [found, wanted] = std::ranges::mismatch(output.values, expected.values);

@@ -73,6 +73,8 @@ ExitStatus exec_command(Invocation& invocation, const ExecOptions& options) {
                                                      [](const Bytes& bytes) { return bytes; })
                                         : Bytes();
   Backend& backend = invocation.open_backend(program.config);
+  if (options.output) invocation.require_values("-o");
+  if (options.expect) invocation.require_values("--expect");
 
   if (!options.no_check) report.set(check_any(program));
   for (const Finding& warning : report.warnings) spdlog::warn("{}", warning.message);

@@ -164,6 +164,11 @@ std::unique_ptr<Backend> Invocation::chosen_backend(const Config& config) {
   return make_backend(name, config, kernels);
 }
 
+void Invocation::require_values(std::string_view option) const {
+  if (backend_->computes_values()) return;
+  throw InputError(fmt::format("{} needs values, and the back end timing computes none", option));
+}
+
 bool Invocation::allows_jobs() const {
   return !dump_ && !recordings_ && !report.cosim && !options_.rtl.stall_seed &&
          !options_.backend.value_or("").starts_with("driver:");
@@ -176,7 +181,7 @@ Backend& Invocation::open_backend(const Config& config) {
     spdlog::debug("ran {} instructions on {} bytes of memory in {:.3f} ms",
                   instruction_count(program), program.memory.size(),
                   1e3 * result.statistics.run_seconds);
-    if (dump_) dump_->add(program, &result);
+    if (dump_) dump_->add(program, backend_->computes_values() ? &result : nullptr);
   });
   if (options_.trace || options_.page || options_.rtl.waves) {
     recordings_.emplace(options_.trace, options_.page, *backend_, files);

@@ -33,6 +33,8 @@ class Invocation {
   /// Makes `open_backend` give the model and the RTL in lock step.
   void use_cosimulation() { report.cosim.emplace(); }
   Backend& open_backend(const Config& config);
+  /// Throws InputError if the open back end computes none.
+  void require_values(std::string_view option) const;
   /// Whether copies of the back end in other processes would give all that the options ask for.
   bool allows_jobs() const;
 

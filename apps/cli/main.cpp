@@ -62,7 +62,7 @@ void add_device_options(CLI::App& command, CommonOptions& options) {
     options.backend = name;
   };
   command.add_option_function<std::string>(
-      "--backend", choose, "model (the default), fast, rtl[:LIBRARY] or driver:LIBRARY");
+      "--backend", choose, "model (the default), timing, fast, rtl[:LIBRARY] or driver:LIBRARY");
   command.add_option("--kernels", options.kernels,
                      "reference, portable, avx2 or avx512-vnni; by default the fastest");
   add_config_options(command, options);

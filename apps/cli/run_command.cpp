@@ -83,6 +83,7 @@ ExitStatus run_command(Invocation& invocation, const RunOptions& options) {
     invocation.claim(options.outputs[i], i == 0 ? "-o" : fmt::format("-o number {}", i + 1));
   }
   Backend& backend = invocation.open_backend(config);
+  if (!options.outputs.empty()) invocation.require_values("-o");
 
   imported = with_tilings(std::move(imported), backend.config(), options.tilings);
   const Stopwatch stopwatch;
@@ -97,6 +98,7 @@ ExitStatus run_command(Invocation& invocation, const RunOptions& options) {
   const auto [outputs, statistics] =
       run_samples(network, backend, inputs, job_count(invocation, options.jobs));
   report.statistics = statistics;
+  if (!backend.computes_values()) return success;
 
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     print_result(graph[graph.outputs()[i]], outputs[i], report.samples);

@@ -14,11 +14,11 @@ inline std::optional<RtlOptions> rtl_named(std::string_view name, RtlOptions opt
 /// Throws InputError unless `name` is one that `--backend` takes.
 inline void check_backend_name(std::string_view name) {
   constexpr std::string_view driver = "driver:";
-  if (name == "model" || name == "fast" || rtl_named(name) ||
+  if (name == "model" || name == "timing" || name == "fast" || rtl_named(name) ||
       (name.starts_with(driver) && name != driver))
     return;
   throw InputError("unknown back end " + printable(name) +
-                   "; choose model, fast, rtl[:LIBRARY] or driver:LIBRARY");
+                   "; choose model, timing, fast, rtl[:LIBRARY] or driver:LIBRARY");
 }
 
 inline std::unique_ptr<Backend> backend_named(std::string_view name, const Config& config,

@@ -34,6 +34,8 @@ Json json_of(const Totals& totals, const Config& config) {
   object["device_seconds"] =
       totals.cycles ? Json(static_cast<double>(*totals.cycles) / (1e6 * config.clock_mhz()))
                     : Json();
+  object["latency_seconds"] =
+      totals.cycles ? Json(latency_seconds(*totals.cycles, totals.launches, config)) : Json();
   object["modules"] = totals.modules ? modules_of(*totals.modules) : Json();
   object["run_seconds"] = totals.run_seconds;
   return object;

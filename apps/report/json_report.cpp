@@ -68,6 +68,11 @@ std::string to_json(const Report& report) {
                  {"host_macs", placed.host_macs},
                  {"host_elements", placed.host_elements},
                  {"use", json_of(use.run)}});
+  if (const auto cycles = report.statistics.cycles) {
+    object["latency_seconds"] =
+        latency_seconds(*cycles, report.statistics.launches, report.config) /
+        static_cast<double>(report.samples);
+  }
   if (report.compile_seconds) {
     object["compile_seconds"] = *report.compile_seconds;
     object["packing_seconds"] = report.statistics.packing_seconds;

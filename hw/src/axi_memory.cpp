@@ -23,7 +23,7 @@ void scramble_if_idle(ResponseChannel& channel, Stalls& stalls) {
 
 AxiMemory::AxiMemory(const Config& config, std::optional<uint32_t> stall_seed)
     : beat_bytes_(config.bus_bytes()),
-      latency_(config.dram_latency()),
+      timing_(config.timing()),
       ar_stalls_(stall_seed, 0),
       r_stalls_(stall_seed, 1),
       aw_stalls_(stall_seed, 2),
@@ -35,6 +35,7 @@ void AxiMemory::attach(std::span<uint8_t> image, std::span<const uint8_t> stream
   image_ = image;
   stream_ = stream;
   on_write_ = std::move(on_write);
+  timing_.restart();
   reads_.clear();
   addresses_.clear();
   beats_.clear();
@@ -47,7 +48,7 @@ void AxiMemory::drive(Inputs& in, int64_t cycle) {
   };
   in.ar_ready = ready(ar_stalls_, saw_ar_);
   in.aw_ready = ready(aw_stalls_, saw_aw_);
-  in.w_ready = ready(w_stalls_, saw_w_);
+  in.w_ready = ready(w_stalls_, saw_w_) && (addresses_.empty() || addresses_.front().due < cycle);
 
   if (!in.r.valid && !reads_.empty() && reads_.front().due <= cycle && !r_stalls_.next()) {
     offer_beat(in.r, cycle);
@@ -95,8 +96,11 @@ bool AxiMemory::sample(Inputs& in, const Outputs& out, int64_t cycle) {
   const bool r = in.r.valid && out.r_ready;
   const bool b = in.b.valid && out.b_ready;
 
-  if (ar) reads_.push_back({out.ar, cycle + latency_});
-  if (aw) addresses_.push_back({out.aw});
+  const auto after_wait = [&](const AddressChannel& request) {
+    return cycle + timing_.request(cycle, request.len + 1);
+  };
+  if (ar) reads_.push_back({out.ar, after_wait(out.ar) + timing_.latency()});
+  if (aw) addresses_.push_back({out.aw, after_wait(out.aw)});
   if (w) beats_.push_back(out.w);
   if (aw || w) pair_data_with_addresses(cycle);
   if (r) {
@@ -129,7 +133,8 @@ void AxiMemory::pair_data_with_addresses(int64_t cycle) {
     }
     write.beats.push_back(beat);
     if (!beat.last) continue;
-    write.due = cycle + latency_;
+    // Data that came before its address has not waited yet.
+    write.due = std::max(cycle, write.due) + timing_.latency();
     writes_.push_back(std::move(write));
     addresses_.pop_front();
   }

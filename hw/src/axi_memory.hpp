@@ -7,11 +7,13 @@
 #include "rtl_abi.hpp"
 #include "stalls.hpp"
 #include "vtakit/isa/config.hpp"
+#include "vtakit/isa/memory_timing.hpp"
 
 namespace vtakit::rtl {
 
-/// An AXI slave with the config's latency: from a read's address to its first beat, and from a
-/// write's last beat to its response. Any number of bursts may be in flight.
+/// An AXI slave with the config's MemoryTiming. The latency is from a read's address to its first
+/// beat, and from a write's last beat to its response. While a burst waits for the memory, RVALID
+/// or WREADY stays low. Any number of bursts may be in flight.
 ///
 /// A write takes effect only with its response, so that a core which does not wait for it is found
 /// out. With stalls, READY also waits for VALID, which finds out one whose VALID waits for READY.
@@ -44,6 +46,7 @@ class AxiMemory {
   };
   struct Write {
     AddressChannel request;
+    /// The last cycle of its wait; once it is whole, that of its response.
     int64_t due = 0;
     std::vector<WriteChannel> beats;
   };
@@ -55,7 +58,7 @@ class AxiMemory {
   bool commit(const Write& write, int64_t cycle);
 
   int64_t beat_bytes_;
-  int64_t latency_;
+  MemoryTiming timing_;
   Stalls ar_stalls_, r_stalls_, aw_stalls_, w_stalls_, b_stalls_;
   bool saw_ar_ = false;
   bool saw_aw_ = false;

@@ -3,6 +3,7 @@
 #include "vtakit/hw/rtl.hpp"
 #include "vtakit/isa/extended_timing.hpp"
 #include "vtakit/isa/footprint.hpp"
+#include "vtakit/isa/memory_timing.hpp"
 
 namespace vtakit::rtl {
 namespace {
@@ -17,7 +18,11 @@ constexpr int64_t cycles_per_beat = 32;
 
 Watchdog::Watchdog(const Program& program, const Config& config, bool observed, int64_t start_cycle)
     : last_sign_(start_cycle) {
-  const int64_t cycles_per_burst = 2 * config.dram_latency() + cycles_per_instruction;
+  const MemoryTiming memory(config.timing());
+  const int64_t longest_service =
+      std::llround(memory.service_cycles(static_cast<double>(config.max_burst())));
+  const int64_t cycles_per_burst =
+      2 * (memory.latency() + longest_service) + cycles_per_instruction;
   const int64_t longest_step_wait =
       config.core().features.extended ? 2 * extended_timing::reuse_cycles : 0;
   // A REDUCE writes nothing until it has all the terms of an entry.
@@ -34,7 +39,9 @@ Watchdog::Watchdog(const Program& program, const Config& config, bool observed, 
   };
   for (const Instruction& instruction : decode_stream(program)) {
     off_the_bus += cycles_per_instruction;
-    on_the_bus += cycles_per_burst;
+    // Fetching it, which may take a burst for each beat.
+    on_the_bus +=
+        cycles_per_burst + 2 * ceil_div(instruction_bytes, config.bus_bytes()) * longest_service;
     std::visit(Overloaded{
                    [&](const Load& load) { add_transfer(effective(load)); },
                    [&](const Store& store) { add_transfer(effective(store)); },

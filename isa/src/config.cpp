@@ -18,10 +18,14 @@ using json::Json;
 
 constexpr int64_t max_config_bytes = 1 << 20;
 constexpr int64_t max_element_bytes = 4096;
+constexpr int max_latency_cycles = 100'000;
+/// Two ways to say one thing.
+constexpr const char* latency_in_cycles = "DRAM_LATENCY";
+constexpr const char* latency_in_ns = "DRAM_LATENCY_NS";
 
 constexpr int log_of(uint64_t power_of_two) { return std::countr_zero(power_of_two); }
 
-/// What a TARGET implies.
+/// What a TARGET implies. docs/machine.md has the sources of the boards' memories.
 struct Target {
   const char* name;
   CoreDescription core;
@@ -30,9 +34,13 @@ struct Target {
 constexpr std::array<Target, 7> targets{{
     {"sim", standard_core},
     {"tsim", chisel_core, {.max_burst = 16}},
-    {"pynq", hls_core},
-    {"ultra96", hls_core, {.log_bus_width = 7, .clock_mhz = 333}},
-    {"zcu104", hls_core, {.log_bus_width = 7, .clock_mhz = 333}},
+    {"pynq", hls_core, {.dram_mbps = 375, .dram_burst_ns = 950, .launch_us = 18}},
+    {"ultra96",
+     hls_core,
+     {.log_bus_width = 7, .clock_mhz = 333, .dram_mbps = 3860, .dram_burst_ns = 24.8}},
+    {"zcu104",
+     hls_core,
+     {.log_bus_width = 7, .clock_mhz = 333, .dram_mbps = 4760, .dram_burst_ns = 13.8}},
     {"de10nano", chisel_core, {.max_burst = 16}},
     {"intelfocl", standard_core},
 }};
@@ -121,7 +129,10 @@ void apply_setting(Json& object, const std::string& setting) {
   }
   const std::string text = setting.substr(equals + 1);
   const Json value = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  object[setting.substr(0, equals)] = value.is_number() || value.is_string() ? value : Json(text);
+  const std::string key = setting.substr(0, equals);
+  if (key == latency_in_cycles) object.erase(latency_in_ns);
+  if (key == latency_in_ns && value != 0) object.erase(latency_in_cycles);
+  object[key] = value.is_number() || value.is_string() ? value : Json(text);
 }
 
 }  // namespace
@@ -141,8 +152,13 @@ template <class Self, class Visit>
 void Config::visit_timing_keys(Self& config, Visit&& visit) {
   visit("LOG_BUS_WIDTH", config.timing_.log_bus_width, 5, 10);
   visit("CLOCK_MHZ", config.timing_.clock_mhz, 1, 10'000);
-  visit("DRAM_LATENCY", config.timing_.dram_latency, 1, 100'000);
+  visit(config_keys::latency_in_cycles, config.timing_.dram_latency, 1,
+        config_keys::max_latency_cycles);
   visit("MAX_BURST", config.timing_.max_burst, 1, 256);
+  visit(config_keys::latency_in_ns, config.timing_.dram_latency_ns, 0, 1'000'000);
+  visit("DRAM_MBPS", config.timing_.dram_mbps, 0, 10'000'000);
+  visit("DRAM_BURST_NS", config.timing_.dram_burst_ns, 0, 100'000);
+  visit("LAUNCH_US", config.timing_.launch_us, 0, 1'000'000);
 }
 
 Config::Config(const std::string& target) : target_(target) {
@@ -161,10 +177,35 @@ void Config::extend_core() {
   core_ = extended_core;
 }
 
+void Config::settle_memory(bool has_cycles, bool has_nanoseconds) {
+  if (timing_.dram_mbps > 0 && timing_.dram_mbps < 1) {
+    throw InputError(
+        fmt::format("DRAM_MBPS is {}, but must be at least 1, or 0 for no cap", timing_.dram_mbps));
+  }
+  if (has_cycles && !has_nanoseconds) timing_.dram_latency_ns = 0;
+  if (timing_.dram_latency_ns == 0) return;
+  // The margin keeps a whole number of cycles from being rounded up.
+  const double cycles =
+      std::max(std::ceil(timing_.dram_latency_ns * timing_.clock_mhz / 1e3 - 1e-9), 1.0);
+  const std::string meaning = fmt::format("DRAM_LATENCY_NS is {}, which is {} cycles at {} MHz",
+                                          timing_.dram_latency_ns, cycles, timing_.clock_mhz);
+  if (cycles > config_keys::max_latency_cycles) {
+    throw InputError(
+        fmt::format("{}, but may be at most {}", meaning, config_keys::max_latency_cycles));
+  }
+  if (has_cycles && cycles != timing_.dram_latency) {
+    throw InputError(
+        fmt::format("{}, but DRAM_LATENCY is {}; give one of them", meaning, timing_.dram_latency));
+  }
+  timing_.dram_latency = static_cast<int>(cycles);
+}
+
 Config Config::parse(std::string_view json, const Settings& settings) {
   json::Json object = json::parse_object(json);
   for (const std::string& setting : settings) config_keys::apply_setting(object, setting);
 
+  const bool has_cycles = object.contains(config_keys::latency_in_cycles);
+  const bool has_nanoseconds = object.contains(config_keys::latency_in_ns);
   config_keys::KeyReader read(std::move(object));
   Config config(read.choice("TARGET", config_keys::target_names));
   config.claims_old_layout_ = read.choice("HW_VER", config_keys::hardware_versions) == "0.0.1" &&
@@ -174,6 +215,7 @@ Config Config::parse(std::string_view json, const Settings& settings) {
   visit_geometry_keys(config, read);
   visit_timing_keys(config, read);
   read.refuse_other_keys();
+  config.settle_memory(has_cycles, has_nanoseconds);
 
   with_context("impossible config", [&] {
     config.check_buffers();
@@ -200,6 +242,7 @@ std::string Config::to_json() const {
   visit_timing_keys(*this, [&](const char* key, auto value, int, int) {
     if (implied[key] != value) object[key] = value;
   });
+  if (timing_.dram_latency_ns > 0) object.erase(config_keys::latency_in_cycles);
   return json::text_of(object);
 }
 

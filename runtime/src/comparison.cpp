@@ -106,6 +106,9 @@ Comparison::Comparison(Graph reference, Graph other, const Config& config) {
 
 void Comparison::run(Backend& backend, std::vector<AnyTensor> for_reference,
                      std::vector<AnyTensor> for_other) {
+  if (!backend.computes_values()) {
+    throw InputError("a comparison needs values, and the back end timing computes none");
+  }
   const std::array results{networks_[0].run(backend, std::move(for_reference)),
                            networks_[1].run(backend, std::move(for_other))};
   const auto reals = [&](std::size_t side, std::size_t position) {

@@ -34,6 +34,31 @@ constexpr auto check_view = [](const auto& view, const Shape& shape, std::string
   view.indexing.check(shape, role);
 };
 
+Statistics no_work(std::size_t layers, const Backend& backend) {
+  Statistics none;
+  if (backend.counts_cycles()) none.cycles = 0;
+  none.layers.resize(layers, {.cycles = none.cycles});
+  return none;
+}
+
+void add_launch(Statistics& total, const Statistics& part, const compiler::CompiledLaunch& launch) {
+  total += part;
+  for (std::size_t i = 0; i < part.layers.size(); ++i) {
+    total.layers[launch.nodes[i]] = part.layers[i];
+  }
+}
+
+Statistics time_launches(const std::vector<NetworkStep>& steps, std::size_t layers,
+                         Backend& backend) {
+  Statistics total = no_work(layers, backend);
+  for (const NetworkStep& step : steps) {
+    if (const auto* launch = std::get_if<stepping::LaunchStep>(&step.action)) {
+      add_launch(total, launch->time(backend), launch->launch());
+    }
+  }
+  return total;
+}
+
 }  // namespace
 
 CompiledNetwork::CompiledNetwork(Graph graph, const Config& config, const Printout& printout) {
@@ -51,23 +76,21 @@ CompiledNetwork& CompiledNetwork::operator=(CompiledNetwork&& other) noexcept = 
 CompiledNetwork::~CompiledNetwork() = default;
 
 std::vector<AnyTensor> CompiledNetwork::run(Backend& backend, std::vector<AnyTensor> inputs) {
+  if (!backend.computes_values()) {
+    statistics_ = time_launches(steps_, layers_.size(), backend);
+    return {};
+  }
   check_match(graph_, graph_.inputs(), inputs, "input", check_tensor);
   stepping::HostValues values(graph_);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     values.set(graph_.inputs()[i], std::move(inputs[i]));
   }
 
-  Statistics total;
-  if (backend.counts_cycles()) total.cycles = 0;
-  total.layers.resize(layers_.size(), {.cycles = total.cycles});
+  Statistics total = no_work(layers_.size(), backend);
   for (auto& [action, last_reads] : steps_) {
     backend.poll();
     if (auto* launch = std::get_if<stepping::LaunchStep>(&action)) {
-      const Statistics part = launch->run(backend, values);
-      total += part;
-      for (std::size_t i = 0; i < part.layers.size(); ++i) {
-        total.layers[launch->launch().nodes[i]] = part.layers[i];
-      }
+      add_launch(total, launch->run(backend, values), launch->launch());
     } else {
       const Stopwatch stopwatch;
       auto* convolution = std::get_if<stepping::FloatStep>(&action);
@@ -99,7 +122,7 @@ void CompiledNetwork::run(Backend& backend, const std::vector<AnyConstView>& inp
         std::visit([](const auto& view) -> AnyTensor { return view.to_tensor(); }, input));
   }
   tensors = run(backend, std::move(tensors));
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
     std::visit(
         [&]<class T>(const View<T>& view) {
           copy_elements(storage_of(tensors[i]).data(), Indexing::dense(view.shape()), view.data,

@@ -113,6 +113,10 @@ Statistics LaunchStep::run(Backend& backend, HostValues& values) {
   return std::move(result.statistics);
 }
 
+Statistics LaunchStep::time(Backend& backend) const {
+  return run_own_program(backend, launch_.program).statistics;
+}
+
 std::vector<NetworkStep> take_steps(compiler::CompiledGraph& compiled) {
   const Graph& graph = compiled.graph;
   const Overloaded prepare{[&](compiler::HostLayer layer) { return NetworkStep{HostStep(layer)}; },

@@ -42,6 +42,8 @@ class LaunchStep {
 
   std::vector<ValueId> inputs(const Graph& graph) const;
   Statistics run(Backend& backend, HostValues& values);
+  /// For a back end that computes no values.
+  Statistics time(Backend& backend) const;
 
   const compiler::CompiledLaunch& launch() const { return launch_; }
 

@@ -112,10 +112,11 @@ void Backend::set_tokens(const TokenCounts& tokens) {
 }
 
 void Backend::add_tracer(Tracer& tracer) {
-  if (tracer.needs() > visibility()) {
+  const bool lacks_values = tracer.needs() == Visibility::instructions && !computes_values();
+  if (tracer.needs() > visibility() || lacks_values) {
     throw UnsupportedError(
         fmt::format("this needs a back end that shows {}, or RTL with the observation port",
-                    tracer.needs() == Visibility::cycles ? "when instructions run: model"
+                    tracer.needs() == Visibility::cycles ? "when instructions run: model, timing"
                                                          : "what instructions write: model, fast"));
   }
   tracers_.push_back(&tracer);
@@ -125,12 +126,13 @@ std::unique_ptr<Backend> make_backend(std::string_view name, const Config& confi
                                       KernelSet kernels) {
   constexpr std::string_view driver = "driver:";
   if (name == "model") return backends::make_model_backend(config, kernels);
+  if (name == "timing") return backends::make_timing_backend(config);
   if (name == "fast") return backends::make_fast_backend(config, kernels);
   if (name.starts_with(driver) && name != driver) {
     return backends::make_driver_backend(config, name.substr(driver.size()));
   }
-  throw InputError(fmt::format("unknown back end \"{}\"; choose model, fast or driver:LIBRARY",
-                               printable(name)));
+  throw InputError(fmt::format(
+      "unknown back end \"{}\"; choose model, timing, fast or driver:LIBRARY", printable(name)));
 }
 
 }  // namespace vtakit

@@ -21,11 +21,7 @@ void Executor::execute(const NumberedInstruction& numbered, std::span<uint8_t> m
                  [&](const Store& operation) {
                    const Store transfer = effective(operation);
                    const MemoryRows rows = memory_rows(transfer, config_);
-                   const auto bytes = stored_bytes(transfer);
-                   for (int64_t y = 0; y < rows.count; ++y) {
-                     execution::copy_row(&memory[rows.address + y * rows.stride],
-                                         &bytes[y * rows.row_bytes], rows.row_bytes);
-                   }
+                   if (rows.bytes() > 0) store(transfer, &memory[rows.address], rows.stride);
                  },
                  [&](const Gemm& operation) {
                    if (operation.steps() > 0) gemm(operation);
@@ -51,6 +47,14 @@ void Executor::execute_step(const Operation& operation, const Uop& entries) {
              },
              operation);
   buffers_.uop.front() = first;
+}
+
+void Executor::store(const Store& store, uint8_t* rows, int64_t stride) const {
+  const auto bytes = stored_bytes(store);
+  const int64_t row_bytes = store.x_size * config_.lanes();
+  for (int64_t y = 0; y < store.y_size; ++y) {
+    execution::copy_row(rows + y * stride, &bytes[y * row_bytes], row_bytes);
+  }
 }
 
 std::span<const uint8_t> Executor::stored_bytes(const Store& store) const {

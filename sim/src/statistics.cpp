@@ -41,6 +41,12 @@ Work work_of(const Operation& operation, const Config& config) {
   return work;
 }
 
+double latency_seconds(int64_t cycles, int64_t launches, const Config& config) {
+  return (static_cast<double>(cycles) / config.clock_mhz() +
+          static_cast<double>(launches) * config.timing().launch_us) /
+         1e6;
+}
+
 ModuleCycles& ModuleCycles::operator+=(const ModuleCycles& other) {
   busy += other.busy;
   token_wait += other.token_wait;

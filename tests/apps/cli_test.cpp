@@ -47,6 +47,36 @@ TEST_F(Cli, RunStacksSamplesAndSumsTheirFigures) {
   EXPECT_EQ(all["layers"].back()["where"], "host");
 }
 
+TEST_F(Cli, TimingGivesTheModelsFiguresAndNoValues) {
+  const auto figures_on = [&](const char* backend) {
+    const Outcome outcome =
+        vtakit({"run", model, "-i", sample, "--backend", backend, "--json", json_});
+    EXPECT_EQ(outcome.out.find("top index") == std::string::npos, backend[0] == 't');
+    return file_json(json_);
+  };
+  const json expected = figures_on("model");
+  const json found = figures_on("timing");
+  for (const char* key : {"cycles", "modules", "layers", "latency_seconds"}) {
+    EXPECT_EQ(found.at(key), expected.at(key)) << key;
+  }
+  EXPECT_THAT(refused({"run", model, "-i", sample, "--backend", "timing", "-o", output_}),
+              HasSubstr("-o needs values"));
+  EXPECT_THAT(refused({"compare", model, model, "-i", sample, "--backend", "timing"}),
+              HasSubstr("needs values"));
+}
+
+TEST_F(Cli, TheLatencyIsOneSamplesWithItsLaunches) {
+  ASSERT_EQ(vtakit({"run", model, "-i", digits / "samples.npy", "--backend", "timing", "--set",
+                    "TARGET=pynq", "--set", "LAUNCH_US=1000", "--json", json_})
+                .status,
+            0);
+  const json all = file_json(json_);
+  EXPECT_GT(all["launches"], 1);
+  EXPECT_NEAR(all["latency_seconds"].get<double>(),
+              all["device_seconds"].get<double>() / 100 + all["launches"].get<double>() / 1e3,
+              1e-12);
+}
+
 TEST_F(Cli, AnUntimedBackendHasNoCycles) {
   for (const char* backend : {"fast", "driver:" VTAKIT_MOCK_DRIVER}) {
     EXPECT_THAT(vtakit({"run", model, "-i", sample, "--backend", backend, "--kernels", "portable",

@@ -54,6 +54,35 @@ TEST_P(Cosim, TheModelKeepsTheRtlsTime) {
   }
 }
 
+TEST_P(Cosim, TheModelKeepsTheRtlsTimeOnASlowMemory) {
+  // A cap far below the bus's rate; one that only reads and writes together exceed; bursts alone;
+  // and all at once, in no whole numbers of cycles.
+  const std::array<Config::Settings, 4> memories{
+      {{"DRAM_MBPS=300"},
+       {fmt::format("DRAM_MBPS={}", 110 * config().bus_bytes()), "DRAM_LATENCY=1"},
+       {"DRAM_BURST_NS=70"},
+       {"DRAM_MBPS=1777", "DRAM_BURST_NS=13.7", "DRAM_LATENCY_NS=150", "CLOCK_MHZ=333"}}};
+  for (uint64_t seed = 200; const Config::Settings& memory : memories) {
+    SCOPED_TRACE(memory.front());
+    Cosimulation cosim(config().with(memory));
+    const auto ideal =
+        make_backend("timing", cosim.config().with({"DRAM_MBPS=0", "DRAM_BURST_NS=0"}));
+    CycleErrors errors;
+    errors.watch(cosim);
+    int64_t lost = 0;
+    for (int round = 0; round < 12; ++round) {
+      const Program program = random_program(config(), seed++);
+      lost += cosim.run(program).statistics.cycles.value() -
+              ideal->run(program).statistics.cycles.value();
+    }
+    const fs::path digits = source_dir() / "examples/digits";
+    CompiledNetwork(load_model(digits / "model.tflite"), cosim.config())
+        .run(cosim, std::vector{file_tensor(digits / "sample.npy")});
+    expect_equal_cycles(errors);
+    EXPECT_GT(lost, 0);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, Cosim, testing::ValuesIn(built_configs()), config_name);
 
 TEST(UnobservedCosim, ComparesEveryStore) {

@@ -36,7 +36,7 @@ struct Timed {
 
 Timed timed(const Convolution& layer, const ForcedTiling& forced = {}, const Config& config = {}) {
   CompiledConvolution compiled(layer, Shift{8}, config, forced);
-  compiled.run(*make_backend("model", config), Tensor<int8_t>::zeros(layer.input.shape()));
+  compiled.run(*make_backend("timing", config), Tensor<int8_t>::zeros(layer.input.shape()));
   return {compiled.info().plan.value(), compiled.statistics()};
 }
 
@@ -78,6 +78,46 @@ TEST(Planner, EstimatesWhatTheModelCounts) {
       total += error;
     }
     EXPECT_LT(total / layers, 0.03);
+  }
+}
+
+TEST(Planner, EstimatesWhatASlowMemoryCosts) {
+  Random random(54);
+  for (const Config::Settings& memory : {Config::Settings{"DRAM_MBPS=100"},
+                                         {"DRAM_MBPS=400", "DRAM_BURST_NS=300"},
+                                         {"DRAM_MBPS=100", "ISA=vtax"}}) {
+    constexpr int layers = 15;
+    double total = 0;
+    for (int round = 0; round < layers; ++round) {
+      total += timed(typical_layer(random), {}, Config().with(memory)).error();
+    }
+    EXPECT_LT(total / layers, 0.08) << memory.back();
+  }
+}
+
+ForcedTiling all_of(const Tiling& t) {
+  return {.pixels = t.pixels,
+          .output_blocks = t.output_blocks,
+          .input_blocks = t.input_blocks,
+          .taps = t.taps,
+          .outer = t.outer,
+          .inp_slots = t.inp_slots,
+          .wgt_slots = t.wgt_slots,
+          .out_slots = t.out_slots};
+}
+
+TEST(Planner, AStarvedBusGetsATilingThatMovesFewerBytes) {
+  for (const char* isa : {"ISA=vta", "ISA=vtax"}) {
+    SCOPED_TRACE(isa);
+    const Config fed = Config().with({isa});
+    const Config starved = fed.with({"DRAM_MBPS=50"});
+    for (const Convolution& layer :
+         {square_layer(28, 128, 128, 3, 1), square_layer(14, 256, 256, 3, 1)}) {
+      const Timed usual = timed(layer, all_of(timed(layer, {}, fed).plan.tiling), starved);
+      const Timed thrifty = timed(layer, {}, starved);
+      EXPECT_LT(thrifty.statistics.work.bytes_loaded, usual.statistics.work.bytes_loaded);
+      EXPECT_LT(thrifty.cycles(), usual.cycles());
+    }
   }
 }
 

@@ -71,6 +71,7 @@ class Board {
   static constexpr uint32_t stream_address = 1 << 19;
 
   model::PrivateKernel kernel_;
+  model::PrivateKernel::Turn turn_{kernel_};
   Bytes bytes_ = Bytes(1 << 20);
   RegisterPort host_{"host"};
   Memory memory_{"memory", bytes_, model::clock_period(Config()) * 24};

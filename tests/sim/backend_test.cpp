@@ -78,9 +78,10 @@ TEST_F(ReferencePrograms, FaultyOnesAreRefusedAsTheirCaseSays) {
 using RandomPrograms = OnEachConfig;
 
 TEST_P(RandomPrograms, GiveTheSameMemoryUnderAnyTiming) {
-  const std::array<Config::Settings, 3> timings{
+  const std::array<Config::Settings, 4> timings{
       {{},
        {"DRAM_LATENCY=1", "LOG_BUS_WIDTH=9"},
+       {"DRAM_MBPS=90", "DRAM_BURST_NS=333"},
        {"DRAM_LATENCY=300", "LOG_BUS_WIDTH=5", "MAX_BURST=3"}}};
   for (uint64_t seed = 100; seed < 112; ++seed) {
     const Program program = random_program(config(), seed);
@@ -95,7 +96,71 @@ TEST_P(RandomPrograms, GiveTheSameMemoryUnderAnyTiming) {
   }
 }
 
+TEST_P(RandomPrograms, TakeTheSameCyclesWithoutValuesAndOnAUsedPlatform) {
+  for (const Config& machine : {config(), config().with({"DRAM_MBPS=333", "DRAM_BURST_NS=55"})}) {
+    const auto timing = make_backend("timing", machine);
+    for (uint64_t seed = 120; seed < 123; ++seed) {
+      const Program program = random_program(config(), seed);
+      const Bytes before = program.memory;
+      const RunResult timed = timing->run(program);
+      const Statistics expected = make_backend("model", machine)->run(program).statistics;
+      EXPECT_EQ(timed.statistics.cycles, expected.cycles) << "seed " << seed;
+      EXPECT_TRUE(timed.statistics.modules == expected.modules) << "seed " << seed;
+      EXPECT_THAT(timed.memory, IsEmpty());
+      EXPECT_TRUE(same(program.memory, before));
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, RandomPrograms, testing::ValuesIn(all_configs()), config_name);
+
+TEST(Backends, TimingRefusesUopsThatTheProgramComputes) {
+  const Program program = program_of({{store_row(0, 0, 1), push_prev},
+                                      {load_row(MemoryType::uop, 0, 0, 1), pop_next},
+                                      {Finish{}}});
+  EXPECT_THAT(refusal([&] { make_backend("timing")->run(program); }),
+              HasSubstr("depends on its values"));
+}
+
+TEST(Backends, OneModelCanRunWhileAnotherWaits) {
+  const Program program = random_program(Config(), 1);
+  const auto alone = make_backend("model")->run(program).statistics.cycles;
+  const auto outer = make_backend("model");
+  int polls = 0;
+  outer->set_poll([&] {
+    if (++polls != 3) return;
+    EXPECT_EQ(make_backend("timing")->run(program).statistics.cycles, alone);
+  });
+  EXPECT_EQ(outer->run(program).statistics.cycles, alone);
+  EXPECT_GT(polls, 3);
+}
+
+TEST(Backends, TheModelOutlastsSimulatedTime) {
+  // Each run is 2,147 simulated seconds, and 63 bits of picoseconds hold 4,295 of them.
+  const auto backend = make_backend("timing", Config().with({"CLOCK_MHZ=1"}));
+  std::vector<Instruction> stream(8, {Gemm{{.uop_end = 1, .iter_out = 16'383, .iter_in = 16'383}}});
+  stream.push_back({Finish{}});
+  const Program program = program_of(stream);
+  const auto first = backend->run(program).statistics.cycles;
+  for (int run = 0; run < 4500; ++run) ASSERT_EQ(backend->run(program).statistics.cycles, first);
+}
+
+TEST_F(ReferencePrograms, TakeAboutTheTimeOfAPynqBoard) {
+  double errors = 0;
+  int count = 0;
+  for (const fs::path& folder : cases("programs")) {
+    const nlohmann::json facts = file_json(folder / "case.json");
+    if (!facts.contains("tophub_board_seconds")) continue;
+    const Program program = read_program(folder, std::nullopt, {"TARGET=pynq"});
+    const auto cycles = make_backend("timing", program.config)->run(program).statistics.cycles;
+    errors += std::abs(latency_seconds(cycles.value(), 1, program.config) /
+                           facts["tophub_board_seconds"].front().get<double>() -
+                       1);
+    ++count;
+  }
+  ASSERT_GT(count, 0);
+  EXPECT_LT(errors / count, 0.15);
+}
 
 TEST(Backends, KeepBuffersFromRunToRunButGiveNoTokensUnasked) {
   for (const char* name : own_backends) {

@@ -14,6 +14,8 @@
 namespace vtakit::test {
 namespace {
 
+const Config slow_memory = Config().with({"DRAM_MBPS=700", "DRAM_BURST_NS=45"});
+
 /// The back end's memory behind a socket that passes on everything but DMI.
 class DramWithoutDmi : public sc_core::sc_module {
  public:
@@ -39,7 +41,10 @@ class DramWithoutDmi : public sc_core::sc_module {
 template <class Memory>
 class Platform {
  public:
-  Platform() { core.memory.bind(memory_.socket); }
+  explicit Platform(const Config& config = {})
+      : executor_(make_executor(config, default_kernel_set())) {
+    core.memory.bind(memory_.socket);
+  }
 
   Bytes run(const Program& program, const PortBases& bases = {}) {
     std::ranges::copy(program.memory, bytes_.begin());
@@ -58,8 +63,9 @@ class Platform {
   static constexpr uint64_t stream_address = 1 << 19;
 
   model::PrivateKernel kernel_;
+  model::PrivateKernel::Turn turn_{kernel_};
   Bytes bytes_ = Bytes(1 << 20);
-  std::unique_ptr<Executor> executor_ = make_executor(Config(), default_kernel_set());
+  std::unique_ptr<Executor> executor_;
   Memory memory_{"memory", bytes_, model::clock_period(Config()) * 24};
 
  public:
@@ -115,8 +121,9 @@ TYPED_TEST(CoreOn, ReportsEachFaultAndRecovers) {
 
 TYPED_TEST(CoreOn, RunsAheadWithoutChangingAnything) {
   for (uint64_t seed = 0; seed < 8; ++seed) {
-    const auto observe = [program = random_program(Config(), seed)](bool run_ahead) {
-      Platform<TypeParam> platform;
+    const Config config = seed % 2 == 0 ? Config() : slow_memory;
+    const auto observe = [&, program = random_program(config, seed)](bool run_ahead) {
+      Platform<TypeParam> platform(config);
       platform.run_ahead = run_ahead;
       const Bytes memory = platform.run(program);
       // Within a cycle, SystemC runs the modules in any order.
@@ -164,14 +171,14 @@ TEST(Core, ReportsAStreamOutsideMemory) {
 
 template <class Memory>
 model::RunCounters timing_on(const Program& program) {
-  Platform<Memory> platform;
+  Platform<Memory> platform(program.config);
   platform.run(program);
   return platform.core.counters();
 }
 
 TEST(Core, TakesItsTimeFromTheTarget) {
   for (uint64_t seed = 0; seed < 8; ++seed) {
-    const Program program = random_program(Config(), seed);
+    const Program program = random_program(seed % 2 == 0 ? Config() : slow_memory, seed);
     const model::RunCounters direct = timing_on<model::Dram>(program);
     EXPECT_EQ(timing_on<DramWithoutDmi>(program), direct);
     EXPECT_GT(timing_on<BlockingMemory>(program).cycles, direct.cycles);

@@ -134,6 +134,34 @@ TEST(Timing, ReadsContendForTheBusAndWritesHaveTheirOwn) {
   EXPECT_EQ(timing_of({weights, {store_row(0, 1000, 4)}}).cycles, 319 + 1);
 }
 
+TEST(Timing, ACapStretchesATransfer) {
+  // 400 MB/s are half a beat a cycle, whatever the bus could carry.
+  EXPECT_EQ(cycles_of(load_row(wgt, 0, 0, 100), {"DRAM_MBPS=400"}), 2 + 27 + 6400);
+  EXPECT_EQ(cycles_of(load_row(wgt, 0, 0, 100), {"DRAM_MBPS=400", "LOG_BUS_WIDTH=8"}),
+            2 + 27 + 6400);
+  EXPECT_EQ(cycles_of(store_row(0, 0, 1000), {"DRAM_MBPS=400"}), 2 + 27 + 4000);
+  EXPECT_EQ(cycles_of(load_row(wgt, 0, 0, 100), {"DRAM_MBPS=800"}), 2 + 27 + 3200);
+}
+
+TEST(Timing, ShortRowsCostMoreThanTheirBytes) {
+  const Config::Settings settings{"DRAM_BURST_NS=100"};
+  EXPECT_EQ(cycles_of(Load{{inp, 0, 0, 50, 1, 2}}, settings), 2 + 27 + 50 * 10);
+  EXPECT_EQ(cycles_of(load_row(inp, 0, 0, 50), settings), 2 + 27 + 100);
+}
+
+TEST(Timing, ReadsAndWritesShareTheCap) {
+  // Each alone could have the bus's rate. The LOAD asks at 37, and memory is busy from then on.
+  const std::vector<Instruction> both_ways{{load_row(wgt, 0, 0, 100)}, {store_row(0, 2000, 1000)}};
+  EXPECT_EQ(timing_of(both_ways).cycles, 37 + 26 + 3200 + 1);
+  EXPECT_EQ(timing_of(both_ways, {"DRAM_MBPS=800"}).cycles, 37 + 26 + 3200 + 2000 + 1);
+}
+
+TEST(Timing, SecondsCountTheLaunchesToo) {
+  EXPECT_DOUBLE_EQ(latency_seconds(500, 3, Config()), 5e-6);
+  EXPECT_DOUBLE_EQ(latency_seconds(500, 3, Config().with({"CLOCK_MHZ=250", "LAUNCH_US=10"})),
+                   32e-6);
+}
+
 TEST(Timing, TokensChainTheModules) {
   const RunCounters timing = timing_of({{load_row(inp, 0, 0, 10), push_next},
                                         {Gemm{over_entries(10)}, both(pop_prev, push_next)},

@@ -49,6 +49,10 @@ void bind_config(nb::module_& module) {
       .def("clock_mhz", &Config::clock_mhz)
       .def("dram_latency", &Config::dram_latency)
       .def("max_burst", &Config::max_burst)
+      .def("dram_latency_ns", [](const Config& config) { return config.timing().dram_latency_ns; })
+      .def("dram_mbps", [](const Config& config) { return config.timing().dram_mbps; })
+      .def("dram_burst_ns", [](const Config& config) { return config.timing().dram_burst_ns; })
+      .def("launch_us", [](const Config& config) { return config.timing().launch_us; })
       .def("buffer_bytes", [](const Config& config) {
         int64_t bytes = 0;
         for (const MemoryType type : all_buffers) {

@@ -87,6 +87,7 @@ class Network {
       }
     }
 
+    if (!run.backend().computes_values()) outputs.clear();
     std::vector<Bytes> stacked;
     stacked.reserve(outputs.size());
     for (const Samples& output : outputs) stacked.push_back(to_npy(output.stacked()));

@@ -41,8 +41,9 @@ Run::Run(const RunSettings& settings, const Config& config) {
   // A process may have hundreds of libraries.
   if (settings.dump || settings.page) protect_loaded_code(files_);
   if (dump_) {
-    backend_->observe_launches(
-        [this](const Program& program, const RunResult& result) { dump_->add(program, &result); });
+    backend_->observe_launches([this](const Program& program, const RunResult& result) {
+      dump_->add(program, backend_->computes_values() ? &result : nullptr);
+    });
   }
   if (settings.page) recordings_.emplace(std::nullopt, settings.page, *backend_, files_);
   if (settings.traces) {

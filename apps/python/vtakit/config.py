@@ -74,7 +74,9 @@ class Config(Mapping[str, Setting]):
     def _with(self, settings: Mapping[str, Setting]) -> Self:
         """Unchecked, since later settings may make it possible again."""
         config = type(self).__new__(type(self))
-        config._text, config._settings = self._text, {**self._settings, **settings}
+        # The new ones go last, since the later of DRAM_LATENCY and DRAM_LATENCY_NS counts.
+        kept = {key: value for key, value in self._settings.items() if key not in settings}
+        config._text, config._settings = self._text, {**kept, **settings}
         config._sources = self._sources
         return config
 
@@ -93,13 +95,20 @@ class Config(Mapping[str, Setting]):
 
     @cached_property
     def _values(self) -> dict[str, Setting]:
+        written = json.loads(self.to_json())
+        # It must follow DRAM_LATENCY, for Config(**config) to keep it.
+        written.pop("DRAM_LATENCY_NS", None)
         return {
             "ISA": "vta",
-            **json.loads(self.to_json()),
+            **written,
             "LOG_BUS_WIDTH": (8 * self._machine.bus_bytes()).bit_length() - 1,
             "CLOCK_MHZ": self._machine.clock_mhz(),
             "DRAM_LATENCY": self._machine.dram_latency(),
             "MAX_BURST": self._machine.max_burst(),
+            "DRAM_LATENCY_NS": self._machine.dram_latency_ns(),
+            "DRAM_MBPS": self._machine.dram_mbps(),
+            "DRAM_BURST_NS": self._machine.dram_burst_ns(),
+            "LAUNCH_US": self._machine.launch_us(),
         }
 
     def __getitem__(self, key: str) -> Setting:

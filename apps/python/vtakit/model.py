@@ -53,6 +53,8 @@ class Result:
     @property
     def output(self) -> NDArray[Any]:
         """The only output."""
+        if not self.outputs:
+            raise InputError("there is no output; the back end timing computes no values")
         if len(self.outputs) != 1:
             raise InputError(f"there are {len(self.outputs)} outputs; see `outputs`")
         return self.outputs[0]
@@ -86,9 +88,10 @@ class Network:
         Real values are quantised for an input that has a scale, with an InputWarning if many of
         them saturate. Integers for such an input must have its own type.
 
-        `backend` is "model", "fast", "rtl", "rtl:LIBRARY" or "driver:LIBRARY". `trace` fills the
-        result's trace. `report` names an HTML page on where the cycles go, and `dump` a folder that
-        gets a program folder for each launch.
+        `backend` is "model", "fast", "rtl", "rtl:LIBRARY", "driver:LIBRARY", or "timing", which
+        gives the model's cycles and no outputs. `trace` fills the result's trace. `report` names an
+        HTML page on where the cycles go, and `dump` a folder that gets a program folder for each
+        launch.
         """
         settings = run_settings(backend, trace, report, dump, self._sources)
         result, doubts = self._run(inputs, settings)

@@ -67,6 +67,8 @@ class Execution:
 
     def read(self, region: str, dtype: DTypeLike = np.int8) -> NDArray[Any]:
         """The final contents of a named region, as a flat array."""
+        if not self.memory:
+            raise InputError("there is no memory to read; the back end timing computes no values")
         found = [each for each in self.regions if each.name == region]
         if len(found) != 1:
             raise InputError(f"the program has {len(found)} regions named {region!r}")

@@ -82,11 +82,12 @@ class LayerStatistics(Work):
 
 @dataclass(frozen=True)
 class Statistics(Work):
-    """A whole run. `modules` has fetch, load, compute and store, on the `model` back end.
+    """A whole run. `modules` has fetch, load, compute and store, on `model` and `timing`.
 
     `cycles` and `device_seconds` leave out the host's layers, and what each launch costs the host.
     `launches`, `device_macs` and the `host_` counts tell of those, and are for one sample. `macs`
-    has the host's too, so do not divide it by the cycles: `use` has the shares.
+    has the host's too, so do not divide it by the cycles: `use` has the shares. `latency_seconds`
+    is one sample's time on the device, with the cost of its launches.
 
     What a file does not tell is None. `each_launch` is the list in the driver's VTAKIT_STATS.
     """
@@ -115,6 +116,7 @@ class Statistics(Work):
     warnings: tuple[Finding, ...] = ()
     each_launch: tuple["Statistics", ...] = ()
     isa: Literal["vta", "vtax"] | None = None
+    latency_seconds: float | None = None
 
     @classmethod
     def from_json(cls, text: str) -> Self:

@@ -20,12 +20,11 @@ struct Core::Parts {
         on_beats(std::move(beats)),
         run(executor.config()),
         port("port", socket),
-        reads("reads", tlm::TLM_READ_COMMAND, port, run.clock, executor.config(), on_beats),
-        writes("writes", tlm::TLM_WRITE_COMMAND, port, run.clock, executor.config(), on_beats),
-        fetch("fetch", run, reads, executor.config()),
-        load("load", Module::load, run, reads, executor, on_retire),
-        compute("compute", Module::compute, run, reads, executor, on_retire),
-        store("store", Module::store, run, writes, executor, on_retire) {}
+        bus("bus", port, run.clock, executor.config(), on_beats),
+        fetch("fetch", run, bus, executor.config()),
+        load("load", Module::load, run, bus, executor, on_retire),
+        compute("compute", Module::compute, run, bus, executor, on_retire),
+        store("store", Module::store, run, bus, executor, on_retire) {}
 
   std::optional<Finding> diagnose() const {
     if (run.fault) return run.fault;
@@ -42,8 +41,7 @@ struct Core::Parts {
   BeatObserver on_beats;
   RunState run;
   MemoryPort port;
-  BusChannel reads;
-  BusChannel writes;
+  Bus bus;
   FetchUnit fetch;
   ExecutionUnit load;
   ExecutionUnit compute;
@@ -70,7 +68,7 @@ void Core::launch(const Launch& launch) {
   run.finished = false;
   run.fault.reset();
   for (Unit* unit : parts_->units) unit->reset();
-  for (BusChannel* bus : {&parts_->reads, &parts_->writes}) bus->allow_run_ahead(launch.run_ahead);
+  parts_->bus.restart(launch.run_ahead);
   run.launched.notify(sc_core::SC_ZERO_TIME);
 }
 

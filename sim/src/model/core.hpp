@@ -16,8 +16,9 @@ struct Launch {
   uint64_t stream_address = 0;
   int64_t instruction_count = 0;
   PortBases port_bases{};
-  /// Lets bursts by DMI, and their observer, run ahead of simulated time while no process is due.
-  /// That is faster and gives the same cycles, but shows if the simulation is paused.
+  /// For a memory that takes back no grant of DMI during the run. Rows are then used where they
+  /// lie, and bursts and their observer run ahead of simulated time while no process is due. That
+  /// is faster and gives the same cycles, but shows if the simulation is paused.
   bool run_ahead = false;
 };
 

@@ -11,8 +11,7 @@
 namespace vtakit::model {
 
 ExecutionUnit::ExecutionUnit(const sc_core::sc_module_name& name, Module module, RunState& run,
-                             BusChannel& bus, Executor& executor,
-                             const RetirementObserver& on_retire)
+                             Bus& bus, Executor& executor, const RetirementObserver& on_retire)
     : Unit(name, module, run, bus), executor_(executor), on_retire_(on_retire) {
   if (module == Module::compute && executor.config().core().features.extended) {
     pipeline_.emplace(executor.config());
@@ -90,11 +89,9 @@ void ExecutionUnit::execute(const Load& load) {
 }
 
 void ExecutionUnit::read_rows() {
-  const MemoryRows rows = rows_on_bus();
-  if (std::ssize(rows_) < rows.bytes()) rows_.resize(rows.bytes());
-  transfer(rows, rows_.data(), [this, stride = rows.row_bytes] {
+  place_ = transfer(rows_on_bus(), [this] {
     if (!transfer_succeeded()) return stop();
-    executor_.load({transfer_}, rows_.data(), stride);
+    executor_.load({transfer_}, place_.rows, place_.stride);
     retire_after(0);
   });
 }
@@ -106,10 +103,8 @@ void ExecutionUnit::execute(const Store& store) {
 }
 
 void ExecutionUnit::write_rows() {
-  const auto bytes = executor_.stored_bytes({transfer_});
-  rows_.assign(bytes.begin(), bytes.end());
-  transfer(rows_on_bus(), rows_.data(),
-           [this] { transfer_succeeded() ? retire_after(0) : stop(); });
+  place_ = transfer(rows_on_bus(), [this] { transfer_succeeded() ? retire_after(0) : stop(); });
+  executor_.store({transfer_}, place_.rows, place_.stride);
 }
 
 void ExecutionUnit::execute(const Gemm& gemm) {

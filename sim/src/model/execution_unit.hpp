@@ -13,7 +13,7 @@ namespace vtakit::model {
 /// On vtax a REDUCE that overlaps leaves compute with its last step, and retires from the drain.
 class ExecutionUnit final : public Unit {
  public:
-  ExecutionUnit(const sc_core::sc_module_name& name, Module module, RunState& run, BusChannel& bus,
+  ExecutionUnit(const sc_core::sc_module_name& name, Module module, RunState& run, Bus& bus,
                 Executor& executor, const RetirementObserver& on_retire);
 
   std::optional<Stall> stall() const override { return stall_; }
@@ -51,9 +51,9 @@ class ExecutionUnit final : public Unit {
   /// When it would have retired, had there been room for its tokens.
   std::optional<int64_t> ready_cycle_;
   std::optional<Stall> stall_;
-  /// The current LOAD or STORE in its effective form, and its rows on their way.
+  /// The current LOAD or STORE in its effective form, and where its rows are.
   Transfer transfer_;
-  Bytes rows_;
+  Bus::Place place_;
 };
 
 }  // namespace vtakit::model

@@ -1,12 +1,14 @@
 #include "model/fetch_unit.hpp"
 
+#include <cstring>
+
 #include <fmt/format.h>
 
 #include "vtakit/isa/validate.hpp"
 
 namespace vtakit::model {
 
-FetchUnit::FetchUnit(const sc_core::sc_module_name& name, RunState& run, BusChannel& bus,
+FetchUnit::FetchUnit(const sc_core::sc_module_name& name, RunState& run, Bus& bus,
                      const Config& config)
     : Unit(name, Module::fetch, run, bus), config_(config), batch_(timing_.fetch_batch) {}
 
@@ -31,9 +33,12 @@ void FetchUnit::read_batch() {
   const auto address =
       static_cast<int64_t>(run_.launch.stream_address) + dispatched_ * instruction_bytes;
   const MemoryRows row{.address = address, .count = 1, .row_bytes = count * instruction_bytes};
-  transfer(row, reinterpret_cast<uint8_t*>(batch_.data()), [this] {
+  place_ = transfer(row, [this, bytes = row.row_bytes] {
     const auto failed = bus_.outcome(module_).failed_address;
-    if (!failed) return decode_next();
+    if (!failed) {
+      std::memcpy(batch_.data(), place_.rows, bytes);
+      return decode_next();
+    }
     run_.fail({FindingKind::dram_range,
                {decoded_},
                fmt::format("{}: instruction {} cannot be fetched: memory refuses address {:#x}",

@@ -8,8 +8,7 @@ namespace vtakit::model {
 /// Reads the stream, and dispatches each instruction into the queue of its module.
 class FetchUnit final : public Unit {
  public:
-  FetchUnit(const sc_core::sc_module_name& name, RunState& run, BusChannel& bus,
-            const Config& config);
+  FetchUnit(const sc_core::sc_module_name& name, RunState& run, Bus& bus, const Config& config);
 
   std::optional<Stall> stall() const override;
   /// Once the whole stream is dispatched, its last instruction.
@@ -23,6 +22,7 @@ class FetchUnit final : public Unit {
   void dispatch();
 
   const Config& config_;
+  Bus::Place place_;
   std::vector<InstructionWord> batch_;
   /// In slots, and in whole instructions.
   int64_t dispatched_ = 0;

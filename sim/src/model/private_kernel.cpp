@@ -6,20 +6,22 @@ extern "C" [[gnu::weak]] int sc_main(int /*argc*/, char** /*argv*/) { return EXI
 namespace vtakit::model {
 namespace {
 
-std::mutex kernel_mutex;
+// Recursive, since a tracer may make or destroy another back end.
+std::recursive_mutex kernel_mutex;
 
 }  // namespace
 
-PrivateKernel::PrivateKernel()
-    : lock_(kernel_mutex),
-      outer_(sc_core::sc_curr_simcontext),
-      context_(std::make_unique<sc_core::sc_simcontext>()) {
-  sc_core::sc_curr_simcontext = context_.get();
+PrivateKernel::Turn::Turn(PrivateKernel& kernel)
+    : lock_(kernel_mutex), outer_(sc_core::sc_curr_simcontext) {
+  if (!kernel.context_) kernel.context_ = std::make_unique<sc_core::sc_simcontext>();
+  sc_core::sc_curr_simcontext = kernel.context_.get();
 }
 
+PrivateKernel::Turn::~Turn() { sc_core::sc_curr_simcontext = outer_; }
+
 PrivateKernel::~PrivateKernel() {
+  const Turn turn(*this);
   context_.reset();
-  sc_core::sc_curr_simcontext = outer_;
 }
 
 }  // namespace vtakit::model

@@ -6,18 +6,30 @@
 
 namespace vtakit::model {
 
-/// SystemC has one global kernel, which elaborates once and is not thread-safe. While this object
-/// lives, the calling thread has a fresh kernel to itself. Modules must not outlive it.
+/// SystemC has one global kernel, which elaborates once and is not thread-safe. This is another,
+/// which stands in for it during a Turn. Its modules are made, run and destroyed only then.
 class PrivateKernel {
  public:
-  PrivateKernel();
+  /// While it lives, the calling thread has SystemC to itself.
+  class Turn {
+   public:
+    explicit Turn(PrivateKernel& kernel);
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn();
+
+   private:
+    std::unique_lock<std::recursive_mutex> lock_;
+    sc_core::sc_simcontext* outer_;
+  };
+
+  PrivateKernel() = default;
   PrivateKernel(const PrivateKernel&) = delete;
   PrivateKernel& operator=(const PrivateKernel&) = delete;
   ~PrivateKernel();
 
  private:
-  std::unique_lock<std::mutex> lock_;
-  sc_core::sc_simcontext* outer_;
+  /// Made in the first turn.
   std::unique_ptr<sc_core::sc_simcontext> context_;
 };
 

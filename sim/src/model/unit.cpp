@@ -4,7 +4,7 @@
 
 namespace vtakit::model {
 
-Unit::Unit(const sc_core::sc_module_name& name, Module module, RunState& run, BusChannel& bus)
+Unit::Unit(const sc_core::sc_module_name& name, Module module, RunState& run, Bus& bus)
     : sc_module(name), module_(module), run_(run), timing_(run.timing), bus_(bus) {
   SC_METHOD(take_step);
   sensitive << run_.launched;
@@ -38,9 +38,8 @@ void Unit::work_for(int64_t cycles, Step next) {
   next_trigger(run_.clock.until(cause_since_ + cycles));
 }
 
-void Unit::transfer(const MemoryRows& rows, uint8_t* data, Step next) {
+Bus::Place Unit::transfer(const MemoryRows& rows, Step next) {
   account_until_now(&ModuleCycles::memory_wait);
-  bus_.start(module_, rows, data);
   after_transfer_ = std::move(next);
   next_ = [this] {
     cycles_.busy += bus_.outcome(module_).beats;
@@ -48,6 +47,7 @@ void Unit::transfer(const MemoryRows& rows, uint8_t* data, Step next) {
     std::exchange(after_transfer_, nullptr)();
   };
   next_trigger(bus_.done(module_));
+  return bus_.start(module_, rows);
 }
 
 void Unit::wait_for(const sc_core::sc_event& event, Cause cause, Step next) {

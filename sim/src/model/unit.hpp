@@ -4,7 +4,7 @@
 #include <optional>
 #include <systemc>
 
-#include "model/bus_channel.hpp"
+#include "model/bus.hpp"
 #include "model/run_state.hpp"
 #include "vtakit/sim/statistics.hpp"
 
@@ -25,13 +25,13 @@ class Unit : public sc_core::sc_module {
   using Step = std::function<void()>;
   using Cause = int64_t ModuleCycles::*;
 
-  Unit(const sc_core::sc_module_name& name, Module module, RunState& run, BusChannel& bus);
+  Unit(const sc_core::sc_module_name& name, Module module, RunState& run, Bus& bus);
 
   virtual void begin() = 0;
 
   void work_for(int64_t cycles, Step next);
   /// The beats count as busy, and the rest as waiting for memory.
-  void transfer(const MemoryRows& rows, uint8_t* data, Step next);
+  Bus::Place transfer(const MemoryRows& rows, Step next);
   /// `cause` is idle or token_wait.
   void wait_for(const sc_core::sc_event& event, Cause cause, Step next);
   void wait_for_token(const sc_core::sc_time& delay, Step next);
@@ -40,7 +40,7 @@ class Unit : public sc_core::sc_module {
   const Module module_;
   RunState& run_;
   const Timing& timing_;
-  BusChannel& bus_;
+  Bus& bus_;
   /// Before this cycle its pipeline is at work, and so it is busy even while it waits.
   int64_t drained_at_ = 0;
 

@@ -72,6 +72,7 @@ class Config {
   explicit Config(const std::string& target);
   int log_element_bytes(MemoryType type) const;
   void extend_core();
+  void settle_memory(bool has_cycles, bool has_nanoseconds);
   void check_buffers() const;
   void fit_fields();
 

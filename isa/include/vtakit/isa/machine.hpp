@@ -41,13 +41,21 @@ inline constexpr int64_t burst_boundary_bytes = 4096;
 /// All that decides how long a program takes, and nothing else about it. The model, the RTL's
 /// testbench and the compiler's estimates have no number of cycles of their own.
 struct Timing {
-  // A config's keys set these four.
+  // A config's keys set these. MemoryTiming says what those of DRAM do.
   int log_bus_width = 6;
   double clock_mhz = 100;
-  /// From a burst's request until the memory can move its first beat, however many are pending.
+  /// From a burst's request until a free memory can move its first beat.
   int dram_latency = 24;
   /// In beats.
   int max_burst = 256;
+  /// Unless it is 0, `dram_latency` follows from this and the clock.
+  double dram_latency_ns = 0;
+  /// What reads and writes share; 0 for no cap.
+  double dram_mbps = 0;
+  /// The least time for which a burst occupies the memory.
+  double dram_burst_ns = 0;
+  /// What the host takes to start a launch and to see its end. It is no part of the cycles.
+  double launch_us = 0;
 
   /// Every instruction takes its tokens in its first cycle, and pushes in its last.
   int64_t start_cycles = 1;

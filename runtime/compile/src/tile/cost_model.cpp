@@ -1,8 +1,10 @@
 #include "tile/cost_model.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
+#include "vtakit/isa/encoding.hpp"
 #include "vtakit/isa/extended_timing.hpp"
 
 namespace vtakit::compiler {
@@ -75,7 +77,10 @@ CostModel::CostModel(const Workload& work, const LaneProgram& output_stage, cons
                                             return std::holds_alternative<LaneProgram::Store>(step);
                                           })),
       bus_bytes_(real(config.bus_bytes())),
-      latency_(real(config.timing().transfer_overhead())) {
+      latency_(real(config.timing().transfer_overhead())),
+      memory_(config.timing()),
+      beat_cycles_(
+          std::max(served_cycles(real(config.max_burst())) / real(config.max_burst()), 1.0)) {
   std::vector<int64_t> readers(input_blocks_);
   for (int64_t block = 0; block < output_blocks_; ++block) {
     const Slice inputs = work.grouping.input_blocks_of({block, 1}, config.block());
@@ -140,11 +145,24 @@ int64_t CostModel::slots_for_resident_weights(const Tiling& t, const FilterGroup
   return chunks(t, groups) * work_.passes * (t.outer == LoopOrder::filters ? 1 : groups.count);
 }
 
+double CostModel::served_cycles(double beats) const {
+  if (memory_.is_ideal() || beats == 0) return 0;
+  const double longest = std::min(real(config_.max_burst()), burst_boundary_bytes / bus_bytes_);
+  const double bursts = std::ceil(beats / longest);
+  return bursts * memory_.service_cycles(std::ceil(beats) / bursts);
+}
+
+double CostModel::served_cycles(MemoryType type, const MemoryBox& box) const {
+  return real(box.outer.count * box.middle.count) *
+         served_cycles(real(box.run_length * config_.element_bytes(type)) / bus_bytes_);
+}
+
 double CostModel::transfer_cycles(MemoryType type, const MemoryBox& box) const {
   const double beats = real(box.run_length * config_.element_bytes(type)) / bus_bytes_;
+  const double row = std::max(beats, served_cycles(beats));
   const double further_row =
-      std::max({beats, 1.0, (latency_ + beats) / real(config_.timing().max_pending_bursts)});
-  return real(box.outer.count) * (latency_ + beats + real(box.middle.count - 1) * further_row);
+      std::max({row, 1.0, (latency_ + row) / real(config_.timing().max_pending_bursts)});
+  return real(box.outer.count) * (latency_ + row + real(box.middle.count - 1) * further_row);
 }
 
 MemoryBox CostModel::input_box(const Tiling& t) const {
@@ -224,7 +242,7 @@ double CostModel::uop_load_cycles(const Tiling& t, const FilterGroups& groups, d
   // those hold compute up as a reload does.
   const double room = real(std::min(config_.usable_uops(), early_uops));
   const double uops = length * (kept * length <= room ? kept : all);
-  return uops * 4 / bus_bytes_ + (uops > room ? uops / room * (latency_ + wait) : 0);
+  return uops * 4 / bus_bytes_ * beat_cycles_ + (uops > room ? uops / room * (latency_ + wait) : 0);
 }
 
 /// Clearing, the edges and the output stage, with the loads that compute does for them.
@@ -234,6 +252,7 @@ void CostModel::add_finishing(const Tiling& t, Parts& parts) const {
   const double pixels = real(work_.images * rows_.window.outputs * columns_.window.outputs);
   const double blocks = real(output_blocks_) / groups;
   const double entry_beats = real(config_.element_bytes(MemoryType::acc)) / bus_bytes_;
+  const double entry_cycles = entry_beats * beat_cycles_;
   const double constant_entries = real(stage_constants_) * (budget_.per_channel ? blocks : 1);
   const double alu_overhead = real(config_.timing().alu_overhead());
   const int64_t clearing = work_.primitive == Primitive::gemm ? 1 : 0;
@@ -246,7 +265,8 @@ void CostModel::add_finishing(const Tiling& t, Parts& parts) const {
     if (groups == 1 || !budget_.per_channel) loads = 1;
     if (turns > 1) loads = tiles;
     parts.own_loads += loads * real(turns);
-    parts.finishing += loads * constant_entries * entry_beats;
+    parts.finishing += loads * constant_entries * entry_cycles;
+    parts.others_served += loads * served_cycles(constant_entries * entry_beats);
   }
   if (work_.corrects_edges) {
     const auto zones = [](const Axis& axis, int64_t outputs) {
@@ -254,10 +274,12 @@ void CostModel::add_finishing(const Tiling& t, Parts& parts) const {
                   std::min(axis.cut_taps, axis.window.outputs - 1));
     };
     const double whole = real(work_.images * rows_.whole_outputs * columns_.whole_outputs);
+    const double all_zones = real(work_.images) * groups * zones(rows_, t.pixels.height) *
+                             zones(columns_, t.pixels.width);
     parts.own_loads += tiles;
     parts.finishing += (pixels - whole) * real(output_blocks_) +
-                       real(work_.images) * groups * zones(rows_, t.pixels.height) *
-                           zones(columns_, t.pixels.width) * (blocks * entry_beats + alu_overhead);
+                       all_zones * (blocks * entry_cycles + alu_overhead);
+    parts.others_served += tiles * served_cycles(all_zones / tiles * blocks * entry_beats);
   }
   parts.finishing += parts.own_loads * latency_;
 }
@@ -277,26 +299,31 @@ CostModel::Parts CostModel::parts(const Tiling& t, const FilterGroups& groups) c
           .joined();
 
   Parts parts{.groups = groups, .first_inputs = transfer_cycles(MemoryType::inp, input)};
-  if (work_.weighted) {
-    parts.first_weights = transfer_cycles(MemoryType::wgt, {.run_length = weight_entries(t)});
-  }
-  if (budget_.scale_per_block) {
-    parts.first_weights += transfer_cycles(MemoryType::scale, {.run_length = t.output_blocks}) /
-                           real(chunks(t, groups));
-  }
+  double first_weights_served = 0;
+  const auto add_weights = [&](MemoryType type, int64_t entries, int64_t shared_by) {
+    parts.first_weights += transfer_cycles(type, {.run_length = entries}) / real(shared_by);
+    first_weights_served += served_cycles(type, {.run_length = entries}) / real(shared_by);
+  };
+  if (work_.weighted) add_weights(MemoryType::wgt, weight_entries(t), 1);
+  if (budget_.scale_per_block) add_weights(MemoryType::scale, t.output_blocks, chunks(t, groups));
   parts.inputs = parts.first_inputs * pixel_fill;
   parts.weights = parts.first_weights * real(work_.passes) * filter_fill * chunk_fill;
   parts.store = transfer_cycles(MemoryType::out, output) * pixel_fill * filter_fill;
+  parts.inputs_served = served_cycles(MemoryType::inp, input) * pixel_fill;
+  parts.weights_served = first_weights_served * real(work_.passes) * filter_fill * chunk_fill;
+  parts.store_served = served_cycles(MemoryType::out, output) * pixel_fill * filter_fill;
   parts.input_runs = real(input.outer.count * input.middle.count);
   parts.store_runs = real(output.outer.count * output.middle.count);
   const bool by_gemm = work_.primitive == Primitive::gemm;
   const double instructions = gather_instructions(t, groups);
   parts.gathering = gather_steps(t) + instructions * real(by_gemm ? config_.timing().gemm_overhead()
                                                                   : extended_timing::issue_cycles);
-  if (!by_gemm) {
-    const int64_t transfers = chunks(t, groups) * input.outer.count + output.outer.count;
-    parts.instructions = instructions + real(places(t)) * real(groups.count * transfers);
-  }
+  const double tiles = real(places(t)) * real(groups.count);
+  const double transfers = tiles * real(chunks(t, groups) * input.outer.count + output.outer.count);
+  if (!by_gemm) parts.instructions = instructions + transfers;
+  const double slots = transfers + instructions * (by_gemm ? 1 : 2) + tiles * real(stage_passes_);
+  const double batch = real(config_.timing().fetch_batch);
+  parts.others_served = slots / batch * served_cycles(batch * instruction_bytes / bus_bytes_);
   add_finishing(t, parts);
   return parts;
 }
@@ -317,7 +344,7 @@ double CostModel::cycles(const Tiling& t, const Parts& parts) const {
 
   const double busy = std::min(loading / parts.least_cycles(), 1.0);
   const double pending_beats = real(config_.timing().max_pending_beats) + last_burst_beats;
-  const double wait = busy * std::min(pending_beats, loading / (tiles * per_tile));
+  const double wait = busy * std::min(pending_beats * beat_cycles_, loading / (tiles * per_tile));
   const double gather =
       (parts.gathering + uop_load_cycles(t, parts.groups, wait)) / (tiles * per_tile);
   const double exposed_stores =
@@ -333,9 +360,11 @@ double CostModel::cycles(const Tiling& t, const Parts& parts) const {
     const bool loads_weights = work_.weighted && (first_place || !weights_stay);
     const int64_t slots =
         std::min(loads_inputs ? t.inp_slots : max_slots, loads_weights ? t.wgt_slots : max_slots);
-    return std::max(parts.store, times.cycles((loads_inputs ? parts.inputs : 0) +
-                                                  (loads_weights ? parts.weights : 0),
-                                              slots));
+    const double load = (loads_inputs ? parts.inputs : 0) + (loads_weights ? parts.weights : 0);
+    const double served = per_tile * ((loads_inputs ? parts.inputs_served : 0) +
+                                      (loads_weights ? parts.weights_served : 0)) +
+                          parts.store_served + parts.others_served / tiles;
+    return std::max({parts.store, times.cycles(load, slots), served});
   };
   // The first tile has nothing to hide its first loads behind, nor the last its store.
   const double load = parts.inputs + parts.weights;

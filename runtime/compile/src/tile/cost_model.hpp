@@ -21,9 +21,13 @@
 // tile takes 2 * 500 + 300 + max(200, 300) = 1600. The rest of the model works out those four times
 // from the machine's timing, and corrects for smaller tiles at the far ends, for chunks that skip
 // taps, and for loading uops.
+//
+// A slow memory (memory_timing.hpp) stretches each transfer. Loads and stores also share it, so a
+// tile lasts at least as long as the memory *serves* them both.
 
 #include "tile/epilogue.hpp"
 #include "tile/workload.hpp"
+#include "vtakit/isa/memory_timing.hpp"
 #include "vtakit/runtime/tiling.hpp"
 
 namespace vtakit::compiler {
@@ -66,6 +70,10 @@ class CostModel {
     double inputs;
     double weights;
     double store;
+    /// Of those three, the cycles for which the memory serves them.
+    double inputs_served;
+    double weights_served;
+    double store_served;
     /// The runs of memory that make up a chunk's inputs, and a tile.
     double input_runs;
     double store_runs;
@@ -73,6 +81,8 @@ class CostModel {
     double gathering;
     double finishing;
     double own_loads;
+    /// The memory's cycles for compute's own loads, and for the instructions.
+    double others_served;
     /// Only on vtax.
     double instructions;
 
@@ -105,6 +115,9 @@ class CostModel {
 
   int64_t places(const Tiling& t) const;
   int64_t chunks(const Tiling& t, const FilterGroups& groups) const;
+  /// The cycles for which the memory serves one row, or all of a box.
+  double served_cycles(double beats) const;
+  double served_cycles(MemoryType type, const MemoryBox& box) const;
   double transfer_cycles(MemoryType type, const MemoryBox& box) const;
   MemoryBox input_box(const Tiling& t) const;
   /// For a window that slides.
@@ -133,6 +146,9 @@ class CostModel {
   int64_t stage_stores_;
   double bus_bytes_;
   double latency_;
+  MemoryTiming memory_;
+  /// The cycles for each beat of a long row: 1, unless the memory is slower than the bus.
+  double beat_cycles_;
 };
 
 }  // namespace vtakit::compiler

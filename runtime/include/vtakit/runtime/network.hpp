@@ -23,7 +23,8 @@ class CompiledNetwork {
   ~CompiledNetwork();
 
   /// Takes and gives tensors in the order of the graph's inputs and outputs. Any back end with the
-  /// config's batch, block and buffer sizes will do.
+  /// config's batch, block and buffer sizes will do. One that computes no values needs no inputs,
+  /// skips the host's layers, and gives only `statistics()`.
   std::vector<AnyTensor> run(Backend& backend, std::vector<AnyTensor> inputs);
   /// The same on the caller's arrays, which may overlap. Only the elements of `outputs` change,
   /// and only if the run succeeds.

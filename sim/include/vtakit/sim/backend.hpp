@@ -14,7 +14,7 @@
 namespace vtakit {
 
 struct RunResult {
-  /// The program's memory after the run.
+  /// The program's memory after the run; empty from a back end that computes no values.
   Bytes memory;
   Statistics statistics;
   /// What it leaves in the queues: the `tokens` of a program that goes on from this one.
@@ -33,6 +33,8 @@ class Backend {
 
   const Config& config() const { return config_; }
   virtual bool counts_cycles() const = 0;
+  /// False for `timing`, which gives only statistics.
+  virtual bool computes_values() const { return true; }
   virtual Visibility visibility() const = 0;
 
   /// Throws Fault for a faulty program, and InputError for one that this device cannot take.
@@ -75,7 +77,7 @@ class Backend {
   std::vector<Tracer*> tracers_;
 };
 
-/// `name` is `model`, `fast` or `driver:LIBRARY`.
+/// `name` is `model`, `timing`, `fast` or `driver:LIBRARY`.
 std::unique_ptr<Backend> make_backend(std::string_view name, const Config& config = {},
                                       KernelSet kernels = default_kernel_set());
 

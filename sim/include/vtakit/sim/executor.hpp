@@ -29,6 +29,7 @@ class Executor {
 
   /// Row y of the data is at `rows + y * stride`.
   virtual void load(const Load& load, const uint8_t* rows, int64_t stride) = 0;
+  virtual void store(const Store& store, uint8_t* rows, int64_t stride) const;
   virtual void gemm(const Gemm& gemm) = 0;
   virtual void alu(const Alu& alu) = 0;
   virtual void reduce(const Reduce& reduce) = 0;

@@ -62,6 +62,9 @@ struct Totals {
   Totals& operator+=(const Totals& other);
 };
 
+/// The device's time for `cycles`, and what so many launches cost the host.
+double latency_seconds(int64_t cycles, int64_t launches, const Config& config);
+
 struct Statistics : Totals {
   /// One for each layer of the program. Adding another run's totals leaves them alone.
   std::vector<LayerStatistics> layers;
