@@ -105,6 +105,13 @@ opset 7 or later. A convolution or a matrix product is quantised if both its ope
 are. External data must lie within the model's folder. ONNX Runtime's quantiser leaves ConvTranspose
 in float unless the format is QDQ.
 
+Inputs and outputs are float32, int8, uint8, int32, int64 or bool. A bool is a uint8 of 0 or 1, and
+takes an array of either type. A computed index beyond its axis ends the run with an error.
+
+A linear Resize between a DequantizeLinear and a QuantizeLinear is of int8, with its shares rounded to
+1024ths, unless that could move a result by a whole step. A Mul or a Div by one positive number joins
+the scale of a quantised matrix product that it feeds, or of a product of two activations that it follows.
+
 Wherever an operator needs its input in another order or type, the importer adds a TRANSPOSE, RESHAPE,
 QUANTIZE, DEQUANTIZE or LOOKUP; it adds none that no operator needs. A quantised layer whose result is
 wanted as float32 gives int32 sums, which the host scales.

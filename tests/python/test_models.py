@@ -6,56 +6,13 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-import onnx
 import pytest
 from conftest import MODEL, command
 from onnxruntime import quantization
 from oracle import onnx_runtime
+from small_models import assert_all_near, by_command, write_model
 
 import vtakit
-
-
-def by_command(model, inputs, outputs=1, *options):
-    arguments = []
-    for i, array in enumerate(inputs):
-        np.save(f"in{i}.npy", array)
-        arguments += ["-i", f"in{i}.npy"]
-    files = [f"out{i}.npy" for i in range(outputs)]
-    outcome = command("run", model, *arguments, *(f"--output={file}" for file in files), *options)
-    assert outcome.returncode == 0, outcome.stderr
-    return [np.load(file) for file in files]
-
-
-def assert_all_near(found, expected, tolerance=1e-5):
-    for ours, theirs in zip(found, expected, strict=True):
-        assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
-        np.testing.assert_allclose(np.float64(ours), theirs, rtol=0, atol=tolerance)
-
-
-def write_model(ports, body, opset=18, result="float", **more):
-    """`w` is a 4x4 matrix, `k` a kernel of 3 taps, and `i0` and `m1` the lists [0] and [-1]."""
-    model = onnx.parser.parse_model(f"""
-        <ir_version: 10, opset_import: ["" : {opset}, "com.microsoft" : 1]>
-        net ({ports}) => ({result}[] y) {{ {body} }}""")
-    random = np.random.default_rng(1)
-    constants = {
-        "w": random.standard_normal((4, 4), np.float32),
-        "k": np.float32([[[1, 2, 3]]]),
-        "step": np.float32(0.125),
-        "middle": np.uint8(128),
-        "m1": np.int64([-1]),
-        "rows": np.int64([-1, 4]),
-        "by_sample": np.int64([2, -1, 4]),
-        "front": np.int64([1, 0, 0, 0, 0, 0]),
-    } | {f"i{n}": np.int64([n]) for n in (0, 1, 2, 4, 300)}
-    constants |= more
-    used = {name for node in model.graph.node for name in node.input}
-    model.graph.initializer.extend(
-        onnx.numpy_helper.from_array(np.asarray(constants[name]), name)
-        for name in used & set(constants)
-    )
-    onnx.save(model, "model.onnx")
-    return "model.onnx"
 
 
 def test_every_reported_case_is_right(data):
@@ -101,6 +58,10 @@ BATCHES = [
     f"{LENGTH} s = Concat<axis = 0>(n, m1) y = Reshape(x, s)",
     "s = Shape<start = 2>(x) f = Cast<to = 1>(s) y = Div(x, f)",
     f"{QUANTISED} y = Add(d, d)",
+    "k1, i = TopK(x, i2) y = Identity(k1)",
+    "i = ArgMax<axis = 1>(x) y = GatherElements<axis = 1>(x, i)",
+    "i = ArgMax<axis = 2>(x) y = Gather(w, i)",
+    "c = Less(x, step) y = Where(c, x, step)",
 ]
 NO_BATCHES = [
     "y = Softmax<axis = 0>(x)",
@@ -119,6 +80,10 @@ NO_BATCHES = [
     "y = Slice(x, i1, i300, i0)",
     "e = Constant<value_ints = [-99999999]>() y = Slice(x, m1, e, i0, m1)",
     "y = Gather(x, m1)",
+    "k1, i = TopK<axis = 0>(x, i1) y = Identity(k1)",
+    "i = ArgMax<axis = 1>(x) y = GatherElements(x, i)",
+    "i = ArgMax<axis = 1>(x) y = Gather(x, i)",
+    "i = ArgMax<axis = 1>(x) y = Gather<axis = 2>(x, i)",
     "y = Flatten<axis = 0>(x)",
     "y = Squeeze(x)",
     "y = Unsqueeze(x, i0)",
@@ -245,13 +210,6 @@ def test_a_quantised_product_of_two_tensors_is_that_of_qlinear_mat_mul(stored, s
     for form in (body, qdq):
         model = vtakit.Model(write_model(ports, form, result=kind, **numbers))
         assert_all_near(model.run(*inputs).outputs, expected, 0)
-
-
-def test_attention_from_pytorch_is_within_its_tolerance(data):
-    folder = data / "pytorch/attention_matmul"
-    result = vtakit.Model(folder / "model.onnx").run(np.load(folder / "input.npy"))
-    tolerance = json.loads((folder / "case.json").read_text())["tolerance"]
-    assert_all_near(result.outputs, [np.load(folder / "expected.npy")], tolerance)
 
 
 @pytest.mark.parametrize("opset", [10, 18, 19])

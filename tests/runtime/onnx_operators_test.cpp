@@ -32,6 +32,49 @@ TEST_F(OnnxOperators, CastsConvertValues) {
   EXPECT_EQ(run(cast(constant(s64, {2}, {-1, 257}), u8), {0, 0, 0}), (Numbers{255, 1}));
 }
 
+TEST_F(OnnxOperators, GiveAndFollowIndices) {
+  const auto x = image({2, 3});
+  const Numbers values{4, 9, 9, 5, -1, 2};
+  const auto best = node("ArgMax", {x}, integer("axis", 1));
+  EXPECT_EQ(run(best, values, Shape{2, 1}), (Numbers{1, 0}));
+  EXPECT_EQ(ops(best), Names{"ArgMax"});
+  EXPECT_EQ(run(node("ArgMin", {x}, integer("keepdims", 0)), values, Shape{3}), (Numbers{0, 1, 1}));
+  const Names top = nodes("TopK", {x, list({2})}, 2);
+  EXPECT_EQ(run(top[0], values), (Numbers{9, 9, 5, 2}));
+  EXPECT_EQ(run(top[1], values), (Numbers{1, 2, 0, 2}));
+  EXPECT_EQ(run(node("Gather", {x, best}), values, Shape{2, 1, 3}), (Numbers{5, -1, 2, 4, 9, 9}));
+  EXPECT_EQ(run(node("GatherElements", {x, best}), values), (Numbers{5, 4}));
+}
+
+TEST_F(OnnxOperators, CompareAndChoose) {
+  const auto x = input(s64, {3});
+  const auto ramp = node("Range", {scalar(s64, 0), scalar(s64, 3), scalar(s64, 1)});
+  const auto is_same = node("Equal", {x, ramp});
+  const auto is_less = node("Not", {node("GreaterOrEqual", {x, ramp})});
+  EXPECT_EQ(run(node("Or", {is_same, is_less}), {5, 1, -4}), (Numbers{0, 1, 1}));
+  const auto reals = node("Cast", {x}, integer("to", f32));
+  EXPECT_EQ(run(node("Where", {is_same, scalar(f32, 0.5), reals}), {5, 1, -4}),
+            (Numbers{5, 0.5, -4}));
+}
+
+TEST_F(OnnxOperators, ALinearResizeIsOfIntegersUnlessItsSharesAreTooCoarse) {
+  const auto y =
+      node("Resize", {image({1, 1, 1, 2}), "", "", list({1, 1, 1, 4})},
+           text("mode", "linear") + text("coordinate_transformation_mode", "align_corners"));
+  EXPECT_EQ(run(q(y, 0.5, 1), {3, 12}), (Numbers{7, 13, 19, 25}));
+  EXPECT_THAT(ops(q(y, 0.5, 1)), testing::Not(testing::Contains("QuantizeLinear")));
+  EXPECT_THAT(ops(q(y, 0.01)), testing::Contains("QuantizeLinear"));
+}
+
+TEST_F(OnnxOperators, AScalarBesideAProductOnlyChangesAScale) {
+  const auto x = image({2, 2});
+  const auto half = scalar(f32, 0.5);
+  const auto product = node("MatMul", {node("Mul", {x, half}), node("Transpose", {x})});
+  const auto y = q(node("Div", {product, scalar(f32, 0.25)}));
+  EXPECT_EQ(run(y, {1, 2, 3, 4}), (Numbers{10, 22, 22, 50}));
+  EXPECT_EQ(ops(y), Names{"MatMul"});
+}
+
 TEST_F(OnnxOperators, AnActivationIsOneTable) {
   const auto x = image({4});
   const auto expect = [&](const std::string& y, const Numbers& hundredths) {

@@ -1,10 +1,19 @@
 // What is not handled is refused by name.
 
+#include <sstream>
+
 #include "support/graphs.hpp"
 #include "support/onnx_model.hpp"
 
 namespace vtakit::test {
 namespace {
+
+Names lines_of(const std::string& message) {
+  Names lines;
+  std::istringstream stream(message);
+  for (std::string line; std::getline(stream, line);) lines.push_back(line);
+  return lines;
+}
 
 class OnnxRefusals : public Onnx {
  protected:
@@ -48,7 +57,7 @@ TEST_F(OnnxRefusals, OtherKindsOfQuantisation) {
   expect("QuantizeLinear", {x_, scalar(f32, 0)}, "", "the scale is 0");
   expect("QuantizeLinear", {x_, x_}, "", "it must be a constant");
   expect("DequantizeLinear", {stored_, one_, scalar(u8, 0)}, "", "is uint8, but must be int8");
-  expect("Cast", {x_}, integer("to", s32), "from float32 to int32");
+  expect("Cast", {x_}, integer("to", f16), "\"to\" is float16");
 }
 
 TEST_F(OnnxRefusals, LayersThatTheDeviceCannotRun) {
@@ -73,7 +82,6 @@ TEST_F(OnnxRefusals, LayersThatTheDeviceCannotRun) {
 TEST_F(OnnxRefusals, OtherModes) {
   const auto twice = constant(f32, {4}, {1, 1, 2, 2});
   expect("Resize", {x_, "", twice}, text("mode", "cubic"), R"("mode" is "cubic")");
-  expect("Resize", {stored_, "", twice}, text("mode", "linear"), "only on float32");
   expect("Pow", {x_, twice}, "", "a single number");
   expect("Resize", {x_, "", twice}, integer("antialias", 1), "\"antialias\" is 1");
   expect("Resize", {x_, "", constant(f32, {4}, {1, 2, 2, 2})}, "", "only the height and the width");
@@ -91,7 +99,13 @@ TEST_F(OnnxRefusals, SizesThatDoNotFit) {
   expect("Pad", {list({1}), list({0, 1 << 29})}, "", "constants grow beyond the limit");
   expect("Resize", {x_, "", constant(f32, {4}, {1, 1, 1, 1e30})}, "", "a new size");
   expect("Div", {list({1}), list({0})}, "", "divides by 0");
-  expect("Mul", {list({1 << 20}), list({1 << 20})}, "", "beyond int32");
+  expect("Div", {list({0x1p53}), list({3})}, "", "beyond 2^52");
+  expect("Range", {one_, one_, scalar(f32, 0)}, "", "it has no end");
+  expect("Range", {one_, scalar(f32, 1e9), one_}, "", "constants grow beyond the limit");
+  expect("TopK", {x_, list({4})}, "", "k is 4");
+  expect("GatherElements", {x_, list({0})}, "", "differ in their number of axes");
+  expect("GatherElements", {x_, constant(s64, {1, 3, 1, 1}, {0, 0, 0})}, "", "do not fit");
+  expect("Equal", {x_, stored_}, "", "must have one type");
   expect("Transpose", {x_}, integers("perm", {0, 1, 1, 2}), "is no order of the axes");
   expect("Squeeze", {x_, list({0, -4})}, "", "names axis 0 twice");
   expect("Split", {x_, list({1, 1})}, integer("axis", 2), "do not cut 3 into 2 parts", 2);
@@ -121,8 +135,37 @@ TEST_F(OnnxRefusals, TellWhatIsNotSupportedFromWhatIsDamaged) {
   EXPECT_FALSE(is_unsupported("Transpose", {x_}, integers("perm", {0, 1, 1, 2})));
 }
 
+TEST_F(OnnxRefusals, NameEveryObstacleAtOnce) {
+  const auto state = node("LSTM", {input(s16, {-1, -1}, "wide")});
+  const auto twice = constant(f32, {4}, {1, 1, 2, 2});
+  const auto resized =
+      node("Resize", {state, "", twice}, text("mode", "cubic") + integer("antialias", 1));
+  const auto rounded = node("QuantizeLinear", {resized, scalar(f16, 0)});
+  // It is not known what this one reads, so it is no obstacle.
+  const auto unknown = node("Conv", {x_, rounded});
+  const auto wrapped = [&](const std::string& x) {
+    return node("Pad", {x, list(Numbers(8, 1))}, text("mode", "wrap"));
+  };
+  EXPECT_THAT(lines_of(refused(wrapped(wrapped(unknown)))),
+              ElementsAre("operators that are not supported: LSTM",
+                          "  input \"wide\": the type int16 is not supported",
+                          HasSubstr("\"antialias\" is 1"), HasSubstr(R"("mode" is "cubic")"),
+                          HasSubstr("the type float16 is not supported"),
+                          AllOf(HasSubstr(R"("mode" is "wrap")"), HasSubstr("1 more like it"))));
+}
+
+TEST_F(OnnxRefusals, GoOnWithTheShapeThatTheFileDeclares) {
+  const auto state = node("LSTM", {x_});
+  raw("value_info { name: '" + state +
+      "' type { tensor_type { elem_type: 1 shape { dim { dim_value: 2 } } } } }");
+  EXPECT_THAT(lines_of(refused(node("Pow", {x_, state}))),
+              ElementsAre(HasSubstr("LSTM"), HasSubstr("it must be a constant")));
+}
+
 TEST_F(OnnxRefusals, WholeModels) {
-  EXPECT_THAT(refused(node("Shape", {x_})), HasSubstr("the type int64 is not supported"));
+  OnnxModel wide = *this;
+  EXPECT_THAT(wide.refused(wide.node("Identity", {wide.scalar(f64, 1)})),
+              HasSubstr("the type float64 is not supported"));
   opset = 6;
   EXPECT_THAT(refused(x_), HasSubstr("opset 6 is not supported"));
   opset = 13;

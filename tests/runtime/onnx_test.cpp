@@ -166,7 +166,7 @@ TEST_F(Onnx, DamagedFilesAreRefused) {
 }
 
 TEST_F(Onnx, EveryUnsupportedOperatorIsNamedAtOnce) {
-  const auto y = node("LSTM", {node("ms.Attention", {node("Relu", {input(s16, {1})})})});
+  const auto y = node("LSTM", {node("ms.Attention", {node("Relu", {input(f32, {1})})})});
   EXPECT_EQ(refused(y), "operators that are not supported: LSTM, com.microsoft.Attention");
   EXPECT_THAT(operator_manual(), HasSubstr("com.microsoft.QGemm"));
 }

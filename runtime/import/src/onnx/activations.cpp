@@ -55,8 +55,26 @@ LazyTensor exponential(OperatorReader& op, const LazyTensor& x) {
   return each(op, x, [](float v) { return std::exp(v); });
 }
 
+LazyTensor logarithm(OperatorReader& op, const LazyTensor& x) {
+  return each(op, x, [](float v) { return std::log(v); });
+}
+
+LazyTensor magnitude(OperatorReader& op, const LazyTensor& x) {
+  return each(op, x, [](float v) { return std::abs(v); });
+}
+
+LazyTensor reciprocal(OperatorReader& op, const LazyTensor& x) {
+  return each(op, x, [](float v) { return 1 / v; });
+}
+
 LazyTensor power(OperatorReader& op, const LazyTensor& x) {
   using enum DataType;
+  if (x.is_constant && element_count(x.shape) == 1 && op.input(1).type == float32) {
+    const auto number = static_cast<float>(op.number(0, float32));
+    const LazyTensor& y = op.input(1);
+    return each(op, reshaped(y, broadcast_shape(x.shape, y.shape)),
+                [number](float v) { return std::pow(number, v); });
+  }
   const std::vector<double> exponents = op.numbers(1, {float32, int32, int64});
   if (exponents.size() != 1) throw UnsupportedError("its exponent must be a single number");
   const LazyTensor base = reshaped(x, broadcast_shape(x.shape, op.input(1).shape));
@@ -157,7 +175,10 @@ std::vector<Row> activation_rows() {
       {"Elu", of_float<elu>, kept, becomes<Map>(), ""},
       {"Erf", of_float<erf>, kept, becomes<Map>(), ""},
       {"Exp", of_float<exponential>, kept, becomes<Map>(), ""},
-      {"Pow", of_float<power>, kept, becomes<Map>(), "one constant exponent"},
+      {"Pow", of_float<power>, kept, becomes<Map>(), "one constant exponent, or base"},
+      {"Log", of_float<logarithm>, kept, becomes<Map>(), ""},
+      {"Abs", of_float<magnitude>, kept, becomes<Map>(), ""},
+      {"Reciprocal", of_float<reciprocal>, kept, becomes<Map>(), ""},
       {"Sqrt", of_float<root>, kept, becomes<Map>(), ""},
       {"Floor", of_float<floor>, kept, becomes<Map>(), ""},
       {"Gelu", of_float<gelu>, kept, becomes<Map>(), ""},

@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "arithmetic/binary_functions.hpp"
 #include "onnx/translations.hpp"
 #include "tensors/gather.hpp"
 
@@ -19,22 +18,23 @@ LazyTensor with_rank(const LazyTensor& x, std::size_t rank) {
   return reshaped(x, shape);
 }
 
-/// The arithmetic of shapes, which must not wrap, and may divide.
-LazyTensor integer_constant(GraphBuilder& builder, Arithmetic kind, const LazyTensor& a,
-                            const LazyTensor& b, const Shape& shape) {
-  builder.charge(12 * element_count(shape));
-  const auto left = std::get<Tensor<int32_t>>(broadcast(constant_elements(builder, a), shape));
-  const auto right = std::get<Tensor<int32_t>>(broadcast(constant_elements(builder, b), shape));
+/// The quotients or the remainders of constants, such as sizes. The graph cannot divide integers.
+LazyTensor divided(GraphBuilder& builder, const LazyTensor& a, const LazyTensor& b,
+                   double (*divide)(double, double)) {
+  const Shape shape = broadcast_shape(a.shape, b.shape);
+  builder.charge(40 * element_count(shape));
+  const auto spread = [&](const LazyTensor& x) {
+    const AnyTensor elements = broadcast(constant_elements(builder, x), shape);
+    return numbers_of(builder, constant_tensor(builder, x.type, elements));
+  };
+  const std::vector<double> dividends = spread(a);
+  const std::vector<double> divisors = spread(b);
   return constant_from(builder, a.type, shape, [&](int64_t i) {
-    const double x = left.values[i];
-    const double y = right.values[i];
-    const double result =
-        with_function<double>(kind, [&](auto function) { return function(x, y); });
-    if (!std::isfinite(result)) throw InputError("it divides by 0");
-    if (std::max({std::abs(x), std::abs(y), std::abs(result)}) >= INT32_MAX) {
-      throw UnsupportedError("arithmetic on constants beyond int32 is not supported");
+    if (divisors[i] == 0) throw InputError("it divides by 0");
+    if (std::max(std::abs(dividends[i]), std::abs(divisors[i])) > 0x1p52) {
+      throw UnsupportedError("the division of integers beyond 2^52 is not supported");
     }
-    return result;
+    return divide(dividends[i], divisors[i]);
   });
 }
 
@@ -91,16 +91,7 @@ std::optional<LazyTensor> where_stored(OperatorReader& op, Arithmetic kind, cons
   return std::nullopt;
 }
 
-LazyTensor in_best_axes(OperatorReader& op, const Operator& operation, const LazyTensor& a,
-                        const LazyTensor& b, const Shape& shape) {
-  GraphBuilder& builder = op.builder();
-  const Axes axes = op.best_axes(std::array{a, b});
-  const ValueId result =
-      builder.add(operation, {value_of(builder, a, axes), value_of(builder, b, axes)}, op.label());
-  return lazy_tensor(a.type, permuted(shape, axes), axes, result, op.label());
-}
-
-/// The sum or the product of two dequantised tensors.
+/// The sum, the difference or the product of two dequantised tensors.
 std::optional<LazyTensor> of_quantized(OperatorReader& op, Arithmetic kind, const LazyTensor& a,
                                        const LazyTensor& b, const Shape& shape) {
   const std::optional<LazyTensor> x = integers_of(op.builder(), a);
@@ -114,13 +105,42 @@ std::optional<LazyTensor> of_quantized(OperatorReader& op, Arithmetic kind, cons
     return builder.add(kind, {value_of(builder, a, axes), value_of(builder, b, axes)}, label);
   };
   const auto quantized = [=](GraphBuilder& builder, const Quantization& to) {
-    const Operator operation = kind == Arithmetic::add
-                                   ? Operator(Add{*x->quantization, *y->quantization, to})
-                                   : Operator(Multiply{*x->quantization, *y->quantization, to});
+    const Operator operation =
+        kind == Arithmetic::multiply
+            ? Operator(Multiply{*x->quantization, *y->quantization, to})
+            : Add{*x->quantization, *y->quantization, to, {}, kind == Arithmetic::subtract};
     return builder.add(operation, {value_of(builder, *x, axes), value_of(builder, *y, axes)}, label,
                        {}, to);
   };
   return lazy_tensor(a.type, permuted(shape, axes), axes, Deferred{real, quantized}, label);
+}
+
+/// `x` times a positive number, or over one. Beside a product of integers, that is only a change of
+/// a scale, as in attention's QK^T / sqrt(d).
+std::optional<LazyTensor> rescaled(OperatorReader& op, Arithmetic kind, const LazyTensor& x,
+                                   const LazyTensor& other) {
+  if (x.is_constant || !is_single_constant(other)) return std::nullopt;
+  GraphBuilder& builder = op.builder();
+  // A pool or a product of constants is left to the run.
+  if (!builder[value_of(builder, *other.storage)].constant) return std::nullopt;
+  const auto number = static_cast<float>(numbers_of(builder, other).front());
+  const float factor = kind == Arithmetic::divide ? 1 / number : number;
+  if (!std::isnormal(factor) || factor < 0) return std::nullopt;
+
+  const Label label = op.label();
+  const ValueId constant = builder.add_constant(Tensor<float>{{}, {number}});
+  const auto real = [=](GraphBuilder& later) {
+    return later.add(kind, {value_of(later, *x.storage), constant}, label);
+  };
+  if (const auto* product = x.as<Deferred>(); product != nullptr && product->quantized_times) {
+    return x.with_storage(x.type, Deferred{real, product->quantized_times(factor)}, label);
+  }
+  const std::optional<LazyTensor> integers = factor_integers_of(builder, x);
+  if (!integers || !std::isnormal(integers->quantization->scale * factor)) return std::nullopt;
+  LazyTensor y = x.with_storage(x.type, real(builder), label);
+  y.storage->nearly = Dequantized{*integers->as<ValueId>(), *integers->quantization};
+  y.storage->nearly->quantization.scale *= factor;
+  return y;
 }
 
 std::optional<LazyTensor> of_reals(OperatorReader& op, Arithmetic kind, const LazyTensor& a,
@@ -130,7 +150,11 @@ std::optional<LazyTensor> of_reals(OperatorReader& op, Arithmetic kind, const La
     result = as_bias(op.builder(), a, b);
     if (!result) result = as_bias(op.builder(), b, a);
     if (!result) result = of_quantized(op, kind, a, b, shape);
-  } else if (kind == Arithmetic::multiply && !is_single_constant(a) && !is_single_constant(b)) {
+  } else if (is_single_constant(a) || is_single_constant(b)) {
+    if (kind == Arithmetic::multiply || kind == Arithmetic::divide)
+      result = rescaled(op, kind, a, b);
+    if (kind == Arithmetic::multiply && !result) result = rescaled(op, kind, b, a);
+  } else if (kind == Arithmetic::multiply || kind == Arithmetic::subtract) {
     result = of_quantized(op, kind, a, b, shape);
   }
   return result ? result : where_stored(op, kind, a, b);
@@ -157,11 +181,26 @@ LazyTensor sum(OperatorReader& op) {
   return total;
 }
 
+LazyTensor modulo(OperatorReader& op) {
+  const bool has_sign_of_dividend = op.flag("fmod");
+  const LazyTensor& a = op.input(0, {DataType::int64, DataType::int32});
+  const LazyTensor& b = op.input(1, {a.type});
+  if (!a.is_constant || !b.is_constant) throw UnsupportedError("its inputs must be constants");
+  if (has_sign_of_dividend) {
+    return divided(op.builder(), a, b, [](double p, double q) { return std::fmod(p, q); });
+  }
+  return divided(op.builder(), a, b,
+                 [](double p, double q) { return std::fmod(std::fmod(p, q) + q, q); });
+}
+
+LazyTensor negative(OperatorReader& op) {
+  const LazyTensor& x = op.input(0, {DataType::float32, DataType::int32, DataType::int64});
+  return calculate(op, Arithmetic::multiply, x,
+                   constant_from(op.builder(), x.type, {}, [](int64_t) { return -1; }));
+}
+
 LazyTensor prelu(OperatorReader& op, const LazyTensor& x) {
-  const LazyTensor& slopes = op.input(1, {DataType::float32});
-  const Shape shape = broadcast_shape(x.shape, slopes.shape);
-  return in_best_axes(op, Prelu{}, with_rank(x, shape.size()), with_rank(slopes, shape.size()),
-                      shape);
+  return elementwise(op, Prelu{}, {x, op.input(1, {DataType::float32})}, x.type);
 }
 
 LazyTensor batch_normalization(OperatorReader& op, const LazyTensor& x) {
@@ -196,6 +235,22 @@ LazyTensor batch_normalization(OperatorReader& op, const LazyTensor& x) {
 
 }  // namespace
 
+LazyTensor elementwise(OperatorReader& op, const Operator& operation,
+                       std::vector<LazyTensor> operands, DataType type) {
+  Shape shape;
+  for (const LazyTensor& operand : operands) shape = broadcast_shape(shape, operand.shape);
+  for (LazyTensor& operand : operands) operand = with_rank(operand, shape.size());
+  const Axes axes = op.best_axes(operands);
+  std::vector<ValueId> values;
+  values.reserve(operands.size());
+  for (const LazyTensor& operand : operands)
+    values.push_back(value_of(op.builder(), operand, axes));
+  LazyTensor result = lazy_tensor(type, permuted(shape, axes), axes,
+                                  op.builder().add(operation, values, op.label()), op.label());
+  result.is_constant = std::ranges::all_of(operands, &LazyTensor::is_constant);
+  return result;
+}
+
 LazyTensor calculate(OperatorReader& op, Arithmetic kind, const LazyTensor& a,
                      const LazyTensor& b) {
   if (a.type != b.type || is_byte(a.type) || a.type == DataType::boolean ||
@@ -211,10 +266,10 @@ LazyTensor calculate(OperatorReader& op, Arithmetic kind, const LazyTensor& a,
   std::optional<LazyTensor> result;
   if (a.type == DataType::float32) {
     result = of_reals(op, kind, x, y, shape);
-  } else if (is_constant) {
-    result = integer_constant(op.builder(), kind, x, y, shape);
+  } else if (is_constant && kind == Arithmetic::divide) {
+    result = divided(op.builder(), x, y, [](double p, double q) { return p / q; });
   }
-  if (!result) result = in_best_axes(op, kind, x, y, shape);
+  if (!result) result = elementwise(op, kind, {x, y}, a.type);
   result->is_constant = is_constant;
   return *std::move(result);
 }
@@ -224,7 +279,8 @@ std::vector<Row> arithmetic_rows() {
   return {
       {"Add", binary<Arithmetic::add>, kept, becomes<Add, Arithmetic>(),
        "the inputs broadcast; behind a quantised layer, a constant for each filter joins its bias"},
-      {"Sub", binary<Arithmetic::subtract>, kept, becomes<Arithmetic>(), "the inputs broadcast"},
+      {"Sub", binary<Arithmetic::subtract>, kept, becomes<Add, Arithmetic>(),
+       "the inputs broadcast"},
       {"Mul", binary<Arithmetic::multiply>, kept, becomes<Multiply, Arithmetic>(),
        "the inputs broadcast"},
       {"Div", binary<Arithmetic::divide>, kept, becomes<Arithmetic>(),
@@ -233,6 +289,8 @@ std::vector<Row> arithmetic_rows() {
        "two inputs, which broadcast"},
       {"Max", binary<Arithmetic::maximum>, kept, becomes<Arithmetic>(),
        "two inputs, which broadcast"},
+      {"Mod", modulo, kept, becomes<>(), "constant integers"},
+      {"Neg", negative, kept, becomes<Arithmetic>(), ""},
       {"Sum", sum, kept, becomes<Add, Arithmetic>(), "as Add, of any number of inputs"},
       {"PRelu", of_float<prelu>, kept, becomes<Prelu>(), "the inputs broadcast"},
       {"BatchNormalization", of_float<batch_normalization>, kept, becomes<Arithmetic>(),

@@ -20,7 +20,8 @@ template <class T>
 T stored_as(double number) {
   using Limits = std::numeric_limits<T>;
   if constexpr (Limits::is_integer) {
-    number = std::fmin(std::fmax(number, Limits::min()), Limits::max());
+    if (number >= static_cast<double>(Limits::max())) return Limits::max();
+    number = std::fmax(number, static_cast<double>(Limits::min()));
   }
   return static_cast<T>(number);
 }
@@ -47,6 +48,13 @@ auto with_file_type(DataType type, Action action) {
 
 LazyTensor decode(GraphBuilder& builder, DataType type, const Shape& shape,
                   const std::string& raw) {
+  const bool is_stored_so = type == DataType::float32 || type == DataType::int8 ||
+                            type == DataType::int32 || type == DataType::int64;
+  if (is_stored_so && !raw.empty()) {
+    AnyTensor tensor = zeros(stored_type(type), shape);
+    std::memcpy(storage_of(tensor).data(), raw.data(), raw.size());
+    return constant_tensor(builder, type, std::move(tensor));
+  }
   return with_file_type(type, [&](auto element) {
     return constant_from(builder, type, shape, [&](int64_t i) {
       std::memcpy(&element, &raw[i * sizeof element], sizeof element);
@@ -81,6 +89,7 @@ int64_t count_or_zero(const Shape& shape) {
 
 double stored_number(GraphBuilder& builder, DataType type, double number) {
   if (type == DataType::float64) return builder.add_double(number);
+  if (type == DataType::boolean) return number != 0 ? 1 : 0;
   return is_byte(type) ? std::trunc(number) + stored_zero(type) : number;
 }
 
@@ -90,6 +99,7 @@ LazyTensor constant_from(GraphBuilder& builder, DataType type, const Shape& shap
   switch (stored_type(type)) {
     case ElementType::float32: return constant_tensor(builder, type, filled<float>(shape, number));
     case ElementType::int32: return constant_tensor(builder, type, filled<int32_t>(shape, stored));
+    case ElementType::int64: return constant_tensor(builder, type, filled<int64_t>(shape, number));
     default: return constant_tensor(builder, type, filled<int8_t>(shape, stored));
   }
 }

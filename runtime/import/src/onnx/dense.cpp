@@ -1,6 +1,7 @@
 // Matrix products. One with a constant matrix of weights is a 1x1 convolution.
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -92,13 +93,12 @@ LazyTensor plus_matrix(OperatorReader& op, Layer layer, const LazyTensor& c) {
 
 bool is_weight_matrix(const LazyTensor& b) { return b.is_constant && b.rank() <= 2; }
 
-/// With the last two swapped if that is how `x` is stored, as attention's keys are.
+/// With the last two swapped if that is how `x` is stored, as attention's keys are. Then any
+/// transpose, such as the one that parts the heads, moves whole rows.
 Axes matrix_axes(const LazyTensor& x) {
-  Axes swapped = same_axes(x.rank());
-  std::swap(swapped.rbegin()[0], swapped.rbegin()[1]);
-  const bool is_swapped =
-      !x.layout.is_contiguous() && x.layout.transposed(x.shape, swapped) == Layout();
-  return is_swapped ? swapped : same_axes(x.rank());
+  Axes axes = same_axes(x.rank());
+  if (stored_axes(x).back() == axes.rbegin()[1]) std::swap(axes.rbegin()[0], axes.rbegin()[1]);
+  return axes;
 }
 
 /// As numpy.matmul, of any two float tensors. It is of integers if both were dequantised, and its
@@ -118,18 +118,22 @@ LazyTensor product_of_tensors(OperatorReader& op, const LazyTensor& a, const Laz
     return builder.add(product, {value_of(builder, x, x_axes), value_of(builder, y, y_axes)},
                        label);
   };
-  const std::optional<LazyTensor> left = integers_of(op.builder(), x);
-  const std::optional<LazyTensor> right = integers_of(op.builder(), y);
-  const auto add_quantized = [=](GraphBuilder& builder, const Quantization& to) {
-    const MatMul of_integers{product.transposes_a, product.transposes_b, *left->quantization,
-                             *right->quantization, to};
-    return builder.add(of_integers,
-                       {value_of(builder, *left, x_axes), value_of(builder, *right, y_axes)}, label,
-                       {}, to);
+  const std::optional<LazyTensor> left = factor_integers_of(op.builder(), x);
+  const std::optional<LazyTensor> right = factor_integers_of(op.builder(), y);
+  const auto quantized_times = [=](float factor) -> Deferred::AddQuantized {
+    return [=](GraphBuilder& builder, const Quantization& to) -> std::optional<ValueId> {
+      MatMul of_integers{product.transposes_a, product.transposes_b, *left->quantization,
+                         *right->quantization, to};
+      of_integers.a.scale *= factor;
+      if (!std::isnormal(of_integers.a.scale)) return std::nullopt;
+      return builder.add(of_integers,
+                         {value_of(builder, *left, x_axes), value_of(builder, *right, y_axes)},
+                         label, {}, to);
+    };
   };
   Storage::Form form;
   if (left && right) {
-    form = Deferred{add_real, add_quantized};
+    form = Deferred{add_real, quantized_times(1), {}, 0, quantized_times};
   } else {
     form = add_real(op.builder());
   }

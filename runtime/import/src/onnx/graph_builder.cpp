@@ -34,6 +34,11 @@ void GraphBuilder::charge(int64_t bytes) {
 }
 
 ValueId GraphBuilder::add_input(const std::string& name, const Shape& shape, DataType type) {
+  if (type == DataType::boolean) {
+    const ValueId id = *ports_.insert(graph_.add_input(name, shape, ElementType::uint8)).first;
+    const auto truth = [](int32_t value) { return value != 0 ? 1 : 0; };
+    return add(Lookup::of_stored(truth, ElementType::uint8), {id}, {"Cast", name});
+  }
   const bool is_unsigned = type == DataType::uint8;
   const ValueId id =
       graph_.add_input(name, shape, is_unsigned ? ElementType::uint8 : stored_type(type));
@@ -96,12 +101,12 @@ void GraphBuilder::add_output(ValueId id, const std::string& name, DataType type
                               std::optional<Quantization> quantization) {
   if (is_byte(type) && graph_[id].type == ElementType::int32) {
     // The zero point of DynamicQuantizeLinear, which is held wide.
-    id = add(Quantize{}, {add(Dequantize{}, {id}, {"Cast", name})}, {"Cast", name});
+    id = add(Cast{ElementType::int8}, {id}, {"Cast", name});
   }
   charge(std::ssize(name));
-  if (type == DataType::uint8) {
+  if (type == DataType::uint8 || type == DataType::boolean) {
     if (quantization) quantization->zero_point += 128;
-    id = graph_.add(shift_by(128, ElementType::int8, ElementType::uint8), {id},
+    id = graph_.add(shift_by(-stored_zero(type), ElementType::int8, ElementType::uint8), {id},
                     {name, "Cast", {}, quantization});
   } else if (ports_.contains(id) || (quantization && quantization != graph_[id].quantization)) {
     id = graph_.add(Reshape{graph_[id].shape}, {id}, {name, "Identity", {}, quantization});

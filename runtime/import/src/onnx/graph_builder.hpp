@@ -28,7 +28,7 @@ class GraphBuilder {
   /// Throws UnsupportedError if the budget does not cover it.
   void charge(int64_t bytes);
 
-  /// As `stored_type` says, whatever the user gives.
+  /// As `stored_type` says, whatever the user gives. To the user, a bool is a uint8.
   ValueId add_input(const std::string& name, const Shape& shape, DataType type);
   ValueId add_constant(AnyTensor tensor);
   /// A float64 constant can only be moved and cast. So the graph holds its elements as these

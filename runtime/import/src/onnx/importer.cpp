@@ -1,95 +1,76 @@
 // Walks a model's nodes in order, and hands each to its translation.
+//
+// A refusal names every obstacle, so the walk goes on past one, with a stand-in for the node's
+// results. That has the type and the shape which the file declares. If it declares none, the
+// stand-in is a guess, and so is all that stems from it. Of a node that reads a guess, only the
+// attributes and the constants can be judged.
 
 #include <algorithm>
-#include <ranges>
 
 #include <fmt/format.h>
 
 #include "onnx/operators.hpp"
+#include "onnx/usage.hpp"
 
 namespace vtakit::importer {
 namespace onnx {
 namespace {
 
-using Names = std::set<std::string_view>;
-
 /// Older ones broadcast by other rules, and no quantiser writes them.
 constexpr int64_t oldest_opset = 7;
 
-std::string full_name(const NodeRecord& node) {
-  return node.domain.empty() ? node.op : node.domain + "." + node.op;
-}
-
-void check_operators(const Model& model) {
-  std::set<std::string> unsupported;
-  for (const NodeRecord& node : model.nodes) {
-    if (find_row(full_name(node)) == nullptr) {
-      unsupported.insert(printable(full_name(node)));
-    }
-  }
-  if (!unsupported.empty()) {
-    throw UnsupportedError(
-        fmt::format("operators that are not supported: {}", fmt::join(unsupported, ", ")));
-  }
-  if (model.opset < oldest_opset) {
-    throw UnsupportedError(
-        fmt::format("opset {} is not supported, only {} and later", model.opset, oldest_opset));
-  }
-}
-
-/// The tensors that a convolution or a pool reads, at once or through operators that keep axes.
-Names find_images(const Model& model) {
-  Names images;
-  for (const NodeRecord& node : std::views::reverse(model.nodes)) {
-    const AxisUse use = find_row(full_name(node))->axes;
-    const auto is_image = [&](const std::string& name) { return images.contains(name); };
-    if (use == AxisUse::image && !node.inputs.empty()) images.insert(node.inputs.front());
-    if (use == AxisUse::kept && std::ranges::any_of(node.outputs, is_image)) {
-      images.insert(node.inputs.begin(), node.inputs.end());
-    }
-  }
-  return images;
-}
-
-/// How often each tensor is read, for those that are.
-using Readers = std::map<std::string_view, int64_t>;
-
-Readers readers_in(const Model& model) {
-  Readers readers;
-  for (const NodeRecord& node : model.nodes) {
-    for (const std::string& input : node.inputs) ++readers[input];
-  }
-  for (const Port& output : model.outputs) ++readers[output.name];
-  readers.erase("");
-  return readers;
-}
-
-/// For each tensor that only a QuantizeLinear reads, that node's result. The rest of the model sees
-/// only this, whose range may do the work of a Relu that the quantiser dropped.
-std::map<std::string_view, std::string_view> find_quantized_forms(const Model& model,
-                                                                  const Readers& readers) {
-  std::map<std::string_view, std::string_view> forms;
-  for (const NodeRecord& node : model.nodes) {
-    if (node.op == "QuantizeLinear" && !node.outputs.empty() &&
-        readers.at(node.inputs.front()) == 1) {
-      forms[node.inputs.front()] = node.outputs.front();
-    }
-  }
-  return forms;
+bool is_port_type(DataType type) {
+  using enum DataType;
+  return std::ranges::count(std::array{float32, int8, uint8, int32, int64, boolean}, type) > 0;
 }
 
 void check_port_type(DataType type) {
-  if (!is_byte(type) && type != DataType::int32 && type != DataType::float32) {
+  if (!is_port_type(type)) {
     throw UnsupportedError(fmt::format("the type {} is not supported", name_of(type)));
   }
 }
 
-DeclaredInput declared_input(const Port& port) {
-  return with_context(describe("input", port.name), [&] {
-    check_port_type(port.type);
-    if (!port.shape) throw UnsupportedError("the model does not say how many axes it has");
-    return DeclaredInput{port.name, *port.shape};
-  });
+bool is_usable(const Port& port) { return is_port_type(port.type) && port.shape; }
+
+/// For a model that is walked only for its obstacles. The size leaves room for a few strides.
+Shape with_any_sizes(const Port& port) {
+  Shape shape = port.shape.value_or(Shape());
+  if (!shape.empty() && shape.front() == free_axis) shape.front() = 1;
+  std::ranges::replace(shape, free_axis, 64);
+  return shape;
+}
+
+/// Those that show before anything is translated.
+Obstacles evident_obstacles(const Model& model) {
+  Obstacles obstacles;
+  for (const NodeRecord& node : model.nodes) {
+    if (find_row(node.full_op()) == nullptr) obstacles.add_operator(printable(node.full_op()));
+  }
+  for (const Port& port : model.inputs) {
+    obstacles.attempt([&] {
+      with_context(describe("input", port.name), [&] {
+        check_port_type(port.type);
+        if (!port.shape) throw UnsupportedError("the model does not say how many axes it has");
+      });
+    });
+  }
+  if (model.opset < oldest_opset) {
+    obstacles.add(UnsupportedError(
+        fmt::format("opset {} is not supported, only {} and later", model.opset, oldest_opset)));
+    obstacles.refuse_if_any();
+  }
+  return obstacles;
+}
+
+/// The graph names the node in its own complaints.
+void naming(const NodeRecord& node, const auto& action) {
+  try {
+    action();
+  } catch (Error& error) {
+    const std::string subject = describe(node.op, node.name);
+    if (!std::string_view(error.what()).starts_with(subject + ": ")) error.add_context(subject);
+    throw;
+  }
 }
 
 class Importer {
@@ -103,29 +84,32 @@ class Importer {
     builder_.extend_budget(file_bytes);
   }
 
-  Import run(const std::vector<Shape>& shapes) && {
+  Import run(const std::vector<Shape>& shapes, Obstacles evident = {}) && {
+    obstacles_ = std::move(evident);
     for (std::size_t index = 0; const Port& port : model_.inputs) {
-      with_context(describe("input", port.name), [&] { add_input(port, shapes[index++]); });
+      const Shape& shape = shapes[index++];
+      const auto add = [&] { add_input(port, shape); };
+      if (!is_usable(port) || !attempt("input", port, add)) guess(port.name, {});
     }
-    for (const NodeRecord& node : model_.nodes) {
-      try {
-        add_node(node);
-      } catch (Error& error) {
-        // The graph names the node in its own complaints.
-        const std::string subject = describe(node.op, node.name);
-        if (!std::string_view(error.what()).starts_with(subject + ": ")) error.add_context(subject);
-        throw;
-      }
-    }
-    for (const Port& port : model_.outputs) {
-      with_context(describe("output", port.name), [&] { add_output(port); });
-    }
+    for (const NodeRecord& node : model_.nodes) add_node(node);
+    for (const Port& port : model_.outputs) attempt("output", port, [&] { add_output(port); });
+    obstacles_.refuse_if_any();
     note_tensors();
     import_.graph = std::move(builder_).finish();
     return std::move(import_);
   }
 
  private:
+  using Inputs = std::vector<const LazyTensor*>;
+
+  bool attempt(std::string_view role, const Port& port, const std::function<void()>& action) {
+    return obstacles_.attempt([&] { with_context(describe(role, port.name), action); });
+  }
+
+  bool attempt(const NodeRecord& node, const std::function<void()>& action) {
+    return obstacles_.attempt([&] { naming(node, action); });
+  }
+
   void define(const std::string& name, LazyTensor tensor) {
     if (model_.initializers.contains(name) || !tensors_.emplace(name, std::move(tensor)).second) {
       throw InputError(describe("tensor", name) + " is defined twice");
@@ -145,24 +129,78 @@ class Importer {
     Shape declared = *port.shape;
     if (!declared.empty() && declared.front() == free_axis) declared.front() = 1;
     sizes_vary_ |= shape != declared;
-    const ValueId id = builder_.add_input(port.name, shape, port.type);
-    define(port.name, lazy_tensor(port.type, shape, same_axes(shape.size()), id, {}));
+    define_input(port.name, port.type, shape);
+  }
+
+  /// `name` is the model's own string, which outlives the walk.
+  void define_input(const std::string& name, DataType type, const Shape& shape) {
+    const ValueId id = builder_.add_input(name, shape, type);
+    define(name, lazy_tensor(type, shape, same_axes(shape.size()), id, {}));
   }
 
   void add_node(const NodeRecord& node) {
-    std::vector<const LazyTensor*> inputs;
-    bool is_constant = true;
-    for (const std::string& name : node.inputs) {
-      inputs.push_back(name.empty() ? nullptr : &find(name));
-      is_constant = is_constant && (name.empty() || inputs.back()->is_constant);
+    Inputs inputs(node.inputs.size());
+    bool has_inputs = true;
+    bool reads_guess = false;
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+      const std::string& name = node.inputs[index];
+      if (name.empty()) continue;
+      has_inputs &= attempt(node, [&] { inputs[index] = &find(name); });
+      reads_guess |= guesses_.contains(name);
     }
-    const bool feeds_image = !node.outputs.empty() && images_.contains(node.outputs.front());
-    OperatorReader reader({builder_, constants_, model_.opset}, node, std::move(inputs),
-                          feeds_image);
-    std::vector<LazyTensor> results{find_row(full_name(node))->translate(reader)};
-    std::ranges::move(reader.further_results(), std::back_inserter(results));
-    reader.refuse_unread();
+    if (reads_guess) guesses_.insert(node.outputs.begin(), node.outputs.end());
+    const Row* row = find_row(node.full_op());
+    if (row != nullptr) {
+      attempt(node, [&] { translate(*row, node, inputs, has_inputs && !reads_guess); });
+    }
+    for (const std::string& name : node.outputs) {
+      if (readers_.contains(name) && !tensors_.contains(name)) stand_in_for(name, inputs);
+    }
+  }
 
+  /// A failure counts only if the inputs `are_certain`, and no attribute explains it.
+  void translate(const Row& row, const NodeRecord& node, const Inputs& inputs, bool are_certain) {
+    const bool feeds_image = !node.outputs.empty() && images_.contains(node.outputs.front());
+    OperatorReader reader({builder_, constants_, model_.opset}, node, inputs, feeds_image);
+    try {
+      std::vector<LazyTensor> results{row.translate(reader)};
+      std::ranges::move(reader.further_results(), std::back_inserter(results));
+      reader.object_to_unread();
+      define_results(node, std::move(results), are_constant(inputs));
+    } catch (const InputError&) {
+      if (are_certain && reader.objections().empty()) throw;
+    }
+    for (const std::string& objection : reader.objections()) {
+      attempt(node, [&] { throw UnsupportedError(objection); });
+    }
+  }
+
+  static bool are_constant(const Inputs& inputs) {
+    return std::ranges::all_of(
+        inputs, [](const LazyTensor* input) { return input == nullptr || input->is_constant; });
+  }
+
+  void stand_in_for(const std::string& name, const Inputs& inputs) {
+    const auto declared = model_.declared.find(name);
+    // Its readers may need the values of a constant, which no stand-in has.
+    if (declared != model_.declared.end() && is_usable(declared->second) && !are_constant(inputs)) {
+      const Port& port = declared->second;
+      if (attempt("tensor", port, [&] { add_input(port, with_any_sizes(port)); })) return;
+    }
+    guess(name, inputs);
+  }
+
+  /// Most operators give a result like their first input.
+  void guess(const std::string& name, const Inputs& inputs) {
+    guesses_.insert(name);
+    if (!inputs.empty() && inputs.front() != nullptr) {
+      tensors_.emplace(name, *inputs.front());
+    } else {
+      obstacles_.attempt([&] { define_input(name, DataType::float32, {}); });
+    }
+  }
+
+  void define_results(const NodeRecord& node, std::vector<LazyTensor> results, bool is_constant) {
     for (std::size_t index = 0; index < node.outputs.size(); ++index) {
       const std::string& name = node.outputs[index];
       if (!readers_.contains(name)) continue;
@@ -200,6 +238,8 @@ class Importer {
   }
 
   void add_output(const Port& port) {
+    if (port.type != DataType::undefined) check_port_type(port.type);
+    if (guesses_.contains(port.name)) return;
     const LazyTensor& tensor = find(port.name);
     check_port_type(tensor.type);
     if (port.type != DataType::undefined && port.type != tensor.type) {
@@ -218,11 +258,11 @@ class Importer {
   }
 
   void note_tensors() {
-    const auto stand_ins = find_quantized_forms(model_, readers_);
+    const auto forms = find_quantized_forms(model_, readers_);
     for (const NodeRecord& node : model_.nodes) {
       for (const std::string& name : node.outputs) {
-        const auto stand_in = stand_ins.find(name);
-        const auto found = tensors_.find(stand_in != stand_ins.end() ? stand_in->second : name);
+        const auto form = forms.find(name);
+        const auto found = tensors_.find(form != forms.end() ? form->second : name);
         if (found == tensors_.end()) continue;
         const LazyTensor& tensor = found->second;
         if (const auto id = value_so_far(tensor)) {
@@ -244,6 +284,8 @@ class Importer {
   /// The constants that stem from shapes.
   Names sizes_;
   bool sizes_vary_ = false;
+  Obstacles obstacles_;
+  Names guesses_;
   Import import_;
 };
 
@@ -254,11 +296,16 @@ ModelReader read_onnx(std::span<const uint8_t> file, const ImportOptions& option
                       Evaluator evaluate) {
   const auto model = std::make_shared<const onnx::Model>(onnx::read_model(file));
   if (options.signature) throw InputError("an ONNX model has no signatures");
-  onnx::check_operators(*model);
+  if (Obstacles evident = onnx::evident_obstacles(*model); !evident.empty()) {
+    // This throws, and does not wait for the sizes of the inputs.
+    std::vector<Shape> shapes(model->inputs.size());
+    std::ranges::transform(model->inputs, shapes.begin(), onnx::with_any_sizes);
+    onnx::Importer(*model, std::ssize(file), options, evaluate).run(shapes, std::move(evident));
+  }
   ModelReader reader{.import = [=, &options](const std::vector<Shape>& shapes) {
     return onnx::Importer(*model, std::ssize(file), options, evaluate).run(shapes);
   }};
-  for (const onnx::Port& port : model->inputs) reader.inputs.push_back(onnx::declared_input(port));
+  for (const onnx::Port& port : model->inputs) reader.inputs.push_back({port.name, *port.shape});
   return reader;
 }
 

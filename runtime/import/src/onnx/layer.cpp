@@ -132,7 +132,7 @@ Layer layer_with(OperatorReader& op, const LazyTensor& x, const LazyTensor& weig
   GraphBuilder& builder = op.builder();
   if (!weights.is_constant) throw UnsupportedError("its weights must be constant");
   builder.charge(8 * weights.shape.front());
-  const std::optional<LazyTensor> integers = integers_of(builder, x);
+  const std::optional<LazyTensor> integers = factor_integers_of(builder, x);
   const auto* whole = weights.as<Dequantized>();
   const auto* by_channel = weights.as<DequantizedByChannel>();
   if (!integers || (whole == nullptr && by_channel == nullptr)) {

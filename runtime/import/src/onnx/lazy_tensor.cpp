@@ -75,8 +75,11 @@ LazyTensor made_contiguous(GraphBuilder& builder, LazyTensor tensor) {
   } else {
     form = builder.arrange(value_of(builder, *tensor.storage), tensor.layout, tensor.shape);
   }
+  std::optional<Dequantized> nearly = tensor.storage->nearly;
+  if (nearly) nearly->stored = builder.arrange(nearly->stored, tensor.layout, tensor.shape);
   tensor.storage =
       std::make_shared<Storage>(Storage{std::move(form), tensor.shape, tensor.storage->label});
+  tensor.storage->nearly = nearly;
   tensor.layout = {};
   return tensor;
 }
@@ -150,6 +153,13 @@ std::optional<LazyTensor> integers_of(const GraphBuilder& builder, const LazyTen
   LazyTensor result = tensor.with_storage(DataType::int8, form->stored, tensor.storage->label);
   result.quantization = form->quantization;
   return result;
+}
+
+std::optional<LazyTensor> factor_integers_of(const GraphBuilder& builder,
+                                             const LazyTensor& tensor) {
+  const std::optional<Dequantized>& nearly = tensor.storage->nearly;
+  return integers_of(
+      builder, nearly ? tensor.with_storage(tensor.type, *nearly, tensor.storage->label) : tensor);
 }
 
 Axes stored_axes(const LazyTensor& tensor) {

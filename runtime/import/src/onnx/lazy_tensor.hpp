@@ -44,14 +44,18 @@ struct Clamped {
 
 /// An operator that has an integer form, and waits to hear whether its result will be quantised.
 struct Deferred {
-  std::function<ValueId(GraphBuilder&)> add_real;
   /// May decline.
-  std::function<std::optional<ValueId>(GraphBuilder&, const Quantization&)> add_quantized;
+  using AddQuantized = std::function<std::optional<ValueId>(GraphBuilder&, const Quantization&)>;
+
+  std::function<ValueId(GraphBuilder&)> add_real;
+  AddQuantized add_quantized;
   /// Of a layer, whose bias a QDQ model may add in a node of its own: gives the same layer with a
   /// real number added for each filter.
   std::function<Deferred(const std::vector<double>&)> with_bias;
   /// The longest chain of deferred operators that it stands on.
   int64_t depth = 0;
+  /// Of a product of two tensors: gives `add_quantized` for a positive multiple of it.
+  std::function<AddQuantized(float)> quantized_times;
 };
 
 /// The elements of one or more tensors, in the order in which the graph holds them, or will.
@@ -64,6 +68,9 @@ struct Storage {
   /// What has been added to the graph for it; the integers go by their scale and zero point.
   std::optional<ValueId> value;
   std::map<std::pair<float, int32_t>, ValueId> quantized_values;
+  /// Of a multiple of dequantised integers: the same, but for its last bit. That will do for a sum
+  /// of products, but not for a table.
+  std::optional<Dequantized> nearly;
 };
 
 struct LazyTensor {
@@ -101,6 +108,8 @@ LazyTensor quantized(GraphBuilder& builder, const LazyTensor& tensor, const Quan
                      Label label);
 /// The int8 tensor that `tensor` was dequantised from, with its quantisation, if there is one.
 std::optional<LazyTensor> integers_of(const GraphBuilder& builder, const LazyTensor& tensor);
+/// The same for an operand of a convolution or a matrix product: see `Storage::nearly`.
+std::optional<LazyTensor> factor_integers_of(const GraphBuilder& builder, const LazyTensor& tensor);
 
 /// The order of axes in which it is stored: a transpose that costs nothing, if there is one.
 Axes stored_axes(const LazyTensor& tensor);

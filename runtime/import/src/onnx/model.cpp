@@ -65,7 +65,11 @@ TensorRecord take_tensor(proto::TensorProto& tensor) {
   list(tensor.float_data());
   list(tensor.double_data());
   list(tensor.int32_data());
-  list(tensor.int64_data());
+  if (record.type == DataType::int64 && record.raw.empty()) {
+    // A double has too few bits for these.
+    const std::span wide(tensor.int64_data().data(), tensor.int64_data().size());
+    record.raw = as_text(bytes_of(std::as_bytes(wide)));
+  }
   if (tensor.data_location() == proto::TensorProto::EXTERNAL) {
     auto& entries = record.external.emplace();
     for (const auto& entry : tensor.external_data()) entries[entry.key()] = entry.value();
@@ -132,11 +136,11 @@ std::string name_of(DataType type) {
 ElementType stored_type(DataType type) {
   switch (type) {
     case DataType::int8:
-    case DataType::uint8: return ElementType::int8;
+    case DataType::uint8:
+    case DataType::boolean: return ElementType::int8;
     case DataType::int32:
-    case DataType::int64:
-    case DataType::float64:
-    case DataType::boolean: return ElementType::int32;
+    case DataType::float64: return ElementType::int32;
+    case DataType::int64: return ElementType::int64;
     case DataType::float32: return ElementType::float32;
     default: throw UnsupportedError(fmt::format("the type {} is not supported", name_of(type)));
   }
@@ -167,6 +171,7 @@ Model read_model(std::span<const uint8_t> file) {
     if (!model.initializers.contains(input.name())) model.inputs.push_back(port_of(input));
   }
   for (const auto& output : graph.output()) model.outputs.push_back(port_of(output));
+  for (const auto& inner : graph.value_info()) model.declared[inner.name()] = port_of(inner);
   for (auto& node : *graph.mutable_node()) model.nodes.push_back(take_node(node));
   return model;
 }

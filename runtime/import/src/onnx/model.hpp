@@ -57,9 +57,12 @@ struct NodeRecord {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::map<std::string, Attribute, std::less<>> attributes;
+
+  /// With the domain in front, if that is not ONNX's own.
+  std::string full_op() const { return domain.empty() ? op : domain + "." + op; }
 };
 
-/// An input or output of the model.
+/// What the model declares of an input, an output or another tensor.
 struct Port {
   std::string name;
   DataType type = DataType::undefined;
@@ -74,6 +77,8 @@ struct Model {
   /// Without those that are initializers too.
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  /// Any of the nodes' results.
+  std::map<std::string, Port> declared;
   std::vector<NodeRecord> nodes;
 };
 

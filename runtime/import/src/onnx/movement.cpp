@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "check_limit.hpp"
 #include "importer.hpp"
 #include "onnx/translations.hpp"
+#include "vtakit/base/range_check.hpp"
 
 namespace vtakit::importer::onnx {
 namespace {
@@ -57,21 +57,32 @@ LazyTensor filled(OperatorReader& op, const LazyTensor& x, Pad pad) {
                   axes);
 }
 
-/// Each padded axis in turn becomes the rows of an image, in the order in which `x` is stored.
+/// Each padded axis in turn becomes the rows of an image, in the order in which `x` is stored. If
+/// the next is padded too, it gives the columns.
 LazyTensor reflected(OperatorReader& op, const LazyTensor& x, const Pad& pad) {
   const Axes axes = op.best_axes({&x, 1});
+  const Integers before = permuted(pad.before, axes);
+  const Integers after = permuted(pad.after, axes);
+  const auto is_padded = [&](int64_t axis) {
+    return axis < std::ssize(axes) && before[axis] + after[axis] > 0;
+  };
   LazyTensor y = transposed(op.builder(), x, axes);
-  for (int64_t place = 0; place < std::ssize(axes); ++place) {
-    const int64_t axis = axes[place];
-    if (pad.before[axis] == 0 && pad.after[axis] == 0) continue;
+  for (int64_t axis = 0; axis < std::ssize(axes);) {
+    if (!is_padded(axis)) {
+      ++axis;
+      continue;
+    }
     Shape shape = y.shape;
-    const auto rows = shape.begin() + place;
-    const Shape image{element_count({shape.begin(), rows}), *rows, 1,
-                      element_count({rows + 1, shape.end()})};
-    const Resize resize{
-        mirrored_sources(*rows, pad.before[axis], pad.after[axis], /*repeats_edge=*/false), {0}};
-    *rows = std::ssize(resize.rows);
-    op.builder().charge(8 * *rows);
+    Shape image{element_count({shape.begin(), shape.begin() + axis}), 1, 1, 1};
+    Resize resize{{0}, {0}};
+    for (const auto& [side, sources] : {std::pair{1, &resize.rows}, {2, &resize.columns}}) {
+      if (!is_padded(axis)) break;
+      image[side] = shape[axis];
+      *sources = mirrored_sources(shape[axis], before[axis], after[axis], /*repeats_edge=*/false);
+      shape[axis++] = std::ssize(*sources);
+      op.builder().charge(8 * std::ssize(*sources));
+    }
+    image[3] = element_count(y.shape) / element_count(image);
     y = reshaped(selected(op, resize, {reshaped(y, image)}, same_axes(4)), shape);
   }
   return transposed(op.builder(), y, inverse(axes));
@@ -113,12 +124,11 @@ LazyTensor qlinear_concat(OperatorReader& op) {
   return quantize(op, joined(op, parts), 0, op.input(2).type);
 }
 
-LazyTensor gather(OperatorReader& op) {
-  const LazyTensor& x = op.input(0);
-  const int64_t axis = absolute_axis(op.attribute<int64_t>("axis", 0), x.rank());
-  const Shape& index_shape = op.input(1).shape;
-  const int64_t length = x.shape[axis];
-  // Each run of neighbouring indices is one slice.
+/// The runs of neighbours among the indices of input 1, if those are constant and the runs few.
+/// Slices and a join can stay on the device.
+std::optional<Ranges> runs_of_indices(OperatorReader& op, int64_t length) {
+  constexpr std::size_t max_runs = 64;
+  if (!op.input(1).is_constant) return std::nullopt;
   Ranges runs;
   for (int64_t index : op.integers(1)) {
     check_range("an index", index, -length, length - 1);
@@ -126,19 +136,33 @@ LazyTensor gather(OperatorReader& op) {
     if (runs.empty() || runs.back().first + runs.back().count != index) runs.push_back({index, 0});
     ++runs.back().count;
   }
-  check_limit("the number of runs of indices", std::ssize(runs), 1, 64);
-  op.builder().charge(256 * std::ssize(runs));
+  return runs.size() <= max_runs ? std::optional(runs) : std::nullopt;
+}
+
+LazyTensor gather(OperatorReader& op) {
+  const LazyTensor& x = op.input(0);
+  const LazyTensor& indices = op.input(1, {DataType::int64, DataType::int32});
+  const int64_t axis = absolute_axis(op.attribute<int64_t>("axis", 0), x.rank());
+  Shape shape = x.shape;
+  shape.insert(shape.erase(shape.begin() + axis), indices.shape.begin(), indices.shape.end());
+  const Axes axes = op.best_axes({&x, 1});
+  const int64_t place = inverse(axes)[axis];
+
+  const std::optional<Ranges> runs = runs_of_indices(op, x.shape[axis]);
+  if (!runs) {
+    const LazyTensor list = reshaped(indices, {element_count(indices.shape)});
+    const Gather operation{.axis = place, .counts_from_end = true};
+    return reshaped(selected(op, operation, {x}, axes, value_of(op.builder(), list, {0})), shape);
+  }
+  op.builder().charge(256 * std::ssize(*runs));
   Ranges ranges = whole_ranges(x);
   std::vector<LazyTensor> parts;
-  for (const auto& run : runs) {
+  for (const auto& run : *runs) {
     ranges[axis] = run;
     parts.push_back(sliced(op, x, ranges));
   }
-  Shape shape = x.shape;
-  shape.insert(shape.erase(shape.begin() + axis), index_shape.begin(), index_shape.end());
-  if (parts.size() == 1) return reshaped(parts.front(), shape);
-  const Axes axes = op.best_axes({&x, 1});
-  return reshaped(selected(op, Concatenate{inverse(axes)[axis]}, parts, axes), shape);
+  return reshaped(parts.size() == 1 ? parts.front() : selected(op, Concatenate{place}, parts, axes),
+                  shape);
 }
 
 LazyTensor pad(OperatorReader& op) {
@@ -258,17 +282,31 @@ LazyTensor depth_to_space(OperatorReader& op) {
                   {x.shape[0], depth, x.shape[2] * block, x.shape[3] * block});
 }
 
+LazyTensor space_to_depth(OperatorReader& op) {
+  const LazyTensor& x = op.input(0);
+  const auto block = op.attribute<int64_t>("blocksize");
+  check_range("the block size", block, 1, max_resized_length);
+  if (x.rank() != 4 || x.shape[2] % block != 0 || x.shape[3] % block != 0) {
+    throw InputError(
+        fmt::format("{} has no blocks of {}x{} pixels", to_string(x.shape), block, block));
+  }
+  const Shape six{x.shape[0], x.shape[1], x.shape[2] / block, block, x.shape[3] / block, block};
+  return reshaped(transposed(op.builder(), reshaped(x, six), {0, 3, 5, 1, 2, 4}),
+                  {six[0], six[1] * block * block, six[2], six[4]});
+}
+
 }  // namespace
 
 std::vector<Row> movement_rows() {
   using enum AxisUse;
   return {
       {"Concat", concat, kept, becomes<Concatenate>(), ""},
-      {"Gather", gather, other, becomes<StridedSlice, Concatenate>(),
-       "constant indices, in at most 64 runs of neighbours"},
+      {"Gather", gather, other, becomes<StridedSlice, Concatenate, Gather>(),
+       "a GATHER unless the indices are constant, in at most 64 runs of neighbours"},
       {"Pad", pad, kept, becomes<Pad, StridedSlice, Resize>(),
        "the constant or the reflect mode; constant pads and value"},
       {"DepthToSpace", depth_to_space, other, becomes<Transpose>(), ""},
+      {"SpaceToDepth", space_to_depth, other, becomes<Transpose>(), ""},
       {"Expand", expand, other, becomes<Repeat>(),
        "a shape that follows from constants and shapes"},
       {"Tile", tile, kept, becomes<Repeat>(), "constant repeats"},

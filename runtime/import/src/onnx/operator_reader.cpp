@@ -49,7 +49,8 @@ std::vector<double> OperatorReader::numbers(std::size_t index,
 }
 
 Integers OperatorReader::integers(std::size_t index) {
-  const std::vector<double> values = numbers(index, {DataType::int64, DataType::int32});
+  std::vector<double> values = numbers(index, {DataType::int64, DataType::int32});
+  for (double& value : values) value = std::clamp<double>(value, INT32_MIN, INT32_MAX);
   return {values.begin(), values.end()};
 }
 
@@ -73,28 +74,25 @@ std::size_t OperatorReader::choice(std::string_view name,
   const auto* value = find<std::string>(name);
   if (value == nullptr) return 0;
   const auto* found = std::ranges::find(choices, *value);
-  if (found == choices.end()) {
-    refuse_value(name, fmt::format("is \"{}\", but only {} is supported", printable(*value),
-                                   fmt::join(choices, " or ")));
-  }
-  return found - choices.begin();
+  if (found != choices.end()) return found - choices.begin();
+  object(name, fmt::format("is \"{}\", but only {} is supported", printable(*value),
+                           fmt::join(choices, " or ")));
+  return 0;
 }
 
 int64_t OperatorReader::one_of(std::string_view name, std::initializer_list<int64_t> choices) {
   const auto value = attribute<int64_t>(name, *choices.begin());
-  if (std::ranges::count(choices, value) == 0) {
-    refuse_value(name,
-                 fmt::format("is {}, but only {} is supported", value, fmt::join(choices, " or ")));
-  }
-  return value;
+  if (std::ranges::count(choices, value) > 0) return value;
+  object(name, fmt::format("is {}, but only {} is supported", value, fmt::join(choices, " or ")));
+  return *choices.begin();
 }
 
 void OperatorReader::refuse(std::string_view attribute, std::string_view complaint) {
   throw InputError(fmt::format("{} {}", describe("the attribute", attribute), complaint));
 }
 
-void OperatorReader::refuse_value(std::string_view attribute, std::string_view complaint) {
-  throw UnsupportedError(fmt::format("{} {}", describe("the attribute", attribute), complaint));
+void OperatorReader::object(std::string_view attribute, std::string_view complaint) {
+  objections_.push_back(fmt::format("{} {}", describe("the attribute", attribute), complaint));
 }
 
 Axes OperatorReader::best_axes(std::span<const LazyTensor> operands) const {
@@ -114,13 +112,13 @@ Axes OperatorReader::best_axes(std::span<const LazyTensor> operands) const {
   return best;
 }
 
-void OperatorReader::refuse_unread() const {
+void OperatorReader::object_to_unread() {
   for (const auto& [name, value] : node_.attributes) {
-    if (!attributes_read_.contains(name)) refuse_value(name, "is not supported");
+    if (!attributes_read_.contains(name)) object(name, "is not supported");
   }
   for (std::size_t index = 0; index < inputs_.size(); ++index) {
     if (inputs_[index] != nullptr && !inputs_read_[index]) {
-      throw UnsupportedError(describe_input(index) + " is not supported");
+      objections_.push_back(describe_input(index) + " is not supported");
     }
   }
 }

@@ -39,8 +39,14 @@ class OperatorReader {
   const LazyTensor& float_or_bytes(std::size_t index) {
     return input(index, {DataType::float32, DataType::int8, DataType::uint8});
   }
+  /// Of any type whose stored values are in the order of its own.
+  const LazyTensor& ordered(std::size_t index) {
+    using enum DataType;
+    return input(index, {float32, int8, uint8, int32, int64, boolean});
+  }
   /// The elements of an input that must be a constant.
   std::vector<double> numbers(std::size_t index, std::initializer_list<DataType> types);
+  /// These saturate as int32, which is beyond any size, so that sums of them are safe.
   Integers integers(std::size_t index);
   /// The same for one that must have a single element.
   double number(std::size_t index, DataType type);
@@ -64,21 +70,23 @@ class OperatorReader {
     if (!otherwise) refuse(name, "is missing");
     return *std::move(otherwise);
   }
-  /// These two take the first choice by default, and refuse what is not among the choices.
+  /// These two take the first choice by default, and in place of one that they `object` to.
   std::size_t choice(std::string_view name, std::initializer_list<std::string_view> choices);
   int64_t one_of(std::string_view name, std::initializer_list<int64_t> choices);
   bool flag(std::string_view name) { return one_of(name, {0, 1}) == 1; }
   /// For an attribute that, whatever its value, has no bearing on the result.
   void allow(std::string_view name) { ask(name); }
   [[noreturn]] static void refuse(std::string_view attribute, std::string_view complaint);
-  /// The same with an UnsupportedError, for a value that ONNX may well allow.
-  [[noreturn]] static void refuse_value(std::string_view attribute, std::string_view complaint);
+  /// For a value that ONNX may well allow. The model will be refused, but the translation goes on,
+  /// and may find more.
+  void object(std::string_view attribute, std::string_view complaint);
+  const std::vector<std::string>& objections() const { return objections_; }
 
   /// For an operator that can work in any order of axes, the one that saves transposes.
   Axes best_axes(std::span<const LazyTensor> operands) const;
   /// The results after the first.
   std::vector<LazyTensor>& further_results() { return further_results_; }
-  void refuse_unread() const;
+  void object_to_unread();
 
  private:
   const Attribute* ask(std::string_view name);
@@ -90,6 +98,7 @@ class OperatorReader {
   std::vector<bool> inputs_read_;
   std::set<std::string_view> attributes_read_;
   std::vector<LazyTensor> further_results_;
+  std::vector<std::string> objections_;
 };
 
 }  // namespace vtakit::importer::onnx

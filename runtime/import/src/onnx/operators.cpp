@@ -10,8 +10,8 @@ const std::map<std::string_view, Row>& all_rows() {
   static const std::map<std::string_view, Row> rows = [] {
     std::map<std::string_view, Row> all;
     for (const auto family :
-         {activation_rows, arithmetic_rows, convolution_rows, dense_rows, movement_rows, pool_rows,
-          quantization_rows, resize_rows, shape_rows}) {
+         {activation_rows, arithmetic_rows, condition_rows, convolution_rows, dense_rows,
+          index_rows, movement_rows, pool_rows, quantization_rows, resize_rows, shape_rows}) {
       for (const Row& row : family()) all.emplace(row.name, row);
     }
     return all;

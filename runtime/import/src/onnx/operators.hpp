@@ -31,8 +31,10 @@ const Row* find_row(std::string_view name);
 // Each file of translations ends with its rows.
 std::vector<Row> activation_rows();
 std::vector<Row> arithmetic_rows();
+std::vector<Row> condition_rows();
 std::vector<Row> convolution_rows();
 std::vector<Row> dense_rows();
+std::vector<Row> index_rows();
 std::vector<Row> movement_rows();
 std::vector<Row> pool_rows();
 std::vector<Row> quantization_rows();

@@ -72,10 +72,6 @@ LazyTensor cast_constant(OperatorReader& op, const LazyTensor& x, DataType type)
   std::vector<double> numbers = numbers_of(op.builder(), x);
   op.builder().charge(4 * std::ssize(numbers));
   for (double& number : numbers) {
-    if (x.type == int64 && std::abs(number) >= INT32_MAX) {
-      throw UnsupportedError("int64 values beyond int32 are not supported");
-    }
-    if (type == boolean) number = number != 0 ? 1 : 0;
     if (is_byte(type)) {
       const double lowest = -128.0 - stored_zero(type);
       number = std::trunc(number) - 256 * std::floor((std::trunc(number) - lowest) / 256);
@@ -112,8 +108,7 @@ LazyTensor quantize_linear(OperatorReader& op) {
   op.allow("saturate");  // It is for float8.
   const DataType wanted = data_type(op.attribute<int64_t>("output_dtype", 0));
   if (wanted != undefined && !is_byte(wanted)) {
-    OperatorReader::refuse_value("output_dtype",
-                                 fmt::format("is {}, which is not supported", name_of(wanted)));
+    op.object("output_dtype", fmt::format("is {}, which is not supported", name_of(wanted)));
   }
   if (wanted != undefined && op.has(2)) op.input(2, {wanted});
   return quantize(op, op.input(0, {float32}), 1, wanted == undefined ? uint8 : wanted,
@@ -124,8 +119,7 @@ LazyTensor dequantize_linear(OperatorReader& op) {
   op.one_of("block_size", {0});
   const DataType wanted = data_type(op.attribute<int64_t>("output_dtype", 0));
   if (wanted != undefined && wanted != float32) {
-    OperatorReader::refuse_value("output_dtype",
-                                 fmt::format("is {}, which is not supported", name_of(wanted)));
+    op.object("output_dtype", fmt::format("is {}, which is not supported", name_of(wanted)));
   }
   const auto axis = op.attribute<int64_t>("axis", 1);
   const auto is_dynamic = [&](std::size_t index) {
@@ -152,16 +146,12 @@ LazyTensor cast(OperatorReader& op) {
   const DataType type = data_type(op.attribute<int64_t>("to"));
   const LazyTensor& x = op.input_or_empty(0);
   if (type == x.type) return x;
-  if (x.is_constant) return cast_constant(op, x, type);
+  const bool fits_double = x.type != int64 || type == float64 || !x.storage;
+  if (x.is_constant && fits_double) return cast_constant(op, x, type);
+  if (type == float32 && x.type != int64) return as_floats(op, x);
+  if (type == boolean) return is_zero(op, is_zero(op, x));
 
   GraphBuilder& builder = op.builder();
-  if (type == float32) return as_floats(op, x);
-  if (is_byte(type) && is_byte(x.type)) {
-    // The bits stay as ONNX sees them, so the top one changes as they are stored.
-    const auto flip = Lookup::of_stored([](int32_t v) { return v < 0 ? v + 128 : v - 128; });
-    return x.with_storage(type, builder.add(flip, {value_of(builder, *x.storage)}, op.label()),
-                          op.label());
-  }
   if (is_byte(type) && x.type == float32) {
     const LazyTensor whole =
         mapped(builder, x, [](float real) { return std::trunc(real); }, op.label());
@@ -170,8 +160,19 @@ LazyTensor cast(OperatorReader& op) {
     result.type = type;
     return result;
   }
-  throw UnsupportedError(
-      fmt::format("a cast from {} to {} is not supported", name_of(x.type), name_of(type)));
+  if (!is_byte(type) && type != int32 && type != int64 && type != float32) {
+    op.object("to", fmt::format("is {}, which is not supported", name_of(type)));
+    return x;
+  }
+  const auto converted = [&](const Operator& operation, const LazyTensor& from) {
+    const ValueId result = builder.add(operation, {value_of(builder, *from.storage)}, op.label());
+    return x.with_storage(type, result, op.label());
+  };
+  // Between int8 and uint8 the bits stay as ONNX sees them, so the top one changes as it is stored.
+  const auto flip = Lookup::of_stored([](int32_t v) { return v < 0 ? v + 128 : v - 128; });
+  if (is_byte(type) && is_byte(x.type)) return converted(flip, x);
+  const LazyTensor y = converted(Cast{stored_type(type)}, x.type == uint8 ? as_floats(op, x) : x);
+  return type == uint8 ? converted(flip, y) : y;
 }
 
 }  // namespace
@@ -212,8 +213,7 @@ LazyTensor quantize(OperatorReader& op, const LazyTensor& x, std::size_t scale, 
 std::vector<Row> quantization_rows() {
   using enum AxisUse;
   return {
-      {"Cast", cast, kept, becomes<Lookup, Map, Quantize, Dequantize>(),
-       "to float32, or to int8 or uint8 from those three; any constant"},
+      {"Cast", cast, kept, becomes<Cast, Lookup, Map, Relation>(), "float64 only of constants"},
       {"QuantizeLinear", quantize_linear, kept, becomes<Quantize, Lookup>(),
        "int8 or uint8; constant scales, per channel for constants only; no blocks"},
       {"DequantizeLinear", dequantize_linear, kept, becomes<Dequantize, Arithmetic>(),

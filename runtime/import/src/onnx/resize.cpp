@@ -1,12 +1,14 @@
-// Nearest and linear resizing. Ties depend on the last bit, so coordinates are computed in float32,
-// in ONNX Runtime's order.
+// Resizing. Ties depend on the last bit, so coordinates are computed in float32, in ONNX Runtime's
+// order.
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "importer.hpp"
+#include "inference.hpp"
 #include "onnx/translations.hpp"
 
 namespace vtakit::importer::onnx {
@@ -25,10 +27,16 @@ enum class Coordinates : uint8_t {
 /// The last is that of opset 10 and before: up when shrinking, and otherwise down.
 enum class Nearest : uint8_t { round_prefer_floor, round_prefer_ceil, floor, ceil, by_scale };
 
+enum class Filter : uint8_t { nearest, linear, cubic };
+
 struct Mode {
-  bool is_linear = false;
+  Filter filter = Filter::nearest;
   Coordinates coordinates = Coordinates::asymmetric;
   Nearest nearest = Nearest::by_scale;
+  /// Of the cubic filter: its slope at the distance 1, and whether pixels beyond the edge count for
+  /// nothing. Otherwise they repeat the edge.
+  float slope = -0.75F;
+  bool excludes_outside = false;
 };
 
 /// What becomes of one axis.
@@ -116,21 +124,98 @@ std::vector<Interpolate::Mixture> mixtures_of(GraphBuilder& builder, const Mode&
   return mixtures;
 }
 
+/// Rounds the shares as int8 needs them, and gives the largest change.
+float round_shares(std::vector<Interpolate::Mixture>& mixtures) {
+  constexpr float whole = 1 << Interpolate::share_bits;
+  float change = 0;
+  for (Interpolate::Mixture& mixture : mixtures) {
+    const float share = std::round(mixture.share * whole) / whole;
+    change = std::max(change, std::abs(share - std::exchange(mixture.share, share)));
+  }
+  return change;
+}
+
+/// `operation` on int8. None if the result's steps are so fine that rounded shares could move it by
+/// a whole one.
+std::optional<Interpolate> on_integers(Interpolate operation, const Quantization& from,
+                                       const Quantization& to) {
+  const float change = round_shares(operation.rows) + round_shares(operation.columns);
+  if (255 * change * from.scale >= to.scale) return std::nullopt;
+  operation.from = from;
+  operation.to = to;
+  return operation;
+}
+
 /// Of the transpose of `image` by `order`.
 LazyTensor interpolated(OperatorReader& op, const LazyTensor& image, const Mode& mode,
                         const std::vector<AxisResize>& axes, const Axes& order) {
-  if (image.type != DataType::float32) {
-    throw UnsupportedError("the linear mode is supported only on float32");
+  const Interpolate operation{mixtures_of(op.builder(), mode, axes[order[1]]),
+                              mixtures_of(op.builder(), mode, axes[order[2]])};
+  const Shape shape = infer_shape(operation, {permuted(image.shape, order)}, ElementType::float32);
+  const Label label = op.label();
+  const auto add = [=](GraphBuilder& builder, const Interpolate& form, const LazyTensor& input) {
+    builder.charge(int64_t{sizeof(Interpolate::Mixture)} * (shape[1] + shape[2]));
+    return builder.add(form, {value_of(builder, input, order)}, label);
+  };
+  const auto result = [&](Storage::Form form) {
+    return lazy_tensor(image.type, shape, order, std::move(form), label);
+  };
+  if (op.float_or_bytes(0).type != DataType::float32) {
+    const Quantization kept = image.quantization.value_or(Quantization{.rounding = Rounding::onnx});
+    LazyTensor y = result(add(op.builder(), *on_integers(operation, kept, kept), image));
+    y.quantization = image.quantization;
+    return y;
   }
-  GraphBuilder& builder = op.builder();
-  const Interpolate operation{mixtures_of(builder, mode, axes[order[1]]),
-                              mixtures_of(builder, mode, axes[order[2]])};
-  const ValueId result = builder.add(operation, {value_of(builder, image, order)}, op.label());
-  const Shape shape = builder[result].shape;
-  return lazy_tensor(image.type, shape, order, result, op.label());
+  const auto real = [=](GraphBuilder& builder) { return add(builder, operation, image); };
+  const std::optional<LazyTensor> integers = integers_of(op.builder(), image);
+  if (!integers) return result(real(op.builder()));
+  const auto quantized = [=](GraphBuilder& builder, const Quantization& to) {
+    const std::optional<Interpolate> form = on_integers(operation, *integers->quantization, to);
+    return form ? std::optional(add(builder, *form, *integers)) : std::nullopt;
+  };
+  return result(Deferred{real, quantized});
 }
 
-bool is_linear(OperatorReader& op) { return op.choice("mode", {"nearest", "linear"}) == 1; }
+/// Keys's kernel, for a `distance` up to 2.
+float cubic_weight(float distance, float slope) {
+  if (distance <= 1) return ((slope + 2) * distance - (slope + 3)) * distance * distance + 1;
+  return slope * (((distance - 5) * distance + 8) * distance - 4);
+}
+
+/// Along one axis. Vision transformers fit their position embeddings to the image in this way.
+Tensor<float> resized_cubically(GraphBuilder& builder, const Tensor<float>& input, const Mode& mode,
+                                const AxisResize& axis, std::size_t number) {
+  Shape shape = input.shape;
+  shape[number] = axis.to;
+  builder.charge(16 * element_count(shape));
+  auto result = Tensor<float>::zeros(shape);
+  const int64_t inner = Indexing::dense(shape).strides[number];
+  for (int64_t row = 0; row < std::ssize(result.values) / inner; ++row) {
+    const double place = std::fmin(std::fmax(place_of(mode, axis, row % axis.to), -1), axis.from);
+    const std::span sums(&result.values[row * inner], inner);
+    float total = 0;
+    for (const int64_t tap : {-1, 0, 1, 2}) {
+      const int64_t wanted = static_cast<int64_t>(std::floor(place)) + tap;
+      const int64_t source = std::clamp<int64_t>(wanted, 0, axis.from - 1);
+      if (mode.excludes_outside && source != wanted) continue;
+      const float weight = cubic_weight(
+          static_cast<float>(std::abs(place - static_cast<double>(wanted))), mode.slope);
+      const float* next = &input.values[(row / axis.to * axis.from + source) * inner];
+      for (float& sum : sums) sum += weight * *next++;
+      total += weight;
+    }
+    for (float& sum : sums) sum /= total;
+  }
+  return result;
+}
+
+Filter read_filter(OperatorReader& op) {
+  const auto filter = static_cast<Filter>(op.choice("mode", {"nearest", "linear", "cubic"}));
+  if (filter != Filter::cubic) return filter;
+  if (op.input(0).is_constant && op.input(0).type == DataType::float32) return filter;
+  op.object("mode", "is \"cubic\", which is supported only for float32 constants");
+  return Filter::nearest;
+}
 
 std::vector<AxisResize> unchanged(const LazyTensor& x) {
   as_nchw(x);
@@ -145,11 +230,20 @@ LazyTensor resized(OperatorReader& op, const LazyTensor& x, const Mode& mode,
       mode.coordinates != Coordinates::tf_crop_and_resize) {
     return x;
   }
+  if (mode.filter == Filter::cubic) {
+    auto elements = std::get<Tensor<float>>(constant_elements(op.builder(), x));
+    for (std::size_t number = 0; number < axes.size(); ++number) {
+      if (!axes[number].changes()) continue;
+      elements = resized_cubically(op.builder(), elements, mode, axes[number], number);
+    }
+    return constant_tensor(op.builder(), x.type, std::move(elements));
+  }
   if (x.rank() == 3) axes.insert(axes.begin() + 2, AxisResize{});
   const LazyTensor image = as_nchw(x);
   for (const Axes& order : {op.best_axes({&image, 1}), nchw_to_nhwc, same_axes(4)}) {
     if (axes[order[0]].changes() || axes[order[3]].changes()) continue;
-    if (mode.is_linear) return with_rank_of(x, interpolated(op, image, mode, axes, order));
+    if (mode.filter == Filter::linear)
+      return with_rank_of(x, interpolated(op, image, mode, axes, order));
     const Resize operation{sources_of(op.builder(), mode, axes[order[1]]),
                            sources_of(op.builder(), mode, axes[order[2]])};
     return with_rank_of(x, selected(op, operation, {image}, order));
@@ -183,6 +277,7 @@ void read_sizes(OperatorReader& op, const std::vector<AxisResize*>& axes) {
 }
 
 LazyTensor upsample(OperatorReader& op) {
+  const Mode mode{read_filter(op)};
   const LazyTensor& x = op.input(0);
   std::vector<AxisResize> axes = unchanged(x);
   const auto* listed = op.find<std::vector<float>>("scales");
@@ -191,24 +286,22 @@ LazyTensor upsample(OperatorReader& op) {
                                          : op.numbers(1, {DataType::float32});
   check_count("scales", scales.size(), axes.size());
   for (std::size_t i = 0; i < axes.size(); ++i) axes[i].set_scale(scales[i]);
-  return resized(op, x, {is_linear(op)}, axes);
+  return resized(op, x, mode, axes);
 }
 
 LazyTensor resize(OperatorReader& op) {
   if (op.opset() < 11) return upsample(op);
   op.one_of("antialias", {0});
-  // These are for other modes, and for regions outside the image.
-  for (const char* name : {"cubic_coeff_a", "exclude_outside", "extrapolation_value"}) {
-    op.allow(name);
-  }
+  op.allow("extrapolation_value");  // It is for regions outside the image.
   const Mode mode{
-      is_linear(op),
+      read_filter(op),
       static_cast<Coordinates>(
           op.choice("coordinate_transformation_mode",
                     {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
                      "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"})),
       static_cast<Nearest>(
-          op.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}))};
+          op.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"})),
+      op.attribute<float>("cubic_coeff_a", -0.75F), op.flag("exclude_outside")};
 
   const LazyTensor& x = op.input(0);
   std::vector<AxisResize> axes = unchanged(x);
@@ -244,7 +337,9 @@ std::vector<Row> resize_rows() {
   using enum AxisUse;
   return {
       {"Resize", resize, kept, becomes<Resize, Interpolate>(),
-       "the nearest mode, or the linear on float32; height and width; no extrapolation"},
+       "nearest or linear, and cubic for constants; height and width; no extrapolation; a mixture "
+       "of bytes is "
+       "rounded, where ONNX Runtime truncates it"},
       {"Upsample", upsample, kept, becomes<Resize, Interpolate>(), "as Resize"},
   };
 }

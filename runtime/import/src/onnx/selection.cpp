@@ -22,15 +22,29 @@ struct Selection {
   Operator operation;
   std::vector<LazyTensor> inputs;
   Axes axes;
+  std::optional<ValueId> indices;
   Label label;
+
+  Shape shape(const GraphBuilder& builder) const {
+    std::vector<Value> values;
+    values.reserve(inputs.size() + 1);
+    for (const LazyTensor& input : inputs) {
+      values.push_back({"", permuted(input.shape, axes), stored_type(input.type)});
+    }
+    if (indices) values.push_back({"", builder[*indices].shape, builder[*indices].type});
+    std::vector<const Value*> operands(values.size());
+    std::ranges::transform(values, operands.begin(), [](const Value& each) { return &each; });
+    return infer_result(operation, operands).shape;
+  }
 
   /// With `to`, the inputs are quantised first.
   ValueId add(GraphBuilder& builder, const std::optional<Quantization>& to) const {
     std::vector<ValueId> values;
-    values.reserve(inputs.size());
+    values.reserve(inputs.size() + 1);
     for (const LazyTensor& input : inputs) {
       values.push_back(value_of(builder, to ? quantized(builder, input, *to, label) : input, axes));
     }
+    if (indices) values.push_back(*indices);
     Operator adapted = operation;
     if (auto* pad = std::get_if<Pad>(&adapted); pad != nullptr && to) {
       pad->value = to->quantize(static_cast<float>(pad->value));
@@ -77,18 +91,21 @@ Storage::Form real_form(GraphBuilder& builder, Selection selection) {
 }  // namespace
 
 LazyTensor selected(OperatorReader& op, const Operator& operation,
-                    const std::vector<LazyTensor>& inputs, const Axes& axes) {
+                    const std::vector<LazyTensor>& inputs, const Axes& axes,
+                    std::optional<ValueId> indices) {
   const LazyTensor& first = inputs.front();
-  std::vector<Shape> shapes;
-  shapes.reserve(inputs.size());
-  for (const LazyTensor& input : inputs) shapes.push_back(permuted(input.shape, axes));
-  const Shape shape = infer_shape(operation, shapes, stored_type(first.type));
-  Selection selection{operation, inputs, axes, op.label()};
+  Selection selection{operation, inputs, axes, indices, op.label()};
+  const Shape shape = selection.shape(op.builder());
   LazyTensor result =
       lazy_tensor(first.type, shape, axes,
                   first.type == DataType::float32 ? real_form(op.builder(), std::move(selection))
                                                   : selection.add(op.builder(), std::nullopt),
                   op.label());
+  if (first.storage->nearly && std::holds_alternative<StridedSlice>(operation)) {
+    const ValueId whole = value_of(op.builder(), *factor_integers_of(op.builder(), first), axes);
+    result.storage->nearly = {op.builder().add(operation, {whole}, op.label()),
+                              first.storage->nearly->quantization};
+  }
   const auto agrees = [&](const LazyTensor& input) {
     return input.quantization == first.quantization;
   };

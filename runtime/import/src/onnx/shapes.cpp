@@ -1,6 +1,7 @@
 // Constants, and the operators that only change how a tensor is seen.
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -11,14 +12,14 @@ namespace vtakit::importer::onnx {
 namespace {
 
 template <class T>
-LazyTensor listed(OperatorReader& op, DataType type, const Shape& shape, const T* values) {
-  const auto number = [&](int64_t i) { return static_cast<double>(values[i]); };
-  return constant_from(op.builder(), type, shape, number);
+LazyTensor listed(OperatorReader& op, Shape shape, std::vector<T> values) {
+  return constant_tensor(op.builder(), std::is_integral_v<T> ? DataType::int64 : DataType::float32,
+                         Tensor<T>{std::move(shape), std::move(values)});
 }
 
 template <class T>
-LazyTensor listed(OperatorReader& op, DataType type, const std::vector<T>& values) {
-  return listed(op, type, {std::ssize(values)}, values.data());
+LazyTensor listed(OperatorReader& op, const std::vector<T>& values) {
+  return listed(op, {std::ssize(values)}, values);
 }
 
 /// Refuses a list of sizes that is too long to be a shape before anything prints it.
@@ -29,15 +30,14 @@ Shape read_shape(OperatorReader& op, std::size_t index) {
 }
 
 LazyTensor constant(OperatorReader& op) {
-  using enum DataType;
   if (const auto* value = op.find<TensorRecord>("value")) return op.constants().read(*value);
-  if (const auto* value = op.find<int64_t>("value_int")) return listed(op, int64, {}, value);
-  if (const auto* value = op.find<float>("value_float")) return listed(op, float32, {}, value);
-  if (const auto* values = op.find<Integers>("value_ints")) return listed(op, int64, *values);
+  if (const auto* value = op.find<int64_t>("value_int")) return listed<int64_t>(op, {}, {*value});
+  if (const auto* value = op.find<float>("value_float")) return listed<float>(op, {}, {*value});
+  if (const auto* values = op.find<Integers>("value_ints")) return listed(op, *values);
   if (const auto* values = op.find<std::vector<float>>("value_floats")) {
-    return listed(op, float32, *values);
+    return listed(op, *values);
   }
-  op.refuse_unread();
+  op.object_to_unread();
   OperatorReader::refuse("value", "is missing");
 }
 
@@ -76,6 +76,23 @@ LazyTensor flatten(OperatorReader& op) {
 
 LazyTensor identity(OperatorReader& op) { return op.input_or_empty(0); }
 
+LazyTensor range(OperatorReader& op) {
+  using enum DataType;
+  const DataType type = op.input(0, {float32, int32, int64}).type;
+  const double start = op.number(0, type);
+  const double limit = op.number(1, type);
+  const double step = op.number(2, type);
+  const double steps = std::ceil((limit - start) / step);
+  if (!std::isfinite(steps)) throw InputError("it has no end");
+  if (type == int64 && std::max(std::abs(start), std::abs(limit)) > 0x1p52) {
+    throw UnsupportedError("a range beyond 2^52 is not supported");
+  }
+  const Shape shape{static_cast<int64_t>(std::clamp<double>(steps, 0, INT32_MAX))};
+  op.builder().charge(8 * count_or_zero(shape));
+  return constant_from(op.builder(), type, shape,
+                       [&](int64_t i) { return start + static_cast<double>(i) * step; });
+}
+
 LazyTensor reshape(OperatorReader& op) {
   const LazyTensor& x = op.input(0);
   Shape shape = read_shape(op, 1);
@@ -95,7 +112,7 @@ LazyTensor shape(OperatorReader& op) {
     return sizes.begin() + std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
   };
   const auto first = bound("start", 0);
-  return listed(op, DataType::int64, Integers(first, std::max(first, bound("end", rank))));
+  return listed(op, Integers(first, std::max(first, bound("end", rank))));
 }
 
 LazyTensor squeeze(OperatorReader& op) {
@@ -145,6 +162,7 @@ std::vector<Row> shape_rows() {
   return {
       {"Constant", constant, other, becomes<>(), "no strings or sparse tensors"},
       {"ConstantOfShape", constant_of_shape, other, becomes<>(), "a constant shape"},
+      {"Range", range, other, becomes<>(), "bounds that follow from constants and shapes"},
       {"Shape", shape, other, becomes<>(), ""},
       {"Dropout", dropout, kept, becomes<>(), "not in training mode; no mask"},
       {"Identity", identity, kept, becomes<Reshape>(), ""},

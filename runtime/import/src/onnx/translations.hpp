@@ -32,13 +32,22 @@ LazyTensor with_rank_of(const LazyTensor& input, const LazyTensor& nchw);
 // arithmetic.cpp
 
 LazyTensor calculate(OperatorReader& op, Arithmetic kind, const LazyTensor& a, const LazyTensor& b);
+/// Any operator whose `operands` broadcast, in the order of axes that moves least.
+LazyTensor elementwise(OperatorReader& op, const Operator& operation,
+                       std::vector<LazyTensor> operands, DataType type);
+
+// conditions.cpp
+
+LazyTensor is_zero(OperatorReader& op, const LazyTensor& x);
 
 // selection.cpp
 
 /// An operator whose result's elements are among those of its inputs, so that it does not matter
 /// whether they are quantised before or after it. It works on the inputs' transposes by `axes`.
+/// Any `indices` are its last input, as they are.
 LazyTensor selected(OperatorReader& op, const Operator& operation,
-                    const std::vector<LazyTensor>& inputs, const Axes& axes);
+                    const std::vector<LazyTensor>& inputs, const Axes& axes,
+                    std::optional<ValueId> indices = {});
 
 // shapes.cpp
 
