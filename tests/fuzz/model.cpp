@@ -1,9 +1,13 @@
-// Any file is refused or imported. A small graph is also run, and must match the plain operators.
+// Any file is refused or imported. A small graph is also run on both cores, and must match the
+// plain operators.
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
+#include <memory>
 
 #include "support/plain_operators.hpp"
+#include "vtakit/base/files.hpp"
 #include "vtakit/runtime/model_file.hpp"
 #include "vtakit/runtime/network.hpp"
 
@@ -35,12 +39,47 @@ std::vector<AnyTensor> inputs_for(const Graph& graph) {
     std::visit(
         []<class T>(Tensor<T>& tensor) {
           for (unsigned i = 0; T & value : tensor.values) {
-            value = static_cast<T>(static_cast<int8_t>(++i * 77));
+            const auto byte = static_cast<int8_t>(++i * 77);
+            // Wide integers are most often indices.
+            value = static_cast<T>(std::is_integral_v<T> && sizeof(T) > 1 ? byte & 1 : byte);
           }
         },
         inputs.emplace_back(zeros(graph[id].type, graph[id].shape)));
   }
   return inputs;
+}
+
+/// None if the inputs are refused, as an index beyond its axis is.
+template <class Run>
+std::optional<std::vector<Bytes>> outputs_of(Run run) {
+  try {
+    std::vector<Bytes> outputs;
+    for (const AnyTensor& output : run()) {
+      const auto bytes = bytes_of(storage_of(output));
+      outputs.emplace_back(bytes.begin(), bytes.end());
+    }
+    return outputs;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+struct Core {
+  Config config;
+  std::unique_ptr<Backend> device = make_backend("fast", config);
+};
+
+void check_on(const Core& core, const Graph& graph) {
+  std::optional<CompiledNetwork> network;
+  try {
+    network.emplace(graph, core.config);
+  } catch (const InputError&) {
+    return;
+  }
+  const std::vector<AnyTensor> inputs = inputs_for(graph);
+  const auto outputs = outputs_of([&] { return network->run(*core.device, inputs); });
+  if (has_float_layer(graph)) return;
+  if (outputs != outputs_of([&] { return test::plain_run(graph, inputs); })) std::abort();
 }
 
 }  // namespace
@@ -49,23 +88,14 @@ std::vector<AnyTensor> inputs_for(const Graph& graph) {
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, std::size_t size) {
   using namespace vtakit;
-  std::optional<CompiledNetwork> network;
+  Graph graph;
   try {
-    Graph graph = parse_model({data, size}, {.input_shapes = {{1, 3, 4, 5}}});
-    if (!is_quick(graph)) return 0;
-    network.emplace(std::move(graph));
+    graph = parse_model({data, size}, {.input_shapes = {{1, 3, 4, 5}}});
   } catch (const InputError&) {
     return 0;
   }
-  static const auto device = make_backend("fast");
-  const std::vector<AnyTensor> inputs = inputs_for(network->graph());
-  const auto same_bytes = [](const AnyTensor& a, const AnyTensor& b) {
-    return std::ranges::equal(storage_of(a), storage_of(b));
-  };
-  const std::vector<AnyTensor> outputs = network->run(*device, inputs);
-  if (has_float_layer(network->graph())) return 0;
-  if (!std::ranges::equal(outputs, test::plain_run(network->graph(), inputs), same_bytes)) {
-    std::abort();
-  }
+  if (!is_quick(graph)) return 0;
+  static const std::array cores{Core{}, Core{Config().with({"ISA=vtax"})}};
+  for (const Core& core : cores) check_on(core, graph);
   return 0;
 }
