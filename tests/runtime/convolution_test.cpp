@@ -85,6 +85,27 @@ TEST_P(Lowering, RandomDepthwiseLayersMatchThePlainConvolution) {
   }
 }
 
+TEST_P(Lowering, LayersWithAFewWeightsOfNineBitsMatchThePlainConvolution) {
+  Random random(31);
+  const auto backend = make_backend("fast", config());
+  for (int round = 0; round < 9 && !HasFailure(); ++round) {
+    const int64_t channels = 3 * random.between(1, 24);
+    const int64_t groups = std::array<int64_t, 3>{1, 3, channels}[round % 3];
+    Convolution layer = layer_of(random, {1, 5, 6, channels / groups}, channels,
+                                 {random.between(1, 5), random.between(1, 5)});
+    layer.input.channels = channels;
+    layer.groups = groups;
+    layer.weight_zero_points = {-128};
+    std::vector<int8_t>& weights = layer.weights.values;
+    for (int8_t& weight : weights) weight = static_cast<int8_t>(weight | -128);
+    // They take two summands, and three.
+    for (const int8_t outlier : {int8_t{50}, int8_t{127}}) {
+      weights[random.between(0, std::ssize(weights) - 1)] = outlier;
+    }
+    expect_exact(layer, random_rescale(random, layer), *backend, random);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, Lowering, testing::ValuesIn(all_configs()), config_name);
 INSTANTIATE_TEST_SUITE_P(Vtax, Lowering, testing::ValuesIn(extended_configs()), config_name);
 
@@ -147,6 +168,15 @@ TEST(Convolution, MultipliesNoInsertedZeros) {
                           .transposed = true};
   EXPECT_EQ(gemm_steps_of(layer), 8 * 8 * 4 * 4);
   EXPECT_EQ(layer.shape().macs(), 8 * 8 * 4 * 4 * 256);
+}
+
+TEST(Convolution, TakesASecondPassOnlyOverBlocksWithWeightsOfNineBits) {
+  Convolution layer{.input = {1, 8, 8, 64},
+                    .weights = Tensor<int8_t>::zeros({64, 1, 1, 64}),
+                    .weight_zero_points = {-8}};
+  EXPECT_EQ(gemm_steps_of(layer), 8 * 8 * 16);
+  layer.weights.values[1234] = 127;
+  EXPECT_EQ(gemm_steps_of(layer), 8 * 8 * 17);
 }
 
 TEST(Convolution, FoldsTheTapsOfAThinInputIntoLanes) {

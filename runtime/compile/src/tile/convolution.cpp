@@ -15,15 +15,15 @@ class WeightedSum : public Reduction {
       : builder_(builder), weights_(weights) {}
 
   void prefetch(const Chunk& chunk) final {
-    first_summand_ = builder_.load(Role::weights, weights_[chunk].summands.front());
+    first_summand_ = builder_.load(Role::weights, weights_[chunk].front().weights);
   }
 
   void accumulate(const LoadedChunk& loaded) final {
-    const auto& [pairs, summands] = weights_[loaded.chunk];
-    for (const ArrayPart& summand : summands) {
+    const auto& passes = weights_[loaded.chunk];
+    for (const PackedWeights::Pass& pass : passes) {
       multiply(
-          loaded, pairs,
-          &summand == &summands.front() ? first_summand_ : builder_.load(Role::weights, summand));
+          loaded, pass,
+          &pass == &passes.front() ? first_summand_ : builder_.load(Role::weights, pass.weights));
     }
   }
 
@@ -31,7 +31,7 @@ class WeightedSum : public Reduction {
   TaskBuilder& builder() const { return builder_; }
 
  private:
-  virtual void multiply(const LoadedChunk& loaded, std::span<const BlockPair> pairs,
+  virtual void multiply(const LoadedChunk& loaded, const PackedWeights::Pass& pass,
                         Local weights) = 0;
 
   TaskBuilder& builder_;
@@ -51,7 +51,7 @@ class SumByGemm final : public WeightedSum {
   }
 
  private:
-  void multiply(const LoadedChunk& loaded, std::span<const BlockPair> pairs,
+  void multiply(const LoadedChunk& loaded, const PackedWeights::Pass& pass,
                 Local weights) override {
     const Chunk& chunk = loaded.chunk;
     for (const Patch& patch : patches_of(loaded)) {
@@ -60,8 +60,8 @@ class SumByGemm final : public WeightedSum {
         for (int64_t j = patch.tap_columns.first; j < patch.tap_columns.end(); ++j) {
           const int64_t tap =
               (i - chunk.tap_rows.first) * chunk.tap_columns.count + j - chunk.tap_columns.first;
-          int64_t weight = tap * std::ssize(pairs);
-          for (const BlockPair pair : pairs) uops.push_back(patch.uop(i, j, pair, weight++));
+          int64_t weight = tap * std::ssize(pass.pairs);
+          for (const BlockPair pair : pass.pairs) uops.push_back(patch.uop(i, j, pair, weight++));
         }
       }
       builder().gemm(patch.loops, uops, local_of(sums), loaded.inputs, weights, patch.remark());
@@ -82,15 +82,20 @@ class SumByReduce final : public WeightedSum {
   void conclude(const Tile& tile) override { writer_.conclude(tile); }
 
  private:
-  void multiply(const LoadedChunk& loaded, std::span<const BlockPair> pairs,
+  void multiply(const LoadedChunk& loaded, const PackedWeights::Pass& pass,
                 Local weights) override {
-    if (!slides_) return writer_.gather_products(loaded, pairs, weights);
+    if (!slides_) {
+      for (const Slice& run : pass.runs) writer_.gather_products(loaded, run, pass.pairs, weights);
+      return;
+    }
     const Chunk& chunk = loaded.chunk;
     int64_t first = 0;
     for (const Slice& rows :
          window_passes(chunk.tap_rows, chunk.tap_columns.count, builder().config().block())) {
-      writer_.slide(loaded, rows, {{weights, first, /*per_block=*/true}});
-      first += chunk.input_blocks.count;
+      for (const Slice& run : pass.runs) {
+        writer_.slide(loaded, rows, {{weights, first, run}});
+        first += run.count;
+      }
     }
   }
 
@@ -129,10 +134,11 @@ PlannedTiling tile_convolution(TaskBuilder& builder, const QuantizedConvolution&
   if (corrects_edges) program.reserve(edge_terms);
   emit_output_stage(program, layer, filter_sums, stage, core);
 
+  const Summands summands(layer, builder.config().block());
   Workload work{.images = input.images(),
                 .axes = {largest_axis(phases.rows), largest_axis(phases.columns)},
                 .grouping = {layer.filters(), layer.groups, layer.channels_per_group()},
-                .passes = count_summands(layer),
+                .passes = summands.passes(),
                 .corrects_edges = corrects_edges};
   work.primitive = primitive_for(convolution, work, builder.config());
   SlidingWindow window(builder, work, program, std::ssize(phases.rows) * std::ssize(phases.columns),
@@ -141,7 +147,7 @@ PlannedTiling tile_convolution(TaskBuilder& builder, const QuantizedConvolution&
     for (const Phase& columns : phases.columns) {
       std::optional<EdgeCorrection> edges;
       if (corrects_edges) edges.emplace(builder, layer, filter_sums, rows, columns);
-      PackedWeights weights(builder, layer, work, rows, columns);
+      PackedWeights weights(builder, layer, summands, work, rows, columns);
       const WindowAxes axes{rows.axis, columns.axis};
       const TensorLayout sampled = output.sampled(rows.outputs, columns.outputs);
       if (core.extended) {

@@ -6,50 +6,37 @@
 #include "tile/reduce_writer.hpp"
 
 namespace vtakit::compiler {
-namespace {
 
-int8_t summand_of(int32_t weight, int64_t summand) {
-  for (; summand > 0; --summand) weight -= std::clamp(weight, -128, 127);
-  return static_cast<int8_t>(std::clamp(weight, -128, 127));
-}
-
-}  // namespace
-
-int64_t count_summands(const Convolution& layer) {
-  int64_t summands = 1;
-  for (int64_t filter = 0; filter < layer.filters(); ++filter) {
-    const int32_t zero_point = layer.weight_zero_point(filter);
-    if (zero_point == 0) continue;
-    const auto [least, most] = std::ranges::minmax(layer.weights_of(filter));
-    while (summand_of(least - zero_point, summands) != 0 ||
-           summand_of(most - zero_point, summands) != 0) {
-      ++summands;
-    }
-  }
-  return summands;
-}
-
-PackedWeights::PackedWeights(TaskBuilder& builder, const Convolution& layer, const Workload& work,
-                             const Phase& rows, const Phase& columns)
+PackedWeights::PackedWeights(TaskBuilder& builder, const Convolution& layer,
+                             const Summands& summands, const Workload& work, const Phase& rows,
+                             const Phase& columns)
     : builder_(builder),
       layer_(layer),
+      summands_(summands),
       work_(work),
       rows_(rows),
       columns_(columns),
       block_(builder.config().block()),
       array_(builder.add_constants("weights", MemoryType::wgt)) {}
 
-const PackedWeights::OfChunk& PackedWeights::operator[](const Chunk& chunk) {
+const std::vector<PackedWeights::Pass>& PackedWeights::operator[](const Chunk& chunk) {
   const auto [place, is_new] = packed_.try_emplace(chunk);
-  OfChunk& packed = place->second;
-  if (!is_new) return packed;
-  packed.pairs = block_pairs(chunk, work_.grouping, block_);
-  for (int64_t summand = 0; summand < work_.passes; ++summand) {
-    packed.summands.push_back(work_.primitive == Primitive::slide
-                                  ? pack_windows(chunk, summand)
-                                  : pack_matrices(chunk, packed.pairs, summand));
+  std::vector<Pass>& passes = place->second;
+  if (!is_new) return passes;
+  std::vector<BlockPair> pairs = block_pairs(chunk, work_.grouping, block_);
+  // Where each channel is its own group, a chunk reaches only some of its tile's blocks.
+  const Slice outputs = work_.grouping.is_channelwise() ? chunk.input_blocks : chunk.output_blocks;
+  for (int64_t summand = 0; summand < summands_.count(); ++summand) {
+    std::erase_if(pairs, [&](BlockPair pair) {
+      return !summands_.is_needed(chunk.output_blocks.first + pair.output,
+                                  chunk.input_blocks.first + pair.input, summand);
+    });
+    if (pairs.empty()) break;
+    passes.push_back({summands_.runs(outputs, summand), pairs,
+                      work_.primitive == Primitive::slide ? pack_windows(chunk, pairs, summand)
+                                                          : pack_matrices(chunk, pairs, summand)});
   }
-  return packed;
+  return passes;
 }
 
 ArrayPart PackedWeights::pack_matrices(const Chunk& chunk, std::span<const BlockPair> pairs,
@@ -69,21 +56,25 @@ ArrayPart PackedWeights::pack_matrices(const Chunk& chunk, std::span<const Block
   return part;
 }
 
-ArrayPart PackedWeights::pack_windows(const Chunk& chunk, int64_t summand) const {
+ArrayPart PackedWeights::pack_windows(const Chunk& chunk, std::span<const BlockPair> pairs,
+                                      int64_t summand) const {
   const int64_t width = chunk.tap_columns.count;
   const std::vector<Slice> passes = window_passes(chunk.tap_rows, width, block_);
-  const Slice lanes{chunk.input_blocks.first * block_, chunk.input_blocks.count * block_};
-  const auto [part, bytes] = builder_.extend(array_, std::ssize(passes) * chunk.input_blocks.count);
-  for (int64_t filter = lanes.first; filter < std::min(lanes.end(), layer_.filters()); ++filter) {
+  const int64_t lanes = std::ssize(pairs) * block_;
+  const auto [part, bytes] = builder_.extend(array_, std::ssize(passes) * std::ssize(pairs));
+  for (int64_t first_lane = 0; first_lane < lanes; ++first_lane) {
+    const int64_t filter = (chunk.input_blocks.first + pairs[first_lane / block_].input) * block_ +
+                           first_lane % block_;
+    if (filter >= layer_.filters()) break;
     const std::span<const int8_t> weights = layer_.weights_of(filter);
-    for (int64_t lane = filter - lanes.first; const Slice& rows : passes) {
+    for (int64_t lane = first_lane; const Slice& rows : passes) {
       for (int64_t i = rows.first; i < rows.end(); ++i) {
         for (int64_t j = 0; j < width; ++j) {
           bytes[lane * block_ + window_position(rows, width, i, j)] =
               summand_of(weights[kernel_tap(i, j)] - layer_.weight_zero_point(filter), summand);
         }
       }
-      lane += lanes.count;
+      lane += lanes;
     }
   }
   return part;

@@ -95,19 +95,20 @@ void ReduceWriter::for_each_zone(const LoadedChunk& loaded, const ZoneVisitor& v
   }
 }
 
-void ReduceWriter::go_over_channels(ExtendedStep& step, const LoadedChunk& loaded) {
-  step.loops.blocks = loaded.chunk.input_blocks.count;
-  step.loops.dst += loaded.chunk.input_blocks.first - loaded.tile.blocks.first;
+void ReduceWriter::go_over_channels(ExtendedStep& step, const LoadedChunk& loaded, Slice blocks) {
+  step.loops.blocks = blocks.count;
+  step.loops.dst += blocks.first - loaded.tile.blocks.first;
   step.loops.src_per_block = true;
 }
 
-void ReduceWriter::gather_products(const LoadedChunk& loaded, std::span<const BlockPair> pairs,
-                                   Local weights) {
+void ReduceWriter::gather_products(const LoadedChunk& loaded, Slice blocks,
+                                   std::span<const BlockPair> pairs, Local weights) {
+  const int64_t first = blocks.first - loaded.tile.blocks.first;
   for_each_zone(loaded, [&](ExtendedStep step, std::span<const Tap> taps) {
     step.wgt = weights;
     step.loops.wgt_block = 1;
     // The terms of one output block. Those of the next lie one entry further in WGT.
-    const auto add_terms_of = [&](int32_t output) {
+    const auto add_terms_of = [&](int64_t output) {
       std::vector<Uop> uops;
       for (const Tap& tap : taps) {
         for (auto weight = static_cast<int32_t>(tap.number * std::ssize(pairs));
@@ -118,23 +119,22 @@ void ReduceWriter::gather_products(const LoadedChunk& loaded, std::span<const Bl
       }
       builder_.reduce(step, uops);
     };
-    if (grouping_.groups == 1) {
-      step.loops.blocks = loaded.tile.blocks.count;
-      add_terms_of(0);
-    } else if (grouping_.is_channelwise()) {
-      go_over_channels(step, loaded);
-      add_terms_of(pairs.front().output);
-    } else {
-      for (int32_t output = 0; output < loaded.tile.blocks.count; ++output, ++step.loops.dst) {
-        add_terms_of(output);
-      }
+    if (grouping_.groups > 1 && grouping_.is_channelwise()) {
+      go_over_channels(step, loaded, blocks);
+      return add_terms_of(first);
+    }
+    step.loops.dst += first;
+    step.loops.blocks = grouping_.groups == 1 ? blocks.count : 1;
+    for (int64_t output = first; output < first + blocks.count; output += step.loops.blocks) {
+      add_terms_of(output);
+      ++step.loops.dst;
     }
   });
 }
 
 void ReduceWriter::gather_sums(const LoadedChunk& loaded, Local identity) {
   for_each_zone(loaded, [&](ExtendedStep step, std::span<const Tap> taps) {
-    go_over_channels(step, loaded);
+    go_over_channels(step, loaded, loaded.chunk.input_blocks);
     step.wgt = identity;
     std::vector<Uop> uops;
     for (const Tap& tap : taps) uops.push_back({.src = tap.entry});
@@ -147,7 +147,7 @@ void ReduceWriter::gather_maxima(const LoadedChunk& loaded) {
   const int64_t longest = std::min(config.block(), longest_reduce_list(config));
   const int32_t farthest = largest_uop(config).src;
   for_each_zone(loaded, [&](ExtendedStep step, std::span<const Tap> taps) {
-    go_over_channels(step, loaded);
+    go_over_channels(step, loaded, loaded.chunk.input_blocks);
     step.loops.kind = Reduce::Kind::maximum;
     while (!taps.empty()) {
       std::vector<Uop> uops;
@@ -168,6 +168,8 @@ void ReduceWriter::gather_maxima(const LoadedChunk& loaded) {
 void ReduceWriter::slide(const LoadedChunk& loaded, Slice tap_rows,
                          const std::optional<WindowWeights>& weights) {
   const Tile& tile = loaded.tile;
+  const Slice all_blocks = loaded.chunk.input_blocks;
+  const Slice blocks = weights ? weights->blocks.value_or(all_blocks) : all_blocks;
   const int64_t interleaved = Overlap(loaded.axes.columns).interleaved;
   for (const Zone& rows : zones_within(row_zones_, tile.rows, tap_rows)) {
     if (rows.taps.empty()) continue;
@@ -175,12 +177,13 @@ void ReduceWriter::slide(const LoadedChunk& loaded, Slice tap_rows,
       const Range columns{tile.columns.first + run, ceil_div(tile.columns.count - run, interleaved),
                           interleaved};
       ExtendedStep step = step_over(tile, rows.outputs, columns);
-      go_over_channels(step, loaded);
+      go_over_channels(step, loaded, blocks);
+      step.loops.src = blocks.first - all_blocks.first;
       if (weights) {
         step.loops.kind = Reduce::Kind::window;
         step.wgt = weights->local;
         step.loops.wgt = weights->first;
-        step.loops.wgt_block = weights->per_block ? 1 : 0;
+        step.loops.wgt_block = weights->blocks ? 1 : 0;
       } else {
         step.loops.kind = Reduce::Kind::maximum;
         step.loops.taps = tap_rows.count * loaded.axes.columns.taps;
@@ -212,7 +215,7 @@ void ReduceWriter::slide_run(ExtendedStep step, const LoadedChunk& loaded, const
   }
   step.src = loaded.inputs;
   step.loops.zero_point = zero_point_;
-  step.loops.src = loaded.entry_of(rows.outputs.first, rows.taps.first, columns.first, first_tap);
+  step.loops.src += loaded.entry_of(rows.outputs.first, rows.taps.first, columns.first, first_tap);
   step.loops.src_factors = {loaded.entries_between(down.stride, 0).outer,
                             columns_inside > new_taps ? new_taps * tap_step.inner : 0};
   step.loops.lead = (across.taps - first_tap) * tap_rows.count - 1;

@@ -42,8 +42,10 @@ class ReduceWriter {
   ReduceWriter(TaskBuilder& builder, const WindowAxes& axes, const Grouping& grouping,
                int32_t zero_point);
 
-  /// `weights` is [tap row][tap column][pair].
-  void gather_products(const LoadedChunk& loaded, std::span<const BlockPair> pairs, Local weights);
+  /// For some of the chunk's output `blocks`, which read the same input blocks unless the layer has
+  /// groups. `weights` is [tap row][tap column][pair].
+  void gather_products(const LoadedChunk& loaded, Slice blocks, std::span<const BlockPair> pairs,
+                       Local weights);
   /// `identity` is one entry.
   void gather_sums(const LoadedChunk& loaded, Local identity);
   void gather_maxima(const LoadedChunk& loaded);
@@ -51,8 +53,8 @@ class ReduceWriter {
   struct WindowWeights {
     Local local;
     int64_t first = 0;
-    /// Otherwise one entry serves all blocks.
-    bool per_block = false;
+    /// Those of the chunk to go over, each with an entry. By default one entry serves all.
+    std::optional<Slice> blocks;
   };
   /// Takes one of the `window_passes`. Without weights it takes the maximum.
   void slide(const LoadedChunk& loaded, Slice tap_rows,
@@ -72,8 +74,8 @@ class ReduceWriter {
 
   /// The step that it hands over has its loops over the zone's pixels, and one block.
   void for_each_zone(const LoadedChunk& loaded, const ZoneVisitor& visit) const;
-  /// With each of the chunk's input blocks going to the output block of the same number.
-  static void go_over_channels(ExtendedStep& step, const LoadedChunk& loaded);
+  /// With each of these input blocks going to the output block of the same number.
+  static void go_over_channels(ExtendedStep& step, const LoadedChunk& loaded, Slice blocks);
   void slide_run(ExtendedStep step, const LoadedChunk& loaded, const Zone& rows, Slice tap_rows,
                  const Range& columns) const;
 
