@@ -74,11 +74,16 @@ The last two need a result that nothing else reads.
 
 ## TFLite
 
-Each layer is all int8 or all float32, and a model may mix the two kinds. Quantised activations have
-one scale; a model's inputs and outputs may also be uint8. Quantised weights are constant, with the
-zero point 0 and one scale, or one for each filter. Float weights may be stored as float16; int8
-weights on float activations (dynamic-range quantisation) are refused. The fused activations are RELU,
-RELU6 and RELU_N1_TO_1.
+Each layer is all int8, all uint8 or all float32, and a model may mix the kinds. Quantised activations
+have one scale. Quantised weights are constant: int8 with the zero point 0 and one scale or one for
+each filter, or uint8 with one scale and any zero point. Float weights may be stored as float16, or
+sparse. The fused activations are RELU, RELU6 and RELU_N1_TO_1. Indices are int32 or int64, and a
+BOOL output is an int8 of 0 or 1. Stateful models, LSTM operators, int16, quantised weights on float
+activations (dynamic-range quantisation) and custom operators are refused.
+
+A uint8 tensor is held as int8, 128 lower, so its layers run where int8's do. A LOOKUP named QUANTIZE
+converts each uint8 input and output. A weight less its zero point may need 9 bits; the blocks that
+hold such a weight take a second pass of the array.
 
 Quantised results are, bit for bit, those of the kernels that `--arithmetic` names. The default XNNPACK
 kernels of TFLite and LiteRT round differently from both.

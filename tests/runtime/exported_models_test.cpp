@@ -40,12 +40,12 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values("modern/segmenter", "modern/transformer", "public/float_bilinear",
                     "public/float_l2_norm", "public/float_prelu", "public/log_softmax",
                     "public/onnx_exp", "public/shufflenet", "public/stale_signature",
-                    "public/unrolled_lstm", "pytorch/argmax", "pytorch/attention_matmul",
-                    "pytorch/bert", "pytorch/bert_dynamic_opset14", "pytorch/convnext",
-                    "pytorch/detector", "pytorch/efficientnet", "pytorch/mobilenetv3",
-                    "pytorch/l2norm", "pytorch/pixelshuffle", "pytorch/prelu",
-                    "pytorch/reflect_pad", "pytorch/segmenter", "pytorch/vit",
-                    "reported/mean_apart"),
+                    "public/uint8_deeplab", "public/uint8_mobilenet_v1", "public/unrolled_lstm",
+                    "pytorch/argmax", "pytorch/attention_matmul", "pytorch/bert",
+                    "pytorch/bert_dynamic_opset14", "pytorch/convnext", "pytorch/detector",
+                    "pytorch/efficientnet", "pytorch/mobilenetv3", "pytorch/l2norm",
+                    "pytorch/pixelshuffle", "pytorch/prelu", "pytorch/reflect_pad",
+                    "pytorch/segmenter", "pytorch/vit", "reported/mean_apart"),
     [](const testing::TestParamInfo<const char*>& each) {
       std::string name = each.param;
       std::ranges::replace(name, '/', '_');

@@ -176,13 +176,34 @@ TEST_F(Tflite, ListsEachKindOfObstacleOnce) {
   tensor "t10": its type is INT16, which is not supported)");
 }
 
+TEST_F(Tflite, DoesNotBlameALayerForWeightsThatAnObstacleWithheld) {
+  model_["operator_codes"].push_back({{"code", "SIGN"}});
+  json& subgraph = model_["subgraphs"][0];
+  for (const int result : {4, 5}) {
+    subgraph["tensors"].push_back(tensor(1));
+    tensor(result).erase("buffer");
+  }
+  op()["inputs"][1] = 5;
+  subgraph["operators"] = {{{"opcode_index", 1}, {"inputs", {1}}, {"outputs", {4}}},
+                           {{"opcode_index", 1}, {"inputs", {4}}, {"outputs", {5}}},
+                           op()};
+  EXPECT_EQ(refusal([&] { run(); }), "operators that are not supported: SIGN (2 times)");
+}
+
+TEST_F(Tflite, CutsLongNamesShortInARefusal) {
+  tensor(3)["name"] = "first" + std::string(500, '-') + "last";
+  EXPECT_THAT(refused(tensor(3)["type"], "INT16"),
+              testing::MatchesRegex(R"(tensor "first-{26}\.\.\.-{28}last": its type .*)"));
+}
+
 TEST_F(Tflite, RefusesWhatItWouldGetWrong) {
   EXPECT_THAT(refused(tensor(0)["type"], "FLOAT32"), HasSubstr("dynamic-range"));
   EXPECT_THAT(refused(tensor(0)["type"], "INT16"), HasSubstr("tensor \"x\": its type is INT16"));
-  EXPECT_THAT(refused(tensor(0)["type"], "UINT8"), HasSubstr("its input \"x\" is uint8"));
+  EXPECT_THAT(refused(tensor(0)["type"], "UINT8"), HasSubstr("INT8, but this layer needs UINT8"));
   EXPECT_THAT(refused(tensor(2)["type"], "INT64"), HasSubstr("its type is INT64"));
   EXPECT_THAT(refused(tensor(0)["quantization"]["scale"], {1, 2}), HasSubstr("per-channel scales"));
-  EXPECT_THAT(refused(tensor(3)["quantization"], json::object()), HasSubstr("it has no scale"));
+  EXPECT_THAT(refused(tensor(3)["quantization"], json::object()),
+              HasSubstr("its output has no scale"));
   EXPECT_THAT(refused(tensor(1)["quantization"]["zero_point"], {3}),
               HasSubstr("zero point other than 0"));
   EXPECT_THAT(refused(tensor(1)["quantization"], {{"scale", {1, 1}}, {"axis", 3}}),

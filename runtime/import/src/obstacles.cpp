@@ -34,6 +34,26 @@ std::string words_of(std::string_view complaint) {
   return words;
 }
 
+/// Converters join the names of all that they fuse, so a long name keeps only its two ends.
+std::string with_short_names(std::string text) {
+  constexpr std::size_t end_length = 32;
+  const auto character_at = [&](std::size_t place) {
+    while ((text[place] & 0xC0) == 0x80) ++place;
+    return place;
+  };
+  for (std::size_t open = text.find('"'); open != std::string::npos;) {
+    std::size_t close = text.find('"', open + 1);
+    if (close == std::string::npos) break;
+    if (close - open > 3 * end_length) {
+      const std::size_t first = character_at(open + end_length);
+      text.replace(first, character_at(close - end_length) - first, "...");
+      close = text.find('"', first);
+    }
+    open = text.find('"', close + 1);
+  }
+  return text;
+}
+
 void cut_short(std::vector<std::string>& items, std::size_t most, std::string_view what) {
   if (items.size() <= most + 1) return;
   const std::size_t rest = items.size() - most;
@@ -46,7 +66,7 @@ void cut_short(std::vector<std::string>& items, std::size_t most, std::string_vi
 void Obstacles::add(const UnsupportedError& complaint) {
   const std::string words = words_of(complaint.what());
   auto kind = std::ranges::find(kinds_, words, &Kind::words);
-  if (kind == kinds_.end()) kind = kinds_.insert(kind, {words, complaint.what()});
+  if (kind == kinds_.end()) kind = kinds_.insert(kind, {words, with_short_names(complaint.what())});
   ++kind->count;
 }
 

@@ -57,7 +57,7 @@ struct ShortMultiplier {
 
 int64_t saturate16(int64_t value) { return std::clamp<int64_t>(value, INT16_MIN, INT16_MAX); }
 
-/// If not, it is on float32, or on shapes, which are int32.
+/// If not, it is on float32, or on sizes or indices.
 bool is_quantized(OperatorReader& op) { return size_of(op.type(0)) == 1; }
 
 Translation arithmetic(Arithmetic kind, const Clip& clip) {
@@ -101,7 +101,9 @@ Translation softmax(OperatorReader& op) {
   const float beta = op.required<SoftmaxOptions>().beta();
   if (op.is_float()) return {Softmax{beta}};
   const vtakit::Quantization output = op.result_quantization();
-  if (output.zero_point != -128 || std::abs(output.scale * 256 - 1) > 0.001F) {
+  // The kernel for uint8 gives 256ths, whatever the file says of its output.
+  if (!op.is_unsigned() &&
+      (output.zero_point != -128 || std::abs(output.scale * 256 - 1) > 0.001F)) {
     throw UnsupportedError("its output must have the scale 1/256 and the zero point -128");
   }
   return {Softmax{double{beta} * op.quantization(0).scale}};
@@ -110,7 +112,7 @@ Translation softmax(OperatorReader& op) {
 Translation log_softmax(OperatorReader& op) {
   if (op.is_float()) return {LogSoftmax{}};
   if (op.result_quantization() != vtakit::Quantization{1.0F / 16, 127}) {
-    throw UnsupportedError("its output must have the scale 1/16 and the zero point 127");
+    throw UnsupportedError("its output must have the scale 1/16, and the highest zero point");
   }
   return {LogSoftmax{op.quantization(0).scale}};
 }
@@ -120,6 +122,8 @@ Translation l2_normalization(OperatorReader& op) {
     throw UnsupportedError("a fused activation is not supported");
   }
   if (op.is_float()) return {L2Normalize{}};
+  // Its kernel rounds otherwise.
+  if (op.is_unsigned()) throw UnsupportedError("it is not supported for uint8");
   if (op.result_quantization() != vtakit::Quantization{1.0F / 128, 0}) {
     throw UnsupportedError("its output must have the scale 1/128 and the zero point 0");
   }
@@ -145,18 +149,16 @@ Translation prelu(OperatorReader& op) {
 
 Translation quantize(OperatorReader& op) {
   const vtakit::Quantization to = op.result_quantization();
-  if (op.is_float()) return {Quantize{to, op.result().type}};
-  const vtakit::Quantization from = op.quantization(0, /*any_bytes=*/true);
-  const auto requantize = [&](int32_t stored) {
-    return to.zero_point + scale_by(double{from.scale} / to.scale, stored - from.zero_point);
-  };
-  return {Lookup::of_stored(requantize, op.type(0), op.result().type)};
+  if (op.is_float()) return {Quantize{to}};
+  const double ratio = double{op.quantization(0).scale} / to.scale;
+  return centred_table(op, [&](int64_t value) { return scale_by(ratio, value); });
 }
 
+/// A constant is made dense, and float16 is widened, as it is read.
+Translation as_read(OperatorReader& op) { return {.constant = op.constant(0)}; }
+
 Translation dequantize(OperatorReader& op) {
-  // Constants of float16 are widened as they are read.
-  if (op.is_float()) return {.operands = {}, .constant = op.constant(0)};
-  return {Dequantize{op.quantization(0, /*any_bytes=*/true)}};
+  return op.is_float() ? as_read(op) : Translation{Dequantize{op.quantization(0)}};
 }
 
 Translation clip(OperatorReader& op, float least, float most) {
@@ -212,6 +214,10 @@ Translation tanh(OperatorReader& op) {
 
 Translation exponential(OperatorReader& op) {
   return real_table(op, [](float x) { return std::exp(x); });
+}
+
+Translation logarithm(OperatorReader& /*op*/) {
+  return {Map{[](float x) { return std::log(x); }}};
 }
 
 Translation absolute(OperatorReader& op) {
@@ -274,6 +280,7 @@ std::vector<Row> elementwise_rows() {
       {QUANTIZE, quantize, becomes<Quantize, Lookup>(),
        "from float32, int8 or uint8, to int8 or uint8"},
       {DEQUANTIZE, dequantize, becomes<Dequantize>(), "from int8, uint8 or constant float16"},
+      {DENSIFY, as_read, becomes<>(), "of a constant; not for quantised weights"},
       {RELU, relu, becomes<Lookup, Clip>(), ""},
       {RELU6, [](OperatorReader& op) { return clip(op, 0, 6); }, becomes<Lookup, Clip>(), ""},
       {RELU_N1_TO_1, [](OperatorReader& op) { return clip(op, -1, 1); }, becomes<Lookup, Clip>(),
@@ -288,6 +295,7 @@ std::vector<Row> elementwise_rows() {
       {NEG, neg, becomes<Map>(), "float32"},
       {ABS, absolute, becomes<Lookup, Map>(), ""},
       {EXP, exponential, becomes<Lookup, Map>(), ""},
+      {LOG, logarithm, becomes<Map>(), "float32"},
       {SQRT, root, becomes<Map>(), "float32"},
       {RSQRT, inverse_root, becomes<Lookup, Map>(), "for int8, a negative input counts as 0"},
       {SQUARE, square, becomes<Arithmetic>(), "float32"},
@@ -295,9 +303,9 @@ std::vector<Row> elementwise_rows() {
        "the inputs broadcast"},
       {PRELU, prelu, becomes<Prelu>(), "the inputs broadcast"},
       {LOG_SOFTMAX, log_softmax, becomes<LogSoftmax>(),
-       "for int8, an output with the scale 1/16 and the zero point 127"},
+       "for bytes, an output with the scale 1/16 and the highest zero point"},
       {L2_NORMALIZATION, l2_normalization, becomes<L2Normalize>(),
-       "for int8, an output with the scale 1/128 and the zero point 0"},
+       "no uint8; for int8, an output with the scale 1/128 and the zero point 0"},
   };
 }
 

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "check_limit.hpp"
 #include "importer.hpp"
 #include "tensors/axes.hpp"
 #include "tflite/operators.hpp"
@@ -46,21 +47,21 @@ Translation layer_of(OperatorReader& op, Positions at, std::size_t rank, int fil
     return {std::move(layer), {at.image}};
   }
   const vtakit::Quantization input = op.quantization(at.image);
-  Weights weights = op.weights(at.weights, rank, filter_axis);
+  Weights weights = op.weights(at.weights, at.image, rank, filter_axis);
   Convolution layer;
   layer.weights = std::move(weights.tensor);
   layer.bias = op.bias(at.bias);
   layer.input_zero_point = input.zero_point;
+  if (weights.zero_point != 0) layer.weight_zero_points = {weights.zero_point};
   set_geometry(layer);
 
   const vtakit::Quantization output = op.result_quantization();
   Rescale rescale{.zero_point = output.zero_point, .clamp = op.fused_clamp<Options>()};
   constexpr bool is_dense = std::is_same_v<Options, FullyConnectedOptions>;
   if (is_dense) rescale.rounding = op.rounding();
-  // In a dense layer with one scale, and only there, the integer kernels round the product to
-  // float.
-  const bool rounds =
-      is_dense && rescale.rounding == Rounding::tflite && weights.scales.size() == 1;
+  // The integer kernels round the product to float for uint8, and in a dense layer with one scale.
+  const bool rounds = rescale.rounding == Rounding::tflite &&
+                      (op.is_unsigned(at.image) || (is_dense && weights.scales.size() == 1));
   for (const float scale : weights.scales) {
     rescale.scales.push_back((rounds ? input.scale * scale : double{input.scale} * scale) /
                              output.scale);
@@ -89,11 +90,28 @@ Translation pooling(OperatorReader& op, Pool pool, const Clip& clip) {
   return {pool};
 }
 
+/// The average of uint8 rounds its ties upwards, and that of int8 away from zero. So it becomes a
+/// mean of the unsigned values, in the rounding whose ties go upwards. The least ratio of scales
+/// over 1 makes up for an inexact 1 / count, and moves nothing that is no tie.
+void round_ties_upwards(Pool& pool) {
+  constexpr int64_t max_taps = 32'000;
+  static_assert(255 * (0x1p-24 + 0x1p-30) < 0.5 / max_taps, "the gap beside a tie must be wider");
+  check_limit("the number of pixels in the window", pool.window.size.area(), 1, max_taps);
+  pool.kind = Pool::Kind::mean;
+  pool.from = {1, -128};
+  pool.to = {1 - 0x1p-24F, -128, Rounding::onnx};
+}
+
 Translation pool(OperatorReader& op, Pool::Kind kind) {
   const auto& options = op.required<Pool2DOptions>();
   const ImageShape image = op.image(0);
   const Window window = window_of(options, image, {options.filter_h(), options.filter_w()});
-  return pooling(op, {kind, image, window}, op.fused_clip<Pool2DOptions>());
+  Translation pooled = pooling(op, {kind, image, window}, op.fused_clip<Pool2DOptions>());
+  const bool has_ties = window.size.area() % 2 == 0 || window.padding != Padding{};
+  if (kind == Pool::Kind::average && op.is_unsigned() && has_ties) {
+    round_ties_upwards(std::get<Pool>(pooled.operation));
+  }
+  return pooled;
 }
 
 /// The axes that a reduction takes away, in order, and the shape that it leaves.
@@ -247,6 +265,17 @@ Translation reduce_max(OperatorReader& op) {
   return reduction(op, Pool::Kind::max);
 }
 
+// The maximum, between two mirrors that reverse the order of values.
+Translation reduce_min(OperatorReader& op) {
+  const vtakit::Operator mirror =
+      op.is_float() ? vtakit::Operator(Map{std::negate()})
+                    : Lookup::of_stored([](int32_t stored) { return -1 - stored; });
+  Translation least = reduce_max(op);
+  least.operands = {op.add(mirror, {0})};
+  least.then.push_back({mirror});
+  return least;
+}
+
 }  // namespace
 
 std::vector<Row> layer_rows() {
@@ -262,9 +291,12 @@ std::vector<Row> layer_rows() {
        "no shuffled weights; rounds as `--arithmetic` says"},
       {BATCH_MATMUL, batch_matmul, becomes<MatMul>(), "one scale for each input"},
       {MAX_POOL_2D, max_pool_2d, becomes<Pool, Clip>(), ""},
-      {AVERAGE_POOL_2D, average_pool_2d, becomes<Pool, Clip>(), ""},
+      {AVERAGE_POOL_2D, average_pool_2d, becomes<Pool, Clip>(),
+       "for uint8, at most 32,000 pixels in a window that is even or padded"},
       {MEAN, mean, becomes<Transpose, Pool>(), "constant axes"},
       {REDUCE_MAX, reduce_max, becomes<Transpose, Pool>(), "constant axes; one scale in and out"},
+      {REDUCE_MIN, reduce_min, becomes<Transpose, Pool, Lookup, Map>(),
+       "constant axes; one scale in and out"},
       {SUM, reduce_sum, becomes<Sum>(), "constant axes"},
   };
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include <fmt/format.h>
@@ -76,7 +77,7 @@ void name_ports(const tflite::Signature& signature, tflite::TensorReader& tensor
   for (const auto* ports : {signature.inputs(), signature.outputs()}) {
     if (ports == nullptr) continue;
     for (const tflite::NamedTensor* port : *ports) {
-      if (const auto id = tensors.find(static_cast<int32_t>(port->tensor()))) {
+      if (const auto id = tensors.find_port(static_cast<int32_t>(port->tensor()))) {
         graph.set_signature_name(*id, tflite::short_text(port->name()));
       }
     }
@@ -96,14 +97,14 @@ class SubgraphImporter {
 
   Import run(const std::vector<Shape>& shapes, const tflite::Signature* signature) && {
     for (std::size_t i = 0; const int32_t index : tflite::to_vector(subgraph_.inputs())) {
-      if (!obstacles_.attempt([&] { tensors_.add_input(index, shapes[i++]); })) lost_.insert(index);
+      if (!obstacles_.attempt([&] { tensors_.add_input(index, shapes[i++]); })) lost_[index] = true;
     }
     if (subgraph_.operators() != nullptr) {
       for (const tflite::Operator* op : *subgraph_.operators()) add(*op);
     }
     obstacles_.refuse_if_any();
     for (const int32_t index : tflite::to_vector(subgraph_.outputs())) {
-      import_.graph.add_output(tensors_.value(index));
+      import_.graph.add_output(tensors_.port(index));
     }
     if (signature != nullptr) name_ports(*signature, tensors_, import_.graph);
     return std::move(import_);
@@ -120,19 +121,20 @@ class SubgraphImporter {
         obstacles_.attempt([&] { translate(*row, op); })) {
       return;
     }
-    const bool is_computed = std::ranges::any_of(
-        operands, [&](int32_t index) { return is_lost(index) || tensors_.is_computed(index); });
+    const bool is_computed = std::ranges::any_of(operands, [&](int32_t index) {
+      return is_lost(index) ? lost_[index] : tensors_.is_computed(index);
+    });
     for (const int32_t index : tflite::to_vector(op.outputs())) {
       obstacles_.attempt([&] { tensors_.stand_in(index, is_computed); });
-      if (!tensors_.find(index)) lost_.insert(index);
+      if (!tensors_.find(index)) lost_[index] = is_computed;
     }
   }
 
   void translate(const tflite::Row& row, const tflite::Operator& op) {
     const int64_t outputs = output_count(row, op);
     for (int64_t output = 0; output < outputs; ++output) {
-      tflite::OperatorReader(row.code, op, output, tensors_, import_.graph, arithmetic_)
-          .add_to_graph(row.translate, evaluate_);
+      tflite::OperatorReader(row.code, op, output, tensors_, import_.graph, arithmetic_, evaluate_)
+          .add_to_graph(row.translate);
     }
   }
 
@@ -143,8 +145,8 @@ class SubgraphImporter {
   Import import_;
   tflite::TensorReader tensors_;
   Obstacles obstacles_;
-  /// The tensors that an obstacle has left without a value.
-  std::set<int32_t> lost_;
+  /// The tensors that an obstacle has left without a value, and whether each stems from an input.
+  std::map<int32_t, bool> lost_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 // TFLite's operators that only move elements.
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <set>
 
@@ -52,7 +53,8 @@ struct Blocks {
 };
 
 double real_zero(const OperatorReader& op) {
-  return op.result().quantization.value_or(vtakit::Quantization{}).zero_point;
+  if (op.result().quantization) return op.result().quantization->zero_point;
+  return op.result_type() == TensorType::UINT8 ? -128 : 0;
 }
 
 Translation reshape(OperatorReader& op) {
@@ -90,12 +92,32 @@ Translation transpose(OperatorReader& op) {
   return {Transpose{axes}};
 }
 
+/// Only parts of uint8 may have scales of their own. The kernel rescales them in float32.
+std::size_t rescaled_part(OperatorReader& op, std::size_t position) {
+  const vtakit::Quantization from = op.quantization(position);
+  const vtakit::Quantization to = op.result_quantization();
+  if (from == to) return position;
+  const float ratio = from.scale * (1 / to.scale);
+  const auto scaled = [&](int32_t stored) { return static_cast<float>(stored + 128) * ratio; };
+  const auto rescale = [&](int32_t stored) {
+    const float steps = std::round(scaled(stored) - scaled(from.zero_point));
+    return to.zero_point + static_cast<int64_t>(std::fmin(std::fmax(steps, -512.0F), 512.0F));
+  };
+  return op.add(Lookup::of_stored(rescale), {position});
+}
+
 Translation concatenation(OperatorReader& op) {
   const auto& options = op.required<ConcatenationOptions>();
   if (options.activation() != Activation::NONE) {
     throw UnsupportedError("a fused activation is not supported");
   }
-  return join_all(op, {absolute_axis(options.axis(), op.shape(0).size())});
+  const Concatenate how{absolute_axis(options.axis(), op.shape(0).size())};
+  if (!op.is_unsigned() || !op.result().quantization) return join_all(op, how);
+  Translation joined{how, {}};
+  for (std::size_t position = 0; position < op.operands(); ++position) {
+    joined.operands.push_back(rescaled_part(op, position));
+  }
+  return joined;
 }
 
 Translation pack(OperatorReader& op) {
@@ -291,7 +313,8 @@ std::vector<Row> movement_rows() {
       {SQUEEZE, squeeze, becomes<Reshape>(), ""},
       {EXPAND_DIMS, expand_dims, becomes<Reshape>(), "a constant axis"},
       {TRANSPOSE, transpose, becomes<Transpose>(), "a constant order"},
-      {CONCATENATION, concatenation, becomes<Concatenate>(), "one scale for all"},
+      {CONCATENATION, concatenation, becomes<Lookup, Concatenate>(),
+       "one scale for all, except for uint8"},
       {PACK, pack, becomes<Concatenate>(), "one scale for all"},
       {PAD, pad, becomes<Pad>(), "constant pads"},
       {PADV2, pad, becomes<Pad>(), "constant pads and value"},

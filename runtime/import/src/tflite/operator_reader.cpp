@@ -12,40 +12,54 @@ namespace {
 
 /// More than any list of sizes or pads has.
 constexpr int64_t max_integers = 64;
+/// Further operands have the positions from here on.
 constexpr int64_t max_operands = 4096;
 
 /// Arithmetic on shapes is done at once, since later layers need its results to be planned.
-std::optional<AnyTensor> fold(const Graph& graph, const Translation& translation,
+std::optional<AnyTensor> fold(const Graph& graph, const OperatorReader::Step& step,
                               const std::vector<ValueId>& inputs, Evaluator evaluate) {
-  std::vector<const Value*> values;
+  std::vector<const AnyTensor*> tensors;
   for (const ValueId input : inputs) {
-    if (!graph[input].constant || graph[input].type != ElementType::int32) return std::nullopt;
-    values.push_back(&graph[input]);
+    const Value& value = graph[input];
+    if (!value.constant || size_of(value.type) == 1 ||
+        (!is_index(value.type) && element_count(value.shape) > max_integers)) {
+      return std::nullopt;
+    }
+    tensors.push_back(&*value.constant);
   }
-  std::vector<OperatorReader::Step> steps{{translation.operation, translation.shape}};
-  steps.insert(steps.end(), translation.then.begin(), translation.then.end());
-  Value result{.type = ElementType::int32};
-  for (const auto& [operation, new_shape] : steps) {
-    const Shape shape = infer_result(operation, values).shape;
-    if (element_count(shape) > max_integers) return std::nullopt;
-    std::vector<const AnyTensor*> tensors(values.size());
-    std::ranges::transform(values, tensors.begin(),
-                           [](const Value* each) { return &*each->constant; });
-    result.constant = evaluate(operation, tensors);
-    result.shape = new_shape.value_or(shape);
-    check_same_size(shape, result.shape);
-    shape_of(*result.constant) = result.shape;
-    values = {&result};
-  }
-  return result.constant;
+  // The host compiles these before it runs them.
+  if (std::holds_alternative<FloatConvolution>(step.operation)) return std::nullopt;
+  const Shape shape = infer_result(step.operation, graph, inputs).shape;
+  if (element_count(shape) > max_integers) return std::nullopt;
+  AnyTensor result = evaluate(step.operation, tensors);
+  check_same_size(shape, shape_of(result) = step.shape.value_or(shape));
+  return result;
+}
+
+[[noreturn]] void refuse_unquantized(const std::string& role, const Value& value) {
+  if (value.type == ElementType::int8) throw UnsupportedError(role + " has no scale");
+  throw UnsupportedError(
+      fmt::format("{} is {}: each layer must be all float32, all int8 or all uint8", role,
+                  name_of(value.type)));
 }
 
 }  // namespace
 
+std::vector<int64_t> indices_in(const AnyTensor& tensor) {
+  if (const auto* narrow = std::get_if<vtakit::Tensor<int32_t>>(&tensor)) {
+    return {narrow->values.begin(), narrow->values.end()};
+  }
+  std::vector<int64_t> wide = std::get<vtakit::Tensor<int64_t>>(tensor).values;
+  for (int64_t& value : wide) value = std::clamp<int64_t>(value, INT32_MIN, INT32_MAX);
+  return wide;
+}
+
 OperatorReader::OperatorReader(BuiltinOperator code, const Operator& op, int64_t output,
-                               TensorReader& tensors, Graph& graph, TfliteArithmetic arithmetic)
+                               TensorReader& tensors, Graph& graph, TfliteArithmetic arithmetic,
+                               Evaluator evaluate)
     : code_(code),
       arithmetic_(arithmetic),
+      evaluate_(evaluate),
       name_(EnumNameBuiltinOperator(code)),
       op_(op),
       tensors_(tensors),
@@ -60,6 +74,11 @@ int32_t OperatorReader::index(std::size_t position) const {
   return operands_[position];
 }
 
+ValueId OperatorReader::id(std::size_t position) {
+  return position < max_operands ? tensors_.value(index(position))
+                                 : further_operands_.at(position - max_operands);
+}
+
 ImageShape OperatorReader::image(std::size_t position) {
   const Shape sizes = shape(position);
   if (sizes.size() != 4) {
@@ -68,13 +87,9 @@ ImageShape OperatorReader::image(std::size_t position) {
   return as_image(sizes);
 }
 
-vtakit::Quantization OperatorReader::quantization(std::size_t position, bool any_bytes) {
+vtakit::Quantization OperatorReader::quantization(std::size_t position) const {
   const Value value = tensors_.declared(index(position));
-  if (value.type != ElementType::int8 && !(any_bytes && value.quantization)) {
-    throw UnsupportedError(
-        fmt::format("its input \"{}\" is {}: each layer must be all float32 or all int8",
-                    printable(value.name), name_of(value.type)));
-  }
+  if (!value.quantization) refuse_unquantized(describe("its input", value.name), value);
   return *value.quantization;
 }
 
@@ -88,11 +103,11 @@ const AnyTensor& OperatorReader::constant(std::size_t position) {
 }
 
 std::vector<int64_t> OperatorReader::integers(std::size_t position) {
-  const auto* list = std::get_if<vtakit::Tensor<int32_t>>(&constant(position));
-  if (list == nullptr || std::ssize(list->values) > max_integers) {
+  const AnyTensor& list = constant(position);
+  if (!is_index(type_of(list)) || element_count(shape_of(list)) > max_integers) {
     throw InputError(fmt::format("its input {} must be a short list of integers", position));
   }
-  return {list->values.begin(), list->values.end()};
+  return indices_in(list);
 }
 
 std::vector<int64_t> OperatorReader::integers(std::size_t position, std::size_t count) {
@@ -112,8 +127,9 @@ double OperatorReader::scalar(std::size_t position) {
                     constant(position));
 }
 
-Weights OperatorReader::weights(std::size_t position, std::size_t rank, int filter_axis) const {
-  return tensors_.weights(index(position), rank, filter_axis);
+Weights OperatorReader::weights(std::size_t position, std::size_t image, std::size_t rank,
+                                int filter_axis) const {
+  return tensors_.weights(index(position), tensors_.type(index(image)), rank, filter_axis);
 }
 
 std::vector<int32_t> OperatorReader::bias(std::size_t position) const {
@@ -129,15 +145,12 @@ std::vector<float> OperatorReader::float_bias(std::size_t position) const {
 }
 
 vtakit::Quantization OperatorReader::result_quantization() const {
-  if (!result_.quantization) {
-    throw UnsupportedError(fmt::format(
-        "its output is {}: each layer must be all float32 or all int8", name_of(result_.type)));
-  }
+  if (!result_.quantization) refuse_unquantized("its output", result_);
   return *result_.quantization;
 }
 
-void OperatorReader::check_scale_is_kept(std::size_t position) {
-  if (result_.quantization && quantization(position, /*any_bytes=*/true) != result_.quantization) {
+void OperatorReader::check_scale_is_kept(std::size_t position) const {
+  if (result_.quantization && quantization(position) != result_.quantization) {
     throw UnsupportedError("its inputs and output must have one scale and zero point");
   }
 }
@@ -160,31 +173,60 @@ Clip OperatorReader::clip_of(Activation activation) {
   }
 }
 
-void OperatorReader::add_to_graph(Translate translate, Evaluator evaluate) {
-  const std::string subject = describe(name_, result_.name);
-  std::vector<ValueId> inputs;
-  Translation translation = with_context(subject, [&] {
-    check_limit("the number of inputs", std::ssize(operands_), 1, max_operands);
-    Translation found = translate(*this);
-    for (const std::size_t position : found.operands) inputs.push_back(id(position));
-    if (found.constant) return found;
-    // The translation has chosen the operands, not the file.
-    blaming_vtakit([&] { check_input_count(found.operation, inputs.size()); });
-    found.constant = fold(graph_, found, inputs, evaluate);
-    if (found.constant) found.then.clear();
-    return found;
-  });
-  ValueId output = translation.constant
-                       ? graph_.add_constant(result_.name, *std::move(translation.constant))
-                       : graph_.add(std::move(translation.operation), inputs,
-                                    {result_.name, name_, translation.shape, result_.quantization});
-  for (auto& [operation, shape] : translation.then) {
-    output = graph_.add(std::move(operation), {output},
-                        {result_.name, name_, shape, result_.quantization});
+std::size_t OperatorReader::as_operand(ValueId id) {
+  further_operands_.push_back(id);
+  return max_operands + further_operands_.size() - 1;
+}
+
+ValueId OperatorReader::add_node(Step step, const std::vector<std::size_t>& operands,
+                                 const std::optional<vtakit::Quantization>& quantization) {
+  std::vector<ValueId> inputs(operands.size());
+  std::ranges::transform(operands, inputs.begin(), [&](std::size_t each) { return id(each); });
+  // The translation has chosen the operands, not the file.
+  blaming_vtakit([&] { check_input_count(step.operation, inputs.size()); });
+  if (std::optional<AnyTensor> known = fold(graph_, step, inputs, evaluate_)) {
+    return graph_.add_constant(result_.name, *std::move(known));
   }
-  with_context(subject, [&] { tensors_.define(result_index_, output); });
+  return graph_.add(std::move(step.operation), std::move(inputs),
+                    {result_.name, name_, step.shape, quantization});
+}
+
+std::size_t OperatorReader::add(vtakit::Operator operation,
+                                const std::vector<std::size_t>& operands,
+                                const std::optional<Shape>& shape) {
+  return as_operand(add_node({std::move(operation), shape}, operands, std::nullopt));
+}
+
+std::size_t OperatorReader::add_constant(AnyTensor tensor) {
+  return as_operand(graph_.add_constant(result_.name, std::move(tensor)));
+}
+
+ValueId OperatorReader::add_translation(Translation translation) {
+  if (translation.constant) {
+    return graph_.add_constant(result_.name, *std::move(translation.constant));
+  }
+  ValueId output = add_node({std::move(translation.operation), translation.shape},
+                            translation.operands, result_.quantization);
+  for (Step& step : translation.then) {
+    output = add_node(std::move(step), {as_operand(output)}, result_.quantization);
+  }
+  return output;
+}
+
+void OperatorReader::add_to_graph(Translate translate) {
+  try {
+    check_limit("the number of inputs", std::ssize(operands_), 1, max_operands);
+    tensors_.define(result_index_, add_translation(translate(*this)));
+  } catch (Error& error) {
+    // The graph names the node in its own complaints.
+    const std::string subject = describe(name_, result_.name);
+    if (!std::string_view(error.what()).starts_with(subject + ": ")) error.add_context(subject);
+    throw;
+  }
   tensors_.follow_sizes(code_, operands_, result_index_);
-  if (graph_[output].constant) return;
+  if (!tensors_.is_computed(result_index_)) return;
+  const ValueId output = tensors_.is_output(result_index_) ? tensors_.port(result_index_)
+                                                           : tensors_.value(result_index_);
   graph_.add_file_tensor({result_.name, result_.name, name_, graph_[output].shape, output});
 }
 

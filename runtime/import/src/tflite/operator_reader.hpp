@@ -4,12 +4,15 @@
 
 namespace vtakit::importer::tflite {
 
+/// The numbers of a tensor of int32 or int64, saturated to 32 bits so that sums cannot overflow.
+std::vector<int64_t> indices_in(const AnyTensor& tensor);
+
 /// One operator of the file, as it gives one of its outputs. Operands go by their position among
-/// its inputs.
+/// its inputs. Those of uint8 appear as int8: see `TensorReader`.
 class OperatorReader {
  public:
   OperatorReader(BuiltinOperator code, const Operator& op, int64_t output, TensorReader& tensors,
-                 Graph& graph, TfliteArithmetic arithmetic);
+                 Graph& graph, TfliteArithmetic arithmetic, Evaluator evaluate);
 
   /// For the operators in which the two arithmetics differ.
   Rounding rounding() const {
@@ -21,15 +24,21 @@ class OperatorReader {
   ElementType type(std::size_t position) { return graph_[id(position)].type; }
   bool is_float(std::size_t position = 0) { return type(position) == ElementType::float32; }
   ImageShape image(std::size_t position);
-  /// Of an operand that must be int8, unless `any_bytes` lets it be uint8.
-  vtakit::Quantization quantization(std::size_t position, bool any_bytes = false);
+  /// For the operators whose kernels for uint8 differ from those for int8.
+  bool is_unsigned(std::size_t position = 0) const {
+    return tensors_.type(index(position)) == TensorType::UINT8;
+  }
+  bool is_constant(std::size_t position) { return graph_[id(position)].constant.has_value(); }
+  /// Of an operand that must be quantised.
+  vtakit::Quantization quantization(std::size_t position) const;
   /// Of a constant, such as a shape or a list of axes.
   std::vector<int64_t> integers(std::size_t position);
   /// The same for a list that must have `count` numbers.
   std::vector<int64_t> integers(std::size_t position, std::size_t count);
   /// Of a constant with one element.
   double scalar(std::size_t position);
-  Weights weights(std::size_t position, std::size_t rank, int filter_axis) const;
+  /// They have the type of the operand at `image`.
+  Weights weights(std::size_t position, std::size_t image, std::size_t rank, int filter_axis) const;
   /// Empty if the operand is left out.
   std::vector<int32_t> bias(std::size_t position) const;
   /// The same two for a float layer.
@@ -43,9 +52,10 @@ class OperatorReader {
   int64_t outputs() const { return flatbuffers::VectorLength(op_.outputs()); }
   /// As the file declares it.
   const Value& result() const { return result_; }
+  TensorType result_type() const { return tensors_.type(result_index_); }
   vtakit::Quantization result_quantization() const;
   /// For an operator that compares or mixes stored values.
-  void check_scale_is_kept(std::size_t position);
+  void check_scale_is_kept(std::size_t position) const;
   static Clip clip_of(Activation activation);
   Clamp clamp_of(const Clip& clip) const;
 
@@ -66,6 +76,12 @@ class OperatorReader {
   Clamp fused_clamp() const {
     return clamp_of(fused_clip<Options>());
   }
+
+  /// For a translation that is more than a chain: these put a part of it into the graph, and give a
+  /// position by which its result is a further operand.
+  std::size_t add(vtakit::Operator operation, const std::vector<std::size_t>& operands,
+                  const std::optional<Shape>& shape = {});
+  std::size_t add_constant(AnyTensor tensor);
 
   struct Step {
     vtakit::Operator operation;
@@ -88,22 +104,28 @@ class OperatorReader {
   };
   using Translate = Translation (*)(OperatorReader&);
 
-  void add_to_graph(Translate translate, Evaluator evaluate);
+  void add_to_graph(Translate translate);
 
  private:
   int32_t index(std::size_t position) const;
-  ValueId id(std::size_t position) { return tensors_.value(index(position)); }
+  ValueId id(std::size_t position);
+  std::size_t as_operand(ValueId id);
+  ValueId add_node(Step step, const std::vector<std::size_t>& operands,
+                   const std::optional<vtakit::Quantization>& quantization);
+  ValueId add_translation(Translation translation);
   bool is_given(std::size_t position) const {
     return position < operands_.size() && operands_[position] >= 0;
   }
 
   BuiltinOperator code_;
   TfliteArithmetic arithmetic_;
+  Evaluator evaluate_;
   std::string name_;
   const Operator& op_;
   TensorReader& tensors_;
   Graph& graph_;
   std::vector<int32_t> operands_;
+  std::vector<ValueId> further_operands_;
   int64_t output_;
   int32_t result_index_;
   Value result_;

@@ -9,8 +9,8 @@ namespace {
 const std::vector<Row>& all_rows() {
   static const std::vector<Row> rows = [] {
     std::vector<Row> all;
-    for (const auto family :
-         {layer_rows, elementwise_rows, movement_rows, resampling_rows, shape_rows}) {
+    for (const auto family : {layer_rows, elementwise_rows, movement_rows, resampling_rows,
+                              shape_rows, index_rows, condition_rows}) {
       std::ranges::move(family(), std::back_inserter(all));
     }
     return all;

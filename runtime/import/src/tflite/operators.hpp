@@ -23,5 +23,7 @@ std::vector<Row> elementwise_rows();
 std::vector<Row> movement_rows();
 std::vector<Row> resampling_rows();
 std::vector<Row> shape_rows();
+std::vector<Row> index_rows();
+std::vector<Row> condition_rows();
 
 }  // namespace vtakit::importer::tflite

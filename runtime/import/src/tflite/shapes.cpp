@@ -6,25 +6,29 @@
 namespace vtakit::importer::tflite {
 namespace {
 
-Translation known(const Shape& shape, const std::vector<int64_t>& values) {
+Translation known(const OperatorReader& op, const Shape& shape,
+                  const std::vector<int64_t>& values) {
+  if (op.result().type == ElementType::int64) {
+    return {.constant = vtakit::Tensor<int64_t>{shape, values}};
+  }
   vtakit::Tensor<int32_t> tensor{shape, {values.begin(), values.end()}};
   return {.constant = std::move(tensor)};
 }
 
 std::vector<int64_t> sizes_in(OperatorReader& op) {
-  if (op.type(0) != ElementType::int32 || op.shape(0).size() != 1) {
+  if (!is_index(op.type(0)) || op.shape(0).size() != 1) {
     throw UnsupportedError("it is supported only on a shape");
   }
   return op.integers(0);
 }
 
-Translation shape(OperatorReader& op) { return known({std::ssize(op.shape(0))}, op.shape(0)); }
+Translation shape(OperatorReader& op) { return known(op, {std::ssize(op.shape(0))}, op.shape(0)); }
 
 Translation reduce_prod(OperatorReader& op) {
   const int64_t product = element_count(sizes_in(op));
   for (const int64_t axis : op.integers(1)) absolute_axis(axis, 1);
   const auto* options = op.options<ReducerOptions>();
-  return known(options != nullptr && options->keep_dims() ? Shape{1} : Shape{}, {product});
+  return known(op, options != nullptr && options->keep_dims() ? Shape{1} : Shape{}, {product});
 }
 
 }  // namespace

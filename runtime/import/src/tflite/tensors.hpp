@@ -37,13 +37,27 @@ inline std::string short_text(const flatbuffers::String* text) {
   return std::string(flatbuffers::GetStringView(text).substr(0, longest));
 }
 
+/// Whether it is a type of sizes and indices.
+constexpr bool is_index(ElementType type) {
+  return type == ElementType::int32 || type == ElementType::int64;
+}
+
+/// A uint8 less 128, as an int8; and back.
+Lookup to_signed();
+Lookup to_unsigned();
+
 struct Weights {
   vtakit::Tensor<int8_t> tensor;
   /// One, or one for each index of the filters' axis.
   std::vector<float> scales;
+  int32_t zero_point = 0;
 };
 
 /// Reads the tensors of a verified model by their index, and refuses what vtakit cannot run.
+///
+/// A tensor of uint8 is held as int8, with 128 taken from its values and its zero point alike. That
+/// keeps every real value, so the graph needs no operators for uint8. Only its *ports*, the inputs
+/// and outputs, have the file's type.
 class TensorReader {
  public:
   TensorReader(std::span<const uint8_t> file, const SubGraph& subgraph, Import& import);
@@ -59,14 +73,19 @@ class TensorReader {
   ValueId value(int32_t index);
   /// The same, if the graph has it already.
   std::optional<ValueId> find(int32_t index) const;
-  /// The name, type and quantisation that the file gives an operator's result.
+  /// The same two in the file's own type, for an input or an output.
+  ValueId port(int32_t index);
+  std::optional<ValueId> find_port(int32_t index) const;
+  bool is_output(int32_t index) const { return outputs_.contains(index); }
+  TensorType type(int32_t index) const { return item(subgraph_.tensors(), index, "tensor").type(); }
+  /// The name, type and quantisation that an operator's result is to have.
   Value declared(int32_t index) const;
   /// Makes `id` that result. Throws InputError if the file says that it is something else.
   void define(int32_t index, ValueId id);
   /// Notes whether an operator's result stems from shapes, or else which of them the operator used.
   void follow_sizes(BuiltinOperator code, std::span<const int32_t> operands, int32_t result);
 
-  Weights weights(int32_t index, std::size_t rank, int filter_axis) const;
+  Weights weights(int32_t index, TensorType type, std::size_t rank, int filter_axis) const;
   std::vector<int32_t> bias(int32_t index) const;
   /// The weights or the bias of a float layer.
   vtakit::Tensor<float> reals(int32_t index, std::optional<std::size_t> rank = {}) const;
@@ -77,13 +96,16 @@ class TensorReader {
   std::span<const uint8_t> data_of(const Tensor& tensor) const;
   template <class T>
   vtakit::Tensor<T> constant(const Tensor& tensor) const;
+  vtakit::Tensor<int8_t> signed_bytes(const Tensor& tensor) const;
   AnyTensor any_constant(const Tensor& tensor) const;
 
   std::span<const uint8_t> file_;
   const SubGraph& subgraph_;
   Import& import_;
   Graph& graph_;
+  std::set<int32_t> outputs_;
   std::map<int32_t, ValueId> ids_;
+  std::map<int32_t, ValueId> ports_;
   /// The constants that stem from shapes.
   std::set<int32_t> sizes_;
   /// Whether an input has other sizes than the file wrote.
