@@ -1,8 +1,6 @@
 find_package(hwy REQUIRED GLOBAL)
-find_path(Gemmlowp_INCLUDE_DIR gemmlowp/fixedpoint/fixedpoint.h REQUIRED)
 
 vtakit_part(host)
-target_include_directories(vtakit_host SYSTEM PRIVATE ${Gemmlowp_INCLUDE_DIR})
 target_link_libraries(vtakit_host PRIVATE vtakit_graph hwy::hwy)
 # Its loops are unrolled by hand, and -O3 would only multiply them. An option of its own also keeps it
 # out of the unity build, in which Highway could not include it again.

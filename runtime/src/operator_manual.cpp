@@ -57,7 +57,9 @@ by name: an operator, an attribute or a type. You can [add an operator](adding-a
 ## The graph
 
 What the device cannot take runs on the host, and `vtakit run -v` names the condition that failed. On
-the device a RESHAPE, a PAD and most CONCATENATIONs cost nothing.
+the device a PAD costs nothing, and nor do most RESHAPEs, CONCATENATIONs, slices and TRANSPOSEs that
+keep the last axis. A config is *tiny* if its block is under 4, a buffer has under 64 entries, or INP or
+ACC has under four for each lane of a block.
 
 {}
 When a model is loaded, these passes simplify its graph. Its layers are numbered afterwards.
@@ -66,7 +68,7 @@ When a model is loaded, these passes simplify its graph. Its layers are numbered
 |---|---|
 | what no output needs, and a RESHAPE that keeps the shape | nothing |
 | two TRANSPOSEs in a row; one that moves no element | one; a RESHAPE |
-| elementwise host operators from a tensor of bytes to another, with single constants at most: DEQUANTIZE, MAP and QUANTIZE, or x · sigmoid(x) | one LOOKUP that gives the same bytes, or nothing |
+| elementwise operators from a tensor of bytes to another, with single constants at most: DEQUANTIZE, MAP and QUANTIZE, or x · sigmoid(x). ADDs alone stay | one LOOKUP that gives the same bytes, or nothing |
 | constant factors and terms for each filter behind a FLOAT_CONV_2D, as of a batch normalisation | a part of its weights and bias |
 | a LOOKUP that only clamps, behind a CONV_2D, POOL, ADD, MUL or MATMUL | a part of that layer |
 

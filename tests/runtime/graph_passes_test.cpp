@@ -106,10 +106,24 @@ TEST(Simplify, CancelsTransposesAndConversionsButKeepsTheirNamesForCompare) {
 TEST(Simplify, StartsATableAtBytesThatAreNeededAnyway) {
   Graph graph;
   const ValueId x = graph.add_input("x", {4});
+  const ValueId other = graph.add_input("other", {4});
   const ValueId relu = graph.add(clamping(0, 127), {graph.add(Add{}, {x, x})});
   const ValueId gate = graph.add(Lookup::of_stored(std::negate()), {relu});
-  graph.add_output(graph.add(Add{}, {relu, graph.add(Multiply{}, {relu, gate})}));
-  EXPECT_THAT(operators_in(simplified(graph)), ElementsAre("ADD", "LOOKUP", "ADD"));
+  graph.add_output(graph.add(Add{}, {relu, other}));
+  graph.add_output(graph.add(Multiply{}, {relu, gate}));
+  EXPECT_THAT(operators_in(simplified(graph)), ElementsAre("ADD", "ADD", "LOOKUP"));
+}
+
+TEST(Simplify, MakesOneTableOfAHardSwishThatIsSpelledOut) {
+  Graph graph;
+  const ValueId x = graph.add_input("x", {256});
+  const ValueId three = graph.add_constant("three", Tensor<int8_t>{{}, {30}});
+  const ValueId gate = graph.add(Add{{0.1F}, {0.1F}, {6 / 255.0F, -128}}, {x, three});
+  graph.add_output(graph.add(Multiply{{0.1F}, {1 / 255.0F, -128}, {0.06F, -100}}, {x, gate}));
+  const Graph simpler = simplified(graph);
+  EXPECT_THAT(operators_in(simpler), ElementsAre("LOOKUP"));
+  const std::vector<AnyTensor> inputs{Random(8).tensor({256})};
+  EXPECT_TRUE(same(plain_run(simpler, inputs)[0], plain_run(graph, inputs)[0]));
 }
 
 TEST(Simplify, TakesASubtractionOfANumberIntoATable) {
@@ -122,7 +136,7 @@ TEST(Simplify, TakesASubtractionOfANumberIntoATable) {
     const Add difference{{0.3F, 4}, {0.11F, -9}, {0.2F, 7}, {-100, 90}, /*subtracts=*/true};
     graph.add_output(
         graph.add(difference, {number_first ? number : halved, number_first ? halved : number}));
-    const Graph extended = extend_tables(graph);
+    const Graph extended = simplified(graph);
     EXPECT_EQ(extended.nodes().size(), 1);
     const std::vector<AnyTensor> inputs{Random(7).tensor({256})};
     EXPECT_TRUE(same(plain_run(extended, inputs)[0], plain_run(graph, inputs)[0]));

@@ -39,12 +39,14 @@ TEST(HostOperators, RoundTiesAsEachFrameworkDoes) {
   EXPECT_TRUE(same(result_of(Quantize{{2, 1}}, {ties}), Int8s{{4}, {0, 2, 3, 127}}));
   EXPECT_TRUE(same(result_of(Quantize{{2, 1, Rounding::onnx}, ElementType::uint8}, {ties}),
                    Tensor<uint8_t>{{4}, {1, 1, 3, 255}}));
-  const auto halved = [](Rounding rounding) {
-    return result_of(Multiply{{0.5F}, {0.5F, 1}, {1, 0, rounding}, {-128, 2}},
-                     {six, Int8s{{}, {3}}});
+  const auto scaled = [](Rounding rounding) {
+    return result_of(Multiply{{0.5F}, {0.25F, 1}, {1, 0, rounding}, {-128, 2}},
+                     {six, Int8s{{2, 1}, {4, -1}}});
   };
-  EXPECT_TRUE(same(halved(Rounding::tflite), Int8s{{2, 3}, {1, 1, 2, 2, 2, 2}}));
-  EXPECT_TRUE(same(halved(Rounding::onnx), Int8s{{2, 3}, {0, 1, 2, 2, 2, 2}}));
+  // 3/8, 6/8, 9/8; -1, -5/4, -3/2. TFLite rounds twice, and ONNX's rescales once, with ties
+  // upwards.
+  EXPECT_TRUE(same(scaled(Rounding::tflite), Int8s{{2, 3}, {1, 1, 1, -1, -1, -2}}));
+  EXPECT_TRUE(same(scaled(Rounding::onnx), Int8s{{2, 3}, {0, 1, 1, -1, -1, -1}}));
 }
 
 TEST(HostOperators, CalculateWithFloatsAndSums) {

@@ -170,8 +170,8 @@ TEST_F(OnnxLayers, AProductOfTwoTensorsIsOfIntegersOnlyIfItsResultIsQuantised) {
   // The rows are (0, 0.5) and (1, 1.5).
   EXPECT_EQ(run(product, counting(4)), (Numbers{0.25, 0.75, 0.75, 3.25}));
   EXPECT_EQ(ops(product), (Names{"DequantizeLinear", "MatMul"}));
-  const auto y = q(node("Relu", {product}), 0.5, -3);
-  EXPECT_EQ(run(y, counting(4)), (Numbers{-3, -1, -1, 3}));
+  const auto y = q(node("Relu", {product}), 0.375, -3);
+  EXPECT_EQ(run(y, counting(4)), (Numbers{-2, -1, -1, 6}));
   EXPECT_EQ(ops(y), Names{"MatMul"});
 }
 

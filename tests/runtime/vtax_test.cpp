@@ -123,9 +123,12 @@ INSTANTIATE_TEST_SUITE_P(, VtaxReferenceModels, testing::ValuesIn(vtax_reference
 
 using VtaxNetworks = WithData;
 
-TEST_F(VtaxNetworks, WithSwishSlicesAndResizingAreWholeOnTheDevice) {
-  const std::map<std::string, int64_t> limits{
-      {"efficientnet", 4'200'000}, {"detector", 4'200'000}, {"mobilenet_v3", 1'000'000}};
+TEST_F(VtaxNetworks, OfTodayAreWholeOnTheDevice) {
+  const std::map<std::string, int64_t> limits{{"efficientnet", 4'200'000},
+                                              {"detector", 4'200'000},
+                                              {"mobilenet_v3", 1'000'000},
+                                              {"segmenter", 1'300'000},
+                                              {"transformer", 6'000'000}};
   for (const auto& [name, limit] : limits) {
     SCOPED_TRACE(name);
     const fs::path folder = data_dir() / "modern" / name;

@@ -14,7 +14,7 @@ namespace {
 constexpr int64_t unused_first_page = 4096;
 
 /// For each array, with layers as times: the host writes before the first, and reads after the
-/// last. Only tensors have a size, in whole beats of the bus.
+/// last. Only tensors have a size, in whole beats of the bus and with room to be aligned.
 std::vector<LiveRange> live_ranges(const TiledLaunch& launch, const Config& config) {
   const int64_t end = std::ssize(launch.layers);
   std::vector<LiveRange> ranges(launch.arrays.size(), {.first = end, .last = -1});
@@ -23,7 +23,8 @@ std::vector<LiveRange> live_ranges(const TiledLaunch& launch, const Config& conf
     range.first = std::min(range.first, time);
     range.last = std::max(range.last, time);
     if (!launch[id].constants.empty()) return;
-    range.size = round_up(launch[id].elements, ceil_div(config.bus_bytes(), config.lanes()));
+    range.size = round_up(launch[id].elements + launch[id].alignment - 1,
+                          ceil_div(config.bus_bytes(), config.lanes()));
   };
   for (const ArrayId input : launch.inputs) use(input, -1);
   for (int64_t time = 0; time < end; ++time) {
@@ -96,8 +97,11 @@ class Allocator {
 
     const int64_t base = reserve(MemoryType::inp, arena.size * element);
     for (std::size_t i = 0; i < ranges.size(); ++i) {
-      result_.arrays.push_back({launch_.arrays[i].name, base + arena.offsets[i] * element,
-                                ranges[i].size * element, std::max<int64_t>(ranges[i].first, 0),
+      const Array& array = launch_.arrays[i];
+      const int64_t start = base + arena.offsets[i] * element;
+      const int64_t address = round_up(start, array.alignment * element);
+      const int64_t bytes = std::max<int64_t>(start + ranges[i].size * element - address, 0);
+      result_.arrays.push_back({array.name, address, bytes, std::max<int64_t>(ranges[i].first, 0),
                                 std::min(ranges[i].last, std::ssize(launch_.layers) - 1)});
     }
   }
@@ -109,10 +113,9 @@ class Allocator {
     return {std::move(name), address, std::ssize(bytes), 0, std::ssize(launch_.layers) - 1};
   }
 
-  MemoryBox in_memory(const ArrayPart& part) const {
+  MemoryBox in_memory(const ArrayPart& part, MemoryType type) const {
     MemoryBox box = part.box;
-    box.first_element +=
-        result_[part.array].address / config_.element_bytes(launch_[part.array].type);
+    box.first_element += result_[part.array].address / config_.element_bytes(type);
     return box;
   }
 
@@ -124,14 +127,17 @@ class Allocator {
   }
 
   void place(const LoadStep& load) {
-    if (!slots_.must_load(load.to, load.from)) return;
+    ArrayPart part = load.from;
+    part.box = part.box.coarsened(config_.element_bytes(load.type) /
+                                  config_.element_bytes(launch_[part.array].type));
+    if (!slots_.must_load(load.to, part)) return;
     tasks().back().commands.emplace_back(
-        BoxLoad{load.type, slots_.entry_of(load.to), in_memory(load.from)});
+        BoxLoad{load.type, slots_.entry_of(load.to), in_memory(part, load.type)});
   }
 
   void place(const StoreStep& store) {
     tasks().back().commands.emplace_back(
-        BoxStore{slots_.entry_of(store.from), in_memory(store.to)});
+        BoxStore{slots_.entry_of(store.from), in_memory(store.to, MemoryType::out)});
   }
 
   void place(const ComputeStep& step) {
@@ -139,7 +145,10 @@ class Allocator {
                    step.wgt ? slots_.entry_of(*step.wgt) : 0};
     std::vector<Uop> uops = launch_[step.uops];
     for (Uop& uop : uops) uop = {base.dst + uop.dst, base.src + uop.src, base.wgt + uop.wgt};
-    std::visit(Overloaded{[&](const Gemm& gemm) { loop_over(gemm, uops); },
+    std::visit(Overloaded{[&](Gemm gemm) {
+                            clear_unused(gemm.wgt, gemm);
+                            loop_over(gemm, uops);
+                          },
                           [&](Alu alu) {
                             // Some cores read src even so, and on the others this costs nothing.
                             if (alu.use_imm) {

@@ -42,9 +42,8 @@ class PlaneFitter {
     for (int a = -128; a < 128; ++a) {
       const int64_t first = exact.widened(add.a, a);
       for (int b = -128; b < 128; ++b) {
-        const int64_t sum = add.sum.zero_point + exact.to_output.apply(first + second[b + 128]);
-        const int64_t floor =
-            (std::clamp<int64_t>(sum, add.clamp.min, add.clamp.max) << shift) - a * ma_ - b * mb_;
+        const int8_t sum = exact.stored(first + second[b + 128]);
+        const int64_t floor = sum * (int64_t{1} << shift) - a * ma_ - b * mb_;
         if (sum > add.clamp.min) below_.note(a, b, floor);
         if (sum < add.clamp.max) above_.note(-a, -b, -(floor + (int64_t{1} << shift) - 1));
       }

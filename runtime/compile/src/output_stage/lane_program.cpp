@@ -34,14 +34,24 @@ void LaneProgram::apply(AluOp op, Register target, const PerChannel& operand, co
   }
 }
 
-// The ALU has no move.
-Register LaneProgram::copy(Register source) {
+Register LaneProgram::cleared_register() {
   const std::size_t index = std::ranges::find(live_, false) - live_.begin();
   live_.resize(std::max(live_.size(), index + 1));
   live_[index] = true;
-  const auto target = static_cast<Register>(index);
-  steps_.emplace_back(Clear{target});
+  steps_.emplace_back(Clear{static_cast<Register>(index)});
+  return static_cast<Register>(index);
+}
+
+// The ALU has no move.
+Register LaneProgram::copy(Register source) {
+  const Register target = cleared_register();
   steps_.emplace_back(Apply{AluOp::add, target, source, "a copy"});
+  return target;
+}
+
+Register LaneProgram::constant(int64_t value) {
+  const Register target = cleared_register();
+  value == 0 ? touch(target) : apply(AluOp::add, target, value);
   return target;
 }
 

@@ -69,6 +69,7 @@ class LaneProgram {
   }
 
   Register copy(Register source);
+  Register constant(int64_t value);
   /// Makes room for a register that the tile needs before the first step.
   void reserve(Register scratch) {
     live_.resize(std::max(live_.size(), static_cast<std::size_t>(scratch) + 1));
@@ -85,6 +86,8 @@ class LaneProgram {
   int64_t cycles_per_entry() const;
 
  private:
+  Register cleared_register();
+
   std::vector<Step> steps_;
   std::vector<PerChannel> constants_;
   std::vector<ChannelScale> scales_;

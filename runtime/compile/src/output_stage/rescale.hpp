@@ -54,6 +54,18 @@ Register emit_rescale(LaneProgram& program, Register x, std::span<const ScaledCh
 /// The same for vtax's output stage, which has every rounding but LiteRT's.
 ChannelScale channel_scale(const ScaledChannel& channel, int32_t zero_point = 0, Clamp clamp = {});
 
+/// Only adds the zero point, and saturates.
+inline ChannelScale unit_scale(int32_t zero_point = 0) {
+  return channel_scale({Multiplier::from(1)}, zero_point);
+}
+
+/// Gives for -sum what `scale` gives for sum, ties too. That lets a weight of -128 stand for 128.
+inline ChannelScale negated(ChannelScale scale) {
+  scale.bias = -scale.bias;
+  scale.multiplier = -scale.multiplier;
+  return scale;
+}
+
 /// Rescales `sums` and stores them, by the output stage if the core has one that can.
 void emit_rescaled_sums(LaneProgram& program, std::span<const ScaledChannel> channels,
                         int32_t zero_point, Clamp clamp, const Features& core);

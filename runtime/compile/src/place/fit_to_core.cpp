@@ -7,7 +7,7 @@
 namespace vtakit {
 
 Graph fit_to_core(Graph graph, const Config& config) {
-  if (config.core().features.extended) return tabulate_adds_beside_convolutions(std::move(graph));
+  if (config.core().features.extended) return tabulate_scalar_adds(std::move(graph));
   if (config.core().features.mul) return graph;
   graph.rebuild([&](Node node) {
     auto* convolution = std::get_if<QuantizedConvolution>(&node.operation);

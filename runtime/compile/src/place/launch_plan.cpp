@@ -1,17 +1,15 @@
 #include "place/launch_plan.hpp"
 
 #include <algorithm>
-#include <set>
 
+#include "arithmetic/averaging.hpp"
+#include "place/joined_images.hpp"
 #include "place/moves.hpp"
+#include "place/softmax.hpp"
+#include "tile/reach.hpp"
 
 namespace vtakit::compiler {
 namespace {
-
-/// A LOAD can repeat rows and columns, but not lanes.
-bool repeats_into(const ImageShape& small, const ImageShape& image) {
-  return small.batch == image.batch && small.channels == image.channels;
-}
 
 /// Makes a dense layer read `image` as it lies, with a kernel over all that was to be flattened.
 /// Returns false, and changes nothing, if it cannot.
@@ -27,39 +25,35 @@ bool read_unflattened(Convolution& layer, const ImageShape& image) {
   return false;
 }
 
-/// Whether vtax's output stage makes its bytes, and not the ALU, and so can apply a table.
-bool can_take_table(const DeviceLayer& layer) {
-  const Overloaded uses_output_stage{
-      [](const QuantizedConvolution& convolution) {
-        const auto* rescale = std::get_if<Rescale>(&convolution.stage);
-        return rescale != nullptr && rescale->rounding != Rounding::litert;
-      },
-      [](const Pool& pool) {
-        return pool.kind != Pool::Kind::mean || pool.to.rounding != Rounding::onnx;
-      },
-      [](const Add& /*add*/) { return true; },
-      [](const Multiply& /*multiply*/) { return true; },
-      [](const Resize& /*resize*/) { return true; },
-      [](const Lookup& /*lookup*/) { return false; }};
-  return std::visit(uses_output_stage, layer.operation);
+/// That is how the importers spell a reduction of the last axis.
+bool is_over_single_channel(const Pool& pool) {
+  return pool.input.channels == 1 && pool.window.padding == Padding{} &&
+         pool.window.size == Extent{pool.input.height, pool.input.width};
+}
+
+Indexing stack_of(const Shape& matrices, const Shape& result) {
+  return Indexing::dense({matrices.begin(), matrices.end() - 2})
+      .broadcast({result.begin(), result.end() - 2});
 }
 
 }  // namespace
 
 bool LaunchPlan::take(std::size_t index) {
   const Node& node = graph_->nodes()[index];
-  const auto result = std::visit(
-      [&]<class Op>(const Op& operation) -> std::optional<TensorId> {
+  builder_.begin_node(index, node.output);
+  const Taken result = std::visit(
+      [&]<class Op>(const Op& operation) -> Taken {
         if constexpr (HostOnly<Op>) {
           throw InternalError("a launch was offered " + describe(node.op, node.name));
         } else {
-          return add(index, node, operation);
+          return add(node, operation);
         }
       },
       node.operation);
   if (!result) return false;
   computed_.emplace(node.output, *result);
   nodes_.push_back(index);
+  note_table_taker(node, *result);
   return true;
 }
 
@@ -69,234 +63,168 @@ bool LaunchPlan::computes_any(const std::vector<ValueId>& values) const {
 
 PlacedLaunch LaunchPlan::close(const std::function<bool(ValueId)>& is_needed) {
   for (const auto& [value, tensor] : computed_) {
-    if (is_needed(value)) launch_.results.push_back({value, tensor});
+    if (is_needed(value)) builder_.launch().results.push_back({value, tensor});
   }
-  return std::move(launch_);
+  return std::move(builder_.launch());
 }
 
-std::optional<TensorId> LaunchPlan::add(std::size_t /*index*/, const Node& node,
-                                        const Reshape& /*reshape*/) {
-  return computed_.at(node.inputs.front());
-}
-
-// Only its readers can do it.
-std::optional<TensorId> LaunchPlan::add(std::size_t /*index*/, const Node& /*node*/,
-                                        const Pad& /*pad*/) {
-  return std::nullopt;
-}
-
-// Only its convolution can do it.
-std::optional<TensorId> LaunchPlan::add(std::size_t /*index*/, const Node& /*node*/,
-                                        const Rescale& /*rescale*/) {
-  return std::nullopt;
-}
-
-std::optional<TensorId> LaunchPlan::add(std::size_t index, const Node& node,
-                                        QuantizedConvolution convolution) {
+LaunchPlan::Taken LaunchPlan::add(const Node& node, QuantizedConvolution convolution) {
   Convolution& layer = convolution.layer;
   const ValueId input = node.inputs.front();
-  if (!can_read(input, layer.input) && !read_unflattened(layer, *image_of(input))) {
+  const ImageShape image = image_of(input).value_or(layer.input);
+  if (image != layer.input && !read_unflattened(layer, image) && !can_read(input, layer.input)) {
     return std::nullopt;
   }
 
   const bool keeps_taps = computes(input) || convolution.tiling.taps.value_or(Extent{}) != Extent{};
-  const auto folding = keeps_taps ? std::nullopt : TapFolding::apply_to(layer, config_->block());
-  const TensorId source = folding ? add_tensor(input, layer.input) : read(input, layer.input);
-  if (folding) launch_.feeds.push_back({.value = input, .tensor = source, .folding = folding});
-  const TensorId output = add_tensor(node.output, layer.output());
-  launch_.layers.push_back({index, std::move(convolution), {source}, output});
-  return output;
+  const auto folding = keeps_taps ? std::nullopt : TapFolding::apply_to(layer, config().block());
+  const TensorId source = folding
+                              ? builder_.add_feed({.value = input, .folding = folding}, layer.input)
+                              : read(input, layer.input);
+  const ImageShape output = layer.output();
+  return builder_.add_layer(std::move(convolution), {source}, output,
+                            size_of((*graph_)[node.output].type));
 }
 
-std::optional<TensorId> LaunchPlan::add(std::size_t index, const Node& node, const Pool& pool) {
-  if (!can_read(node.inputs.front(), pool.input)) return std::nullopt;
-  const TensorId source = read(node.inputs.front(), pool.input);
-  const TensorId output = add_tensor(node.output, pool.window.output(pool.input));
-  launch_.layers.push_back({index, pool, {source}, output});
-  return output;
-}
-
-std::optional<TensorId> LaunchPlan::add_elementwise(std::size_t index, const Node& node,
-                                                    const DeviceOperator& operation) {
-  const auto shape_of = [&](ValueId value) { return (*graph_)[value].shape; };
-  const Shape shape = broadcast_shape(shape_of(node.inputs[0]), shape_of(node.inputs[1]));
-  const auto is_whole = [&](ValueId value) {
-    return element_count(shape_of(value)) == element_count(shape);
-  };
-
-  // Element by element, any image of the right size will do.
-  ImageShape image = as_image(shape);
-  for (const ValueId input : node.inputs) {
-    if (is_whole(input)) image = image_of(input).value_or(image);
-  }
-  for (const ValueId input : node.inputs) {
-    if (!image_of(input) || can_read(input, image)) continue;
-    const ImageShape small = as_image(shape_of(input));
-    if (image != as_image(shape) || !can_read(input, small) || !repeats_into(small, image)) {
-      return std::nullopt;
-    }
-  }
-
-  std::vector<TensorId> sources;
-  sources.reserve(node.inputs.size());
-  for (const ValueId input : node.inputs) {
-    sources.push_back(read(input, image, is_whole(input) ? std::nullopt : std::optional(shape)));
-  }
-  const TensorId output = add_tensor(node.output, image);
-  launch_.layers.push_back({index, operation, sources, output});
-  return output;
-}
-
-std::optional<TensorId> LaunchPlan::add(std::size_t index, const Node& node, const Lookup& lookup) {
+LaunchPlan::Taken LaunchPlan::add(const Node& node, const Pool& pool) {
   const ValueId input = node.inputs.front();
-  const TensorId source = computed_.at(input);
-  // Each layer makes the next tensor, so they are in order.
-  const auto producer = std::ranges::lower_bound(launch_.layers, source, {}, &DeviceLayer::output);
-  if ((*sole_readers_)[input] && launch_.tensors[source].value == input &&
-      producer != launch_.layers.end() && producer->output == source && can_take_table(*producer)) {
-    Lookup table = producer->table.value_or(lookup);
-    if (producer->table) {
-      for (uint8_t& entry : table.table) entry = lookup.table[entry];
-    }
-    producer->table = table;
-    launch_.tensors[source].value = node.output;
-    return source;
+  if (config().core().features.extended && is_over_single_channel(pool) &&
+      image_of(input) != pool.input) {
+    if (const Taken result = add_pool_over_channels(input, pool)) return result;
   }
-  const TensorId output = add_tensor(node.output, *image_of(input));
-  launch_.layers.push_back({index, lookup, {source}, output});
-  return output;
+  if (!can_read(input, pool.input)) return std::nullopt;
+  return builder_.add_layer(pool, {read(input, pool.input)}, pool.window.output(pool.input));
 }
 
-std::optional<TensorId> LaunchPlan::add(std::size_t index, const Node& node,
-                                        const Concatenate& concatenate) {
-  const Shape& first_shape = (*graph_)[node.inputs.front()].shape;
-  const ImageAxis axis = image_axis(concatenate.axis, std::ssize(first_shape)).value();
-  const auto length_of = [&](ValueId part) { return as_image((*graph_)[part].shape).*axis; };
+LaunchPlan::Taken LaunchPlan::add_pool_over_channels(ValueId input, Pool pool) {
+  const int64_t count = pool.window.size.area();
+  const ImageShape rows{1, 1, pool.input.batch, count};
+  if (pool.kind != Pool::Kind::max && !Averaging(pool, {count, count}).ties_to_even) {
+    ImageShape image = image_of(input).value_or(rows);
+    if (image.channels != count) image = rows;
+    if (!can_read(input, image)) return std::nullopt;
+    return builder_.add_layer(ChannelMean{pool}, {read(input, image)},
+                              {image.batch, image.height, image.width, 1});
+  }
+  if (config().batch() > 1 || is_tiny(config()) || !can_read(input, rows)) return std::nullopt;
+  const TensorId columns = swapped(builder_, read(input, rows));
+  pool.input = builder_.image_of(columns);
+  pool.window = {.size = {1, count}};
+  return builder_.add_layer(pool, {columns}, pool.window.output(pool.input));
+}
 
+LaunchPlan::Taken LaunchPlan::add(const Node& node, const MatMul& mat_mul) {
+  const Shape& a_shape = shape_of(node.inputs[0]);
+  const Shape& b_shape = shape_of(node.inputs[1]);
+  if (!can_read(node.inputs[0], as_image(a_shape)) ||
+      !can_read(node.inputs[1], as_image(b_shape))) {
+    return std::nullopt;
+  }
+  TensorId a = read(node.inputs[0], as_image(a_shape));
+  TensorId b = read(node.inputs[1], as_image(b_shape));
+  if (mat_mul.transposes_a) a = swapped(builder_, a);
+  if (!mat_mul.transposes_b) b = swapped(builder_, b);
+
+  Shape shape =
+      broadcast_shape({a_shape.begin(), a_shape.end() - 2}, {b_shape.begin(), b_shape.end() - 2});
+  shape.insert(shape.end(), {builder_.image_of(a).width, builder_.image_of(b).width});
+  b = packed(builder_, b);
+  return builder_.add_layer(
+      MatrixProduct{mat_mul, stack_of(a_shape, shape), stack_of(b_shape, shape)}, {a, b},
+      as_image(shape));
+}
+
+LaunchPlan::Taken LaunchPlan::add(const Node& node, const Softmax& softmax) {
+  const ValueId input = node.inputs.front();
+  const Shape& shape = shape_of(input);
+  const ImageShape rows{1, 1, element_count(shape) / shape.back(), shape.back()};
+  if (!can_read(input, rows)) return std::nullopt;
+  return place_softmax(builder_, softmax, read(input, rows));
+}
+
+LaunchPlan::Taken LaunchPlan::add_resizing(const Node& node, const DeviceOperator& resize,
+                                           Extent size) {
+  const ValueId input = node.inputs.front();
+  const ImageShape image = as_image(shape_of(input));
+  if (!can_read(input, image)) return std::nullopt;
+  return builder_.add_layer(resize, {read(input, image)},
+                            {image.batch, size.height, size.width, image.channels});
+}
+
+LaunchPlan::Taken LaunchPlan::add(const Node& node, const Reshape& /*reshape*/) {
+  return computed_.at(node.inputs.front());
+}
+
+LaunchPlan::Taken LaunchPlan::add(const Node& node, const Transpose& transpose) {
+  const ValueId input = node.inputs.front();
+  const Permutation permutation(shape_of(input), transpose.axes);
+  if (permutation.axes.size() < 2) return computed_.at(input);
+  const ImageShape image = permutation.input_image(image_of(input)->channels, config().block());
+  if (!can_read(input, image)) return std::nullopt;
+  return transposed(builder_, read(input, image), permutation);
+}
+
+LaunchPlan::Taken LaunchPlan::add(const Node& node, const StridedSlice& slice) {
+  const ValueId input = node.inputs.front();
+  const ImageShape image = as_image(shape_of(input));
+  if (!can_read(input, image)) return std::nullopt;
+  return sliced(builder_, read(input, image), shape_of(input), slice.ranges);
+}
+
+LaunchPlan::Taken LaunchPlan::add(const Node& node, const Concatenate& /*concatenate*/) {
+  JoinedImages joined(*graph_, node);
+  const bool joins_channels = joined.axis == &ImageShape::channels;
   // Along the channels it does not matter how the pixels are arranged.
-  ImageShape image = as_image(first_shape);
-  for (const ValueId part : node.inputs) {
-    if (axis == &ImageShape::channels && image_of(part) &&
-        image_of(part)->channels == length_of(part)) {
-      image = *image_of(part);
-    }
+  for (std::size_t i = 0; joins_channels && i < node.inputs.size(); ++i) {
+    const std::optional<ImageShape> own = image_of(node.inputs[i]);
+    if (!own || own->channels != joined.parts[i].channels) continue;
+    for (ImageShape& part : joined.parts)
+      part = {own->batch, own->height, own->width, part.channels};
   }
-  const auto image_with = [&](int64_t length) {
-    image.*axis = length;
-    return image;
-  };
   // Within one row, a part's own rows can follow each other, as those of a detector's heads do.
-  const auto fits = [&](ValueId part, const ImageShape& extent) {
-    const ImageShape own = image_of(part).value_or(extent);
-    return own == extent || (extent.height == 1 && ImageShape{own.batch, 1, own.height * own.width,
-                                                              own.channels} == extent);
+  const auto image_to_read = [&](std::size_t i) {
+    const ImageShape own = image_of(node.inputs[i]).value_or(joined.parts[i]);
+    const ImageShape in_one_row{own.batch, 1, own.height * own.width, own.channels};
+    return in_one_row == joined.parts[i] ? own : joined.parts[i];
   };
-  for (const ValueId part : node.inputs) {
-    if (!fits(part, image_with(length_of(part)))) return std::nullopt;
+  for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+    if (!can_read(node.inputs[i], image_to_read(i))) return std::nullopt;
   }
 
-  std::vector<Joined> parts;
-  std::set<TensorId> claimed;
-  for (const ValueId part : node.inputs) {
-    const ImageShape extent = image_with(length_of(part));
-    const auto computed = computed_.find(part);
-    if (computed == computed_.end()) {
-      parts.push_back({add_tensor(part, extent), extent});
-      launch_.feeds.push_back({part, parts.back().tensor});
-      continue;
-    }
-    const TensorId source = computed->second;
-    const DeviceTensor tensor = launch_.tensors[source];
-    if (!tensor.part_of && !tensor.view_of && claimed.insert(source).second) {
-      parts.push_back({source, extent});
-    } else {
-      // It lies elsewhere already, and a pool of one pixel copies it.
-      parts.push_back({add_tensor(part, tensor.image), extent});
-      launch_.layers.push_back({index, Pool{.input = tensor.image}, {source}, parts.back().tensor});
-    }
-  }
-  return join(index, node, parts, axis);
-}
-
-TensorId LaunchPlan::join(std::size_t index, const Node& node, const std::vector<Joined>& parts,
-                          ImageAxis axis) {
-  const TensorId whole = launch_.tensors.size();
-  const bool joins_channels = axis == &ImageShape::channels;
-  ImageShape image = parts.front().extent;
-  ImageShape corner{0, 0, 0, 0};
+  std::vector<LaunchBuilder::Part> parts;
   std::vector<int64_t> channels;
-  for (const auto& [part, extent] : parts) {
-    const int64_t length = extent.*axis;
-    launch_.tensors[part].part_of = {whole, corner, extent};
-    for (int64_t i = 0; joins_channels && i < length; ++i) channels.push_back(corner.channels + i);
-    image.*axis = corner.*axis + length;
-    corner.*axis += joins_channels ? round_up(length, config_->block()) : length;
+  for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+    const ValueId value = node.inputs[i];
+    const ImageShape& extent = joined.parts[i];
+    parts.push_back({computes(value) ? read(value, image_to_read(i))
+                                     : builder_.add_feed({.value = value}, extent),
+                     extent});
+    const int64_t first = channels.empty() ? 0 : round_up(channels.back() + 1, config().block());
+    for (int64_t c = 0; joins_channels && c < extent.channels; ++c) channels.push_back(first + c);
   }
-  add_tensor(node.output, image);
-  const bool has_gaps = joins_channels && std::ssize(channels) < image.channels;
-  return has_gaps ? add_selection(index, node, whole, channels) : whole;
-}
-
-TensorId LaunchPlan::add_selection(std::size_t index, const Node& node, TensorId source,
-                                   std::span<const int64_t> channels) {
-  QuantizedConvolution selection = select_channels(launch_.tensors[source].image, channels);
-  const TensorId output = add_tensor(node.output, selection.layer.output());
-  launch_.layers.push_back({index, std::move(selection), {source}, output});
-  return output;
-}
-
-std::optional<TensorId> LaunchPlan::add(std::size_t index, const Node& node,
-                                        const StridedSlice& slice) {
-  const ValueId input = node.inputs.front();
-  const ImageShape image = as_image((*graph_)[input].shape);
-  if (!can_read(input, image)) return std::nullopt;
-  const TensorId source = read(input, image);
-  const StridedSlice::Range& rows = slice.ranges[1];
-  const StridedSlice::Range& columns = slice.ranges[2];
-  const auto [first, count, step] = slice.ranges[3];
-
-  // A view of the blocks that hold its channels.
-  const auto [lowest, highest] = std::minmax({first, first + (count - 1) * step});
-  const int64_t begin = lowest - lowest % config_->block();
-  const TensorId view =
-      add_tensor(node.output, {image.batch, rows.count, columns.count, highest + 1 - begin});
-  launch_.tensors[view].view_of = {source, rows, columns, begin};
-  if (first == begin && (step == 1 || count == 1)) return view;
-
-  std::vector<int64_t> channels(count);
-  for (int64_t i = 0; i < count; ++i) channels[i] = first + i * step - begin;
-  return add_selection(index, node, view, channels);
-}
-
-std::optional<TensorId> LaunchPlan::add(std::size_t index, const Node& node, const Resize& resize) {
-  const ValueId input = node.inputs.front();
-  ImageShape image = as_image((*graph_)[input].shape);
-  if (!can_read(input, image)) return std::nullopt;
-  const TensorId source = read(input, image);
-  image.height = std::ssize(resize.rows);
-  image.width = std::ssize(resize.columns);
-  const TensorId output = add_tensor(node.output, image);
-  launch_.layers.push_back({index, resize, {source}, output});
-  return output;
+  const TensorId whole = builder_.join(parts, joined.axis);
+  const bool has_gaps = joins_channels && std::ssize(channels) < builder_.image_of(whole).channels;
+  return has_gaps ? selected(builder_, whole, std::move(channels)) : whole;
 }
 
 std::optional<ImageShape> LaunchPlan::image_of(ValueId value) const {
   const auto found = computed_.find(value);
-  return found != computed_.end() ? std::optional(launch_.tensors[found->second].image)
-                                  : std::nullopt;
+  return found != computed_.end() ? std::optional(builder_.image_of(found->second)) : std::nullopt;
+}
+
+bool LaunchPlan::can_read(ValueId value, const ImageShape& image) const {
+  return can_reshape(image_of(value).value_or(image), image, config());
 }
 
 TensorId LaunchPlan::read(ValueId value, const ImageShape& image,
                           const std::optional<Shape>& broadcast_to) {
-  if (const auto found = computed_.find(value); found != computed_.end()) return found->second;
-  const auto [fed, is_new] = fed_.try_emplace({value, image, broadcast_to}, launch_.tensors.size());
-  if (is_new) launch_.feeds.push_back({value, add_tensor(value, image), broadcast_to});
-  return fed->second;
-}
-
-TensorId LaunchPlan::add_tensor(ValueId value, const ImageShape& image) {
-  launch_.tensors.push_back({value, image, size_of((*graph_)[value].type)});
-  return launch_.tensors.size() - 1;
+  const auto [known, is_new] = read_.try_emplace({value, image, broadcast_to});
+  if (is_new) {
+    known->second = computes(value)
+                        ? reshaped(builder_, computed_.at(value), image)
+                        : builder_.add_feed({.value = value, .broadcast_to = broadcast_to}, image);
+  }
+  return known->second;
 }
 
 }  // namespace vtakit::compiler

@@ -35,16 +35,12 @@ ResourceUse ResourceUse::of(const Node& node, const Config& config) {
         const int64_t outputs = elements_of(pool.window.output(pool.input), config);
         return ResourceUse{.steps = pool.window.size.area() * outputs};
       },
+      // A core may lack what it takes.
+      [&](const MatMul& /*mat_mul*/) { return ResourceUse{.host_macs = node.macs}; },
       // These take a few steps for each element at most, which the limit on memory bounds.
-      [](const Add& /*add*/) { return ResourceUse{}; },
-      [](const Multiply& /*multiply*/) { return ResourceUse{}; },
-      [](const Lookup& /*lookup*/) { return ResourceUse{}; },
-      [](const StridedSlice& /*slice*/) { return ResourceUse{}; },
-      [](const Resize& /*resize*/) { return ResourceUse{}; },
-      [](const Rescale& /*rescale*/) { return ResourceUse{}; },
-      [](const Reshape& /*reshape*/) { return ResourceUse{}; },
-      [](const Concatenate& /*concatenate*/) { return ResourceUse{}; },
-      [](const Pad& /*pad*/) { return ResourceUse{}; }};
+      []<OneOf<Add, Multiply, SquaredDifference, Prelu, Lookup, Softmax, Resize, Interpolate,
+               StridedSlice, Transpose, Rescale, Reshape, Concatenate, Pad>
+             Op>(const Op& /*op*/) { return ResourceUse{}; }};
   return std::visit(
       [&]<class Op>(const Op& operation) {
         if constexpr (HostOnly<Op>) {

@@ -1,31 +1,51 @@
 #pragma once
 
-// How vtax moves data that cannot stay where it lies.
+// How a tensor on the device gets another shape or order. Whatever keeps each value in its lane is
+// a view, or at worst a copy. All else goes through the array: as a Selection within each pixel, or
+// as a Transposition of pixels and channels.
+//
+// A result has the elements in the right order, but whichever image cost the least. Its readers
+// reshape it if they need to.
 
-#include <optional>
-
-#include "vtakit/runtime/operators.hpp"
+#include "place/launch_builder.hpp"
 
 namespace vtakit::compiler {
 
-/// A move across lanes costs a step for each pair of blocks, so it is for tensors of few.
-inline constexpr int64_t max_selected_channels = 2048;
+/// Each block of a Selection takes an instruction, and each matrix a dozen.
+inline constexpr int64_t max_selected_channels = int64_t{1} << 20;
+inline constexpr int64_t max_matrices = int64_t{1} << 14;
 
-/// Only the array can move a value to another lane. This layer gives channel i of its result the
-/// input's channel `sources[i]`, by weights of 0 and 1.
-QuantizedConvolution select_channels(const ImageShape& input, std::span<const int64_t> sources);
+bool can_reshape(const ImageShape& from, const ImageShape& to, const Config& config);
+TensorId reshaped(LaunchBuilder& builder, TensorId tensor, const ImageShape& image);
 
-/// Evenly spaced outputs of a resizing along one axis, and the inputs that they copy.
-struct ResizeRun {
-  StridedSlice::Range to;
-  StridedSlice::Range from;
+TensorId selected(LaunchBuilder& builder, TensorId tensor, std::vector<int64_t> channels);
+
+/// `tensor` has the image of `shape`. All ranges but the last rise.
+TensorId sliced(LaunchBuilder& builder, TensorId tensor, Shape shape, std::vector<Range> ranges);
+
+// The rest need one image to an element.
+
+TensorId packed(LaunchBuilder& builder, TensorId tensor);
+/// Exchanges the width and the channels.
+TensorId swapped(LaunchBuilder& builder, TensorId tensor);
+
+/// A transpose with as few axes as can be: none has the size 1, and none stays behind its
+/// neighbour.
+struct Permutation {
+  Permutation(const Shape& sizes, const Axes& order);
+
+  /// How many of the last axes it treats as a pixel's channels, and only reorders among themselves.
+  /// If none, it swaps pixels with channels.
+  int64_t channel_axes(int64_t block) const;
+  /// How many matrices that takes.
+  int64_t swapped_matrices(int64_t block) const;
+  /// The image to give it, for a tensor that has so many channels now.
+  ImageShape input_image(int64_t channels, int64_t block) const;
+
+  Shape shape;
+  Axes axes;
 };
 
-inline constexpr int64_t max_resize_runs = 32;
-
-/// Resizing repeats a pattern. From 4 rows to 6, the sources 0 0 1 2 2 3 rise by 2 every 3 outputs,
-/// which makes three runs: outputs 0 and 3 from 0 and 2, 1 and 4 from 0 and 2, 2 and 5 from 1
-/// and 3. Nothing if there is no such pattern of at most `max_resize_runs`.
-std::optional<std::vector<ResizeRun>> resize_runs(std::span<const int64_t> sources);
+TensorId transposed(LaunchBuilder& builder, TensorId tensor, const Permutation& permutation);
 
 }  // namespace vtakit::compiler

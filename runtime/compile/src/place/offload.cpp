@@ -1,11 +1,14 @@
 #include "place/offload.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 
-#include "place/image_axis.hpp"
+#include "place/joined_images.hpp"
 #include "place/moves.hpp"
+#include "place/softmax.hpp"
+#include "tile/reach.hpp"
 
 namespace vtakit::compiler {
 namespace {
@@ -46,11 +49,13 @@ Conditions conditions_of(const Pool& /*pool*/) {
                     }}};
 }
 
-Conditions conditions_of(const Add& /*add*/) {
-  return {{"the core has MUL and ACC_8BIT", [](const Candidate& c) {
-             return c.config.core().features.mul && c.config.core().features.acc_8bit;
-           }}};
-}
+constexpr Condition has_elementwise_alu{"the core has MUL and ACC_8BIT", [](const Candidate& c) {
+                                          return c.config.core().features.mul &&
+                                                 c.config.core().features.acc_8bit;
+                                        }};
+
+Conditions conditions_of(const Add& /*add*/) { return {has_elementwise_alu}; }
+Conditions conditions_of(const Multiply& /*multiply*/) { return {has_elementwise_alu}; }
 
 constexpr Condition is_on_vtax{
     "the core is vtax", [](const Candidate& c) { return c.config.core().features.extended; }};
@@ -58,10 +63,49 @@ constexpr Condition is_on_vtax{
 constexpr Condition follows_device_layer{"its input comes from the device",
                                          [](const Candidate& c) { return c.follows_device_layer; }};
 
-Conditions conditions_of(const Multiply& /*multiply*/) {
-  return {is_on_vtax, {"it rounds as TFLite does", [](const Candidate& c) {
-                         return operator_of<Multiply>(c).product.rounding != Rounding::onnx;
-                       }}};
+constexpr Condition is_not_tiny{"the config is not tiny",
+                                [](const Candidate& c) { return !is_tiny(c.config); }};
+
+constexpr Condition has_one_image_each{"LOG_BATCH is 0",
+                                       [](const Candidate& c) { return c.config.batch() == 1; }};
+
+Conditions conditions_of(const SquaredDifference& /*difference*/) { return {is_on_vtax}; }
+
+Conditions conditions_of(const Prelu& /*prelu*/) {
+  return {is_on_vtax, is_int8, is_not_tiny, {"only its slopes broadcast", [](const Candidate& c) {
+                                               return element_count(first_input_of(c).shape) ==
+                                                      element_count(c.graph[c.node.output].shape);
+                                             }}};
+}
+
+Conditions conditions_of(const MatMul& /*mat_mul*/) {
+  static_assert(max_matrices == 16384);
+  return {is_int8,
+          {"the core has MUL", [](const Candidate& c) { return c.config.core().features.mul; }},
+          has_one_image_each,
+          is_not_tiny,
+          {"it gives at most 16384 matrices", [](const Candidate& c) {
+             const Shape& a = first_input_of(c).shape;
+             const Shape& b = c.graph[c.node.inputs[1]].shape;
+             return element_count(broadcast_shape({a.begin(), a.end() - 2},
+                                                  {b.begin(), b.end() - 2})) <= max_matrices;
+           }}};
+}
+
+// A row has one lane, so a classifier's last would take longer than some of its layers.
+Conditions conditions_of(const Softmax& /*softmax*/) {
+  static_assert(max_softmax_length == 4095);
+  return {is_on_vtax,
+          is_int8,
+          has_one_image_each,
+          is_not_tiny,
+          {"a row has at most 4095 elements",
+           [](const Candidate& c) { return first_input_of(c).shape.back() <= max_softmax_length; }},
+          {"it has several rows or the device reads its result", [](const Candidate& c) {
+             const Shape& shape = first_input_of(c).shape;
+             return element_count(shape) > shape.back() ||
+                    c.destination == Destination::device_layer;
+           }}};
 }
 
 // The host is as quick to apply a table to what it packs or unpacks anyway. See `Feed::table`.
@@ -73,33 +117,59 @@ Conditions conditions_of(const Lookup& /*lookup*/) {
 }
 
 Conditions conditions_of(const StridedSlice& /*slice*/) {
-  static_assert(max_selected_channels == 2048);
+  static_assert(max_selected_channels == 1 << 20);
   return {
       is_on_vtax,
       is_int8,
       follows_device_layer,
-      {"it keeps every image of four axes, and rows and columns in order",
+      {"it reverses no axis but the last",
        [](const Candidate& c) {
          const auto& ranges = operator_of<StridedSlice>(c).ranges;
-         return ranges.size() == 4 && ranges[0].first == 0 && ranges[0].step > 0 &&
-                ranges[0].count == first_input_of(c).shape[0] && ranges[1].step > 0 &&
-                ranges[2].step > 0;
+         return !ranges.empty() && std::all_of(ranges.begin(), ranges.end() - 1, [](Range range) {
+           return range.step > 0 || range.count == 1;
+         });
        }},
-      {"its channels are a run that begins a block, or of at most 2048", [](const Candidate& c) {
-         const StridedSlice::Range& channels = operator_of<StridedSlice>(c).ranges[3];
-         return (channels.step == 1 && channels.first % c.config.block() == 0) ||
-                first_input_of(c).shape[3] <= max_selected_channels;
+      {"that has at most 2^20 elements",
+       [](const Candidate& c) { return first_input_of(c).shape.back() <= max_selected_channels; }},
+      {"LOG_BATCH is 0 or it cuts only the last three axes", [](const Candidate& c) {
+         Shape counts;
+         for (const Range& range : operator_of<StridedSlice>(c).ranges)
+           counts.push_back(range.count);
+         return has_one_image_each.holds(c) ||
+                as_image(counts).batch == as_image(first_input_of(c).shape).batch;
        }}};
 }
 
-Conditions conditions_of(const Resize& /*resize*/) {
-  static_assert(max_resize_runs == 32);
+// The host is as quick to transpose what it unpacks anyway.
+Conditions conditions_of(const Transpose& /*transpose*/) {
   return {is_on_vtax,
           is_int8,
           follows_device_layer,
-          {"its pattern repeats within 32 rows and columns", [](const Candidate& c) {
-             const auto& resize = operator_of<Resize>(c);
-             return resize_runs(resize.rows) && resize_runs(resize.columns);
+          {"not only the host's layers read it",
+           [](const Candidate& c) { return c.destination != Destination::host_layer; }},
+          has_one_image_each,
+          is_not_tiny,
+          {"it transposes at most 16384 matrices", [](const Candidate& c) {
+             const Permutation permutation(first_input_of(c).shape, operator_of<Transpose>(c).axes);
+             return permutation.swapped_matrices(c.config.block()) <= max_matrices;
+           }}};
+}
+
+Conditions conditions_of(const Resize& /*resize*/) {
+  return {is_on_vtax, is_int8, follows_device_layer};
+}
+
+Conditions conditions_of(const Interpolate& /*interpolate*/) {
+  return {is_on_vtax,
+          is_int8,
+          is_not_tiny,
+          {"it mixes only neighbours", [](const Candidate& c) {
+             const auto of_neighbours = [](const Interpolate::Mixture& mixture) {
+               return mixture.second == mixture.first || mixture.second == mixture.first + 1;
+             };
+             const auto& op = operator_of<Interpolate>(c);
+             return std::ranges::all_of(op.rows, of_neighbours) &&
+                    std::ranges::all_of(op.columns, of_neighbours);
            }}};
 }
 
@@ -112,32 +182,27 @@ Conditions conditions_of(const Pad& /*pad*/) {
            [](const Candidate& /*candidate*/) { return false; }}};
 }
 
-std::optional<ImageAxis> joined_axis(const Candidate& candidate) {
-  const auto& concatenate = operator_of<Concatenate>(candidate);
-  if (concatenate.new_axis) return std::nullopt;
-  return image_axis(concatenate.axis, std::ssize(first_input_of(candidate).shape));
-}
-
 bool parts_begin_blocks(const Candidate& candidate) {
-  const ImageAxis axis = *joined_axis(candidate);
-  const int64_t lanes = ImageShape{candidate.config.batch(), 1, 1, candidate.config.block()}.*axis;
-  const std::vector<ValueId>& parts = candidate.node.inputs;
-  return std::all_of(parts.begin(), parts.end() - 1, [&](ValueId part) {
-    return as_image(candidate.graph[part].shape).*axis % lanes == 0;
-  });
+  const JoinedImages joined(candidate.graph, candidate.node);
+  const int64_t lanes =
+      ImageShape{candidate.config.batch(), 1, 1, candidate.config.block()}.*joined.axis;
+  return std::all_of(joined.parts.begin(), joined.parts.end() - 1,
+                     [&](const ImageShape& part) { return part.*joined.axis % lanes == 0; });
 }
 
 bool can_close_gaps(const Candidate& candidate) {
-  return is_on_vtax.holds(candidate) && joined_axis(candidate) == &ImageShape::channels &&
-         candidate.graph[candidate.node.output].shape.back() <= max_selected_channels &&
-         std::ssize(candidate.node.inputs) * candidate.config.block() <= 4 * max_selected_channels;
+  return is_on_vtax.holds(candidate) &&
+         JoinedImages(candidate.graph, candidate.node).axis == &ImageShape::channels &&
+         candidate.graph[candidate.node.output].shape.back() <= max_selected_channels;
 }
 
 Conditions conditions_of(const Concatenate& /*concatenate*/) {
   return {is_int8,
-          {"it joins along the first axis or one of the last three",
-           [](const Candidate& c) { return joined_axis(c).has_value(); }},
-          {"each part begins a block, or on vtax it joins at most 2048 channels",
+          {"the core is vtax or it joins along the first axis or one of the last three",
+           [](const Candidate& c) {
+             return is_on_vtax.holds(c) || JoinedImages(c.graph, c.node).has_own_axes;
+           }},
+          {"each part begins a block, or on vtax it joins at most 2^20 channels",
            [](const Candidate& c) { return parts_begin_blocks(c) || can_close_gaps(c); }}};
 }
 
@@ -155,6 +220,22 @@ std::optional<Conditions> conditions_for(const Operator& operation) {
 }
 
 }  // namespace
+
+std::vector<Destination> destinations_of(const Graph& graph) {
+  std::vector<Destination> destinations(graph.values().size(), Destination::host_layer);
+  for (const ValueId output : graph.outputs()) destinations[output] = Destination::output;
+  for (const Node& node : std::views::reverse(graph.nodes())) {
+    if (traits_of(node.operation).runs == Runs::on_host) continue;
+    const bool passes_on = std::holds_alternative<Reshape>(node.operation) ||
+                           std::holds_alternative<Transpose>(node.operation) ||
+                           std::holds_alternative<Lookup>(node.operation);
+    for (const ValueId input : node.inputs) {
+      destinations[input] = std::max(
+          destinations[input], passes_on ? destinations[node.output] : Destination::device_layer);
+    }
+  }
+  return destinations;
+}
 
 std::optional<std::string> why_on_host(const Candidate& candidate) {
   const std::optional<Conditions> conditions = conditions_for(candidate.node.operation);

@@ -10,12 +10,19 @@
 
 namespace vtakit::compiler {
 
+/// Where a value goes, perhaps after moves and tables. With several readers, the last that applies.
+enum class Destination : uint8_t { host_layer, output, device_layer };
+
+/// For each value.
+std::vector<Destination> destinations_of(const Graph& graph);
+
 struct Candidate {
   const Graph& graph;
   const Node& node;
   const Config& config;
   /// Whether the launch that is being gathered computes its first input.
   bool follows_device_layer = false;
+  Destination destination = Destination::output;
 };
 
 /// Nothing if the device can take the node.

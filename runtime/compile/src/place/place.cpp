@@ -39,6 +39,7 @@ class Placer {
         float_(fuse_float_layers(graph)),
         last_reader_(graph.values().size()),
         sole_readers_(sole_readers(graph)),
+        destinations_(destinations_of(graph)),
         open_(graph, sole_readers_, config) {
     result_.host_reasons.resize(graph.nodes().size());
     for (std::size_t index = 0; index < graph.nodes().size(); ++index) {
@@ -78,10 +79,14 @@ class Placer {
     }
   }
 
+  Candidate candidate(const Node& node) const {
+    return {graph_, node, config_, open_.computes(node.inputs.front()), destinations_[node.output]};
+  }
+
   void place_node(std::size_t index) {
     const Node& node = graph_.nodes()[index];
     std::optional<std::string>& reason = result_.host_reasons[index];
-    reason = why_on_host({graph_, node, config_, open_.computes(node.inputs.front())});
+    reason = why_on_host(candidate(node));
     if (reason && is_applied_in_packing(node)) {
       reason.reset();
       packed_tables_.emplace(node.output, &node);
@@ -90,6 +95,7 @@ class Placer {
     if (float_.is_taken_over[index] || (!reason && open_.take(index))) return;
     // A host layer that needs nothing from the open launch runs before it, and leaves it open.
     if (open_.computes_any(inputs_of(index))) close_launch(index);
+    if (!reason) reason = why_on_host(candidate(node));
     if (auto fused = float_.groups.extract(index)) {
       result_.steps.emplace_back(std::move(fused.mapped()));
     } else if (reason) {
@@ -121,6 +127,7 @@ class Placer {
   /// For each value, the last node that reads it; past the end for an output.
   std::vector<std::size_t> last_reader_;
   LaunchPlan::SoleReaders sole_readers_;
+  std::vector<Destination> destinations_;
   /// The Lookups that the host applies as it writes their results.
   std::map<ValueId, const Node*> packed_tables_;
   LaunchPlan open_;

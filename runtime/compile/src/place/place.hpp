@@ -5,14 +5,25 @@
 #include <optional>
 #include <variant>
 
+#include "place/device_operators.hpp"
 #include "place/float_fusion.hpp"
 #include "place/tap_folding.hpp"
-#include "vtakit/isa/config.hpp"
+#include "tile/tensor_layout.hpp"
 
 namespace vtakit::compiler {
 
 /// An index into `PlacedLaunch::tensors`.
 using TensorId = std::size_t;
+
+struct Crop {
+  Range images;
+  Range rows;
+  Range columns;
+  int64_t first_channel = 0;
+};
+
+/// All the elements of an array as another image.
+struct Regrouping {};
 
 /// A tensor in device memory.
 struct DeviceTensor {
@@ -23,22 +34,19 @@ struct DeviceTensor {
     ImageShape extent;
   };
 
-  struct Crop {
+  struct View {
     TensorId source;
-    StridedSlice::Range rows;
-    StridedSlice::Range columns;
-    int64_t first_channel = 0;
+    std::variant<Crop, PixelOrder, Regrouping> how;
   };
 
-  /// What it holds, perhaps rearranged.
+  /// What it holds, perhaps rearranged, or what it serves to compute.
   ValueId value;
   ImageShape image;
   /// One for each byte of a value.
   int64_t planes = 1;
   /// For a part of a concatenation. The whole comes later in the list.
   std::optional<Part> part_of;
-  /// For a slice, which is only a view.
-  std::optional<Crop> view_of;
+  std::optional<View> view_of;
 };
 
 /// What the host writes before a launch.
@@ -57,10 +65,9 @@ struct Result {
   TensorId tensor;
 };
 
-using DeviceOperator = std::variant<QuantizedConvolution, Pool, Add, Multiply, Lookup, Resize>;
-
 struct DeviceLayer {
-  /// An index into the graph's nodes. A concatenation has a layer for each part that it copies.
+  /// An index into the graph's nodes. One node may take several layers, its inputs' moves among
+  /// them.
   std::size_t node;
   /// As the device sees it: with folded taps, or with a kernel over what was flattened.
   DeviceOperator operation;

@@ -20,7 +20,9 @@ std::optional<TapFolding> TapFolding::apply_to(Convolution& layer, int64_t block
   const int64_t taps = folding.window.size.area();
   ImageShape folded = layer.output();
   folded.channels = taps * layer.input.channels;
-  if (taps == 1 || folded.channels > max_folded_channels ||
+  // The patches of a vision transformer repeat nothing.
+  const bool grows = element_count(folded.shape()) > element_count(layer.input.shape());
+  if (taps == 1 || (grows && folded.channels > max_folded_channels) ||
       folded.batch * folded.height * folded.width * folded.channels > max_folded_bytes) {
     return std::nullopt;
   }

@@ -50,7 +50,30 @@ std::string text_of(const Pool& pool) {
 std::string text_of(const Add& add) { return add.subtracts ? "difference" : "sum"; }
 
 std::string text_of(const Multiply& /*multiply*/) { return "product"; }
+std::string text_of(const SquaredDifference& /*op*/) { return "squared difference"; }
+std::string text_of(const Prelu& /*op*/) { return "negative elements times their slopes"; }
+std::string text_of(const PreluLayer& layer) { return text_of(layer.prelu); }
 std::string text_of(const Resize& /*resize*/) { return "nearest pixels"; }
+std::string text_of(const Interpolate& /*op*/) { return "mixed pixels"; }
+std::string text_of(const Selection& /*op*/) { return "some channels of each pixel"; }
+std::string text_of(const ChannelMean& /*op*/) { return "the mean of each pixel's channels"; }
+std::string text_of(const Packing& /*op*/) { return "packed as weights"; }
+std::string text_of(const Transposition& /*op*/) { return "unpacked and transposed"; }
+std::string text_of(const MatrixProduct& /*op*/) { return "matrix product"; }
+std::string text_of(const Softmax& /*op*/) { return ""; }
+std::string text_of(const SoftmaxScales& /*op*/) {
+  return "1 / each sum of exponentials, as a scale";
+}
+std::string text_of(const SoftmaxShares& /*op*/) { return "the exponentials, rescaled"; }
+
+std::string text_of(const MatMul& op) {
+  return fmt::format("{} times {}", op.transposes_a ? "transposed" : "matrices",
+                     op.transposes_b ? "transposed" : "matrices");
+}
+
+std::string text_of(const Transpose& transpose) {
+  return fmt::format("axes ({})", fmt::join(transpose.axes, ", "));
+}
 
 std::string text_of(const StridedSlice& slice) {
   std::vector<std::string> axes;

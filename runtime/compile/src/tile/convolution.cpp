@@ -64,7 +64,7 @@ class SumByGemm final : public WeightedSum {
           for (const BlockPair pair : pass.pairs) uops.push_back(patch.uop(i, j, pair, weight++));
         }
       }
-      builder().gemm(patch.loops, uops, local_of(sums), loaded.inputs, weights, patch.remark());
+      builder().gemm({patch.loops}, uops, local_of(sums), loaded.inputs, weights, patch.remark());
     }
   }
 

@@ -7,8 +7,9 @@
 namespace vtakit::compiler {
 
 AccumulatorBudget::AccumulatorBudget(const LaneProgram& program, const Config& config)
-    : depth(program.scales().empty() ? addressable(MemoryType::acc, config)
-                                     : transferable(MemoryType::acc, config)),
+    : depth(program.scales().empty() || program.registers() > 1
+                ? addressable(MemoryType::acc, config)
+                : transferable(MemoryType::acc, config)),
       registers(program.registers()),
       stored(std::get<LaneProgram::Store>(program.steps().back()).source),
       resident_constants(std::min({std::ssize(program.constants()), depth / 2, depth - registers})),
@@ -39,6 +40,16 @@ Bytes pack_scales(std::span<const ChannelScale> scales, int64_t blocks, const Co
         &entries[channel * channel_scale_bytes]);
   }
   return entries;
+}
+
+ArrayPart add_scales(TaskBuilder& builder, std::span<const ChannelScale> scales) {
+  Bytes entries;
+  for (const ChannelScale& scale : scales) {
+    const Bytes entry = pack_scales({&scale, 1}, 1, builder.config());
+    entries.insert(entries.end(), entry.begin(), entry.end());
+  }
+  return {builder.add_constants("scales", MemoryType::scale, entries),
+          {.run_length = std::ssize(scales)}};
 }
 
 Epilogue::Epilogue(TaskBuilder& builder, const LaneProgram& program, int64_t all_blocks)

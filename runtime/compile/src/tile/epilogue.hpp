@@ -5,10 +5,6 @@
 
 namespace vtakit::compiler {
 
-constexpr Local local_of(Register reg) {
-  return {static_cast<Role>(static_cast<int>(Role::register0) + static_cast<int>(reg))};
-}
-
 /// What a lane program needs of ACC: its constants, and a tile for each register. The one that is
 /// stored may have two slots, so that one tile can be stored while the next is computed.
 struct AccumulatorBudget {
@@ -43,6 +39,9 @@ struct AccumulatorBudget {
 
 /// The SCALE entries for `blocks` channel blocks, from a scale for each channel or one for all.
 Bytes pack_scales(std::span<const ChannelScale> scales, int64_t blocks, const Config& config);
+
+/// An entry for each, with all its channels alike.
+ArrayPart add_scales(TaskBuilder& builder, std::span<const ChannelScale> scales);
 
 /// The end of each task of a layer: the output stage, or else its lane program as one ALU pass over
 /// the tile for each step; and the store.

@@ -35,6 +35,15 @@ struct MemoryBox {
     }
     return box;
   }
+  /// The same bytes, counted in elements `factor` times as large.
+  MemoryBox coarsened(int64_t factor) const {
+    if (factor == 1) return *this;
+    const MemoryBox box = joined();
+    return {box.first_element / factor,
+            {box.outer.count, box.outer.stride / factor},
+            {box.middle.count, box.middle.stride / factor},
+            box.run_length / factor};
+  }
   int64_t elements() const { return outer.count * middle.count * run_length; }
   bool operator==(const MemoryBox&) const = default;
 };

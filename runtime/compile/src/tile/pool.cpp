@@ -6,6 +6,7 @@
 
 #include "arithmetic/averaging.hpp"
 #include "output_stage/rescale.hpp"
+#include "tile/constant_weights.hpp"
 #include "tile/gemm_patches.hpp"
 #include "tile/layers.hpp"
 #include "tile/reduce_writer.hpp"
@@ -15,14 +16,6 @@ namespace {
 
 /// A maximum is kept this much too high, so that a cleared accumulator is below any value.
 constexpr int16_t max_offset = 128;
-
-ArrayPart add_diagonal(TaskBuilder& builder, int8_t value) {
-  const int64_t block = builder.config().block();
-  std::vector<int8_t> entry(block * block);
-  for (int64_t lane = 0; lane < block; ++lane) entry[lane * block + lane] = value;
-  return {
-      builder.add_constants(value > 0 ? "identity" : "negation", MemoryType::wgt, bytes_of(entry))};
-}
 
 /// Its only weights are the identity and its negative.
 class PoolByGemm final : public Reduction {
@@ -44,14 +37,14 @@ class PoolByGemm final : public Reduction {
           for (const BlockPair pair : pairs) uops.push_back(patch.uop(i, j, pair, 0));
           if (!minus_) continue;
           // max(m, x + offset) is max(m - x, offset) + x, for which x need never be in ACC.
-          builder_.gemm(patch.loops, uops, local_of(sums), inputs, minus, patch.remark());
+          builder_.gemm({patch.loops}, uops, local_of(sums), inputs, minus, patch.remark());
           builder_.alu({patch.loops, AluOp::max, /*use_imm=*/true, max_offset}, uops,
                        local_of(sums));
-          builder_.gemm(patch.loops, std::exchange(uops, {}), local_of(sums), inputs, plus,
+          builder_.gemm({patch.loops}, std::exchange(uops, {}), local_of(sums), inputs, plus,
                         patch.remark());
         }
       }
-      builder_.gemm(patch.loops, uops, local_of(sums), inputs, plus, patch.remark());
+      builder_.gemm({patch.loops}, uops, local_of(sums), inputs, plus, patch.remark());
     }
   }
 
@@ -75,7 +68,11 @@ class UnitWeights {
   /// For the newest `taps` inputs of the window.
   Local load_ones(int64_t taps) {
     const auto [known, is_new] = ones_.try_emplace(taps);
-    if (is_new) known->second = add_window_weights(builder_, "ones", std::vector<int8_t>(taps, 1));
+    if (is_new) {
+      known->second =
+          add_weights(builder_, "ones", 1,
+                      [=](int64_t /*entry*/, int64_t /*n*/, int64_t k) { return k < taps; });
+    }
     return builder_.load(Role::weights, known->second);
   }
 

@@ -29,6 +29,14 @@ inline int64_t uop_capacity(const Config& config) {
   return std::min(config.usable_uops(), addressable(MemoryType::uop, config));
 }
 
+/// Lowerings that hold several tiles at once, or a block of pixels, do without such configs.
+inline bool is_tiny(const Config& config) {
+  const int64_t least = std::min(uop_capacity(config), addressable(MemoryType::wgt, config));
+  const int64_t pixels =
+      std::min(addressable(MemoryType::inp, config), addressable(MemoryType::acc, config));
+  return config.block() < 4 || std::min(least, pixels) < 64 || pixels < 4 * config.block();
+}
+
 inline int64_t longest_reduce_list(const Config& config) {
   return std::min<int64_t>(uop_capacity(config), max_reduce_uops);
 }

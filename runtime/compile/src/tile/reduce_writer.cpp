@@ -48,14 +48,6 @@ std::vector<Slice> window_passes(Slice tap_rows, int64_t kernel_width, int64_t b
   return cut(tap_rows, block / kernel_width);
 }
 
-ArrayPart add_window_weights(TaskBuilder& builder, std::string_view what,
-                             std::span<const int8_t> weights) {
-  const int64_t block = builder.config().block();
-  std::vector<int8_t> entry(block * block);
-  for (int64_t lane = 0; lane < block; ++lane) std::ranges::copy(weights, &entry[lane * block]);
-  return {builder.add_constants(what, MemoryType::wgt, bytes_of(entry))};
-}
-
 ReduceWriter::ReduceWriter(TaskBuilder& builder, const WindowAxes& axes, const Grouping& grouping,
                            int32_t zero_point)
     : builder_(builder),

@@ -30,12 +30,6 @@ inline int64_t window_position(Slice tap_rows, int64_t kernel_width, int64_t row
   return (kernel_width - 1 - column) * tap_rows.count + tap_rows.end() - 1 - row;
 }
 
-/// One WGT entry, in which every channel has these weights for the window's newest inputs.
-ArrayPart add_window_weights(TaskBuilder& builder, std::string_view what,
-                             std::span<const int8_t> weights);
-
-inline constexpr Uop blank_uop{.dst = 1};
-
 class ReduceWriter {
  public:
   /// `zero_point` is taken from each input.

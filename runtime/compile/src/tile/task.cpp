@@ -26,17 +26,14 @@ MemoryType buffer_of(Role role) {
     case Role::weights: return MemoryType::wgt;
     case Role::scales: return MemoryType::scale;
     case Role::table: return MemoryType::table;
-    case Role::constants:
-    case Role::register0:
-    case Role::register1:
-    case Role::register2: return MemoryType::acc;
+    default: return MemoryType::acc;
   }
-  throw InternalError("a local has no role");
 }
 
 std::string_view name_of(Role role) {
-  constexpr PerRole<std::string_view> names{
-      {"inputs", "weights", "scales", "table", "constants", "sums", "temp1", "temp2"}};
+  constexpr PerRole<std::string_view> names{{"inputs", "weights", "scales", "table", "constants",
+                                             "sums", "temp1", "temp2", "temp3", "temp4", "temp5",
+                                             "temp6", "temp7"}};
   return names[role];
 }
 

@@ -34,6 +34,8 @@ struct Array {
   int64_t elements = 0;
   /// Empty for a tensor.
   Bytes constants;
+  /// In elements. It is over 1 for a tensor that is loaded as weights or as scales.
+  int64_t alignment = 1;
 };
 
 /// A layer's or a tensor's name as one word, which the debugger can take as a region's.
@@ -46,13 +48,15 @@ enum class Role : uint8_t {
   scales,
   table,
   constants,
+  /// The other registers follow it.
   register0,
-  register1,
-  register2
 };
-inline constexpr std::array all_roles{Role::inputs,    Role::weights,   Role::scales,
-                                      Role::table,     Role::constants, Role::register0,
-                                      Role::register1, Role::register2};
+inline constexpr int max_registers = 8;
+inline constexpr auto all_roles = [] {
+  std::array<Role, static_cast<int>(Role::register0) + max_registers> roles{};
+  for (int number = 0; Role & role : roles) role = static_cast<Role>(number++);
+  return roles;
+}();
 template <class T>
 using PerRole = EnumArray<Role, T, all_roles.size()>;
 

@@ -59,6 +59,9 @@ Local TaskBuilder::load(Role role, const ArrayPart& part) {
 }
 
 void TaskBuilder::load(Local to, MemoryType type, const ArrayPart& part) {
+  Array& array = launch_[part.array];
+  array.alignment =
+      std::max(array.alignment, config_.element_bytes(type) / config_.element_bytes(array.type));
   task().steps.emplace_back(LoadStep{type, to, part});
 }
 
@@ -66,9 +69,9 @@ void TaskBuilder::clear(const LoopNest& loops, Local dst) {
   add_instruction(ComputeStep{Gemm{loops, {}, /*reset=*/true}, intern(std::array{Uop{}}), dst});
 }
 
-void TaskBuilder::gemm(const LoopNest& loops, std::span<const Uop> uops, Local dst, Local src,
+void TaskBuilder::gemm(const Gemm& loops, std::span<const Uop> uops, Local dst, Local src,
                        Local wgt, const Remark& remark) {
-  if (!uops.empty()) add_instruction(ComputeStep{Gemm{loops}, intern(uops), dst, src, wgt, remark});
+  if (!uops.empty()) add_instruction(ComputeStep{loops, intern(uops), dst, src, wgt, remark});
 }
 
 void TaskBuilder::alu(const Alu& loops, std::span<const Uop> uops, Local dst,
@@ -91,6 +94,7 @@ void TaskBuilder::reduce(ExtendedStep step, std::span<const Uop> uops) {
     part.loops.src += first.src;
     part.loops.wgt += first.wgt;
     add_reduce(part, offsets);
+    step.loops.clear = false;
     uops = uops.subspan(offsets.size());
   }
 }

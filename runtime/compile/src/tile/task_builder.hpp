@@ -3,10 +3,17 @@
 #include <map>
 #include <span>
 
+#include "output_stage/lane_program.hpp"
 #include "tile/task.hpp"
 #include "vtakit/isa/config.hpp"
 
 namespace vtakit::compiler {
+
+inline constexpr Uop blank_uop{.dst = 1};
+
+constexpr Local local_of(Register reg) {
+  return {all_roles.at(static_cast<std::size_t>(Role::register0) + static_cast<std::size_t>(reg))};
+}
 
 /// What a layer writes its tasks with. Each call adds to the launch's last layer, group or task.
 class TaskBuilder {
@@ -31,17 +38,18 @@ class TaskBuilder {
   void begin_task(const Tile& tile);
   void begin_epilogue();
 
-  /// Into a new local of a read-only role.
+  /// Into a new local of a read-only role. A tensor's part may be whole entries of WGT or SCALE.
   Local load(Role role, const ArrayPart& part);
   void load(Local to, MemoryType type, const ArrayPart& part);
   void clear(const LoopNest& loops, Local dst);
   /// The uops must commute, since a long list of them is split.
-  void gemm(const LoopNest& loops, std::span<const Uop> uops, Local dst, Local src, Local wgt,
+  void gemm(const Gemm& loops, std::span<const Uop> uops, Local dst, Local src, Local wgt,
             const Remark& remark = {});
   /// `src` is left out with an immediate.
   void alu(const Alu& loops, std::span<const Uop> uops, Local dst, std::optional<Local> src = {},
            const Remark& remark = {});
-  /// The terms of a MATRIX commute, so a list that is too long for its fields is split.
+  /// The terms of a MATRIX commute, so a list that is too long for its fields is split. Such a
+  /// step gets its result from `rescale_last_sums`.
   void reduce(ExtendedStep step, std::span<const Uop> uops);
   /// For a task whose REDUCEs share out its tile, each part being known by its first entry: the
   /// first REDUCE of a part clears it.

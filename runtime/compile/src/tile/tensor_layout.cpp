@@ -32,8 +32,35 @@ TensorLayout TensorLayout::sampled(const Range& rows, const Range& columns) cons
 }
 
 TensorLayout TensorLayout::broadcast(const ImageShape& shape) const {
-  return sampled({0, shape.height, shape_.height > 1 ? 1 : 0},
-                 {0, shape.width, shape_.width > 1 ? 1 : 0});
+  TensorLayout result = sampled({0, shape.height, shape_.height > 1 ? 1 : 0},
+                                {0, shape.width, shape_.width > 1 ? 1 : 0});
+  if (shape_.batch < shape.batch) result.image_stride_ = 0;
+  if (shape_.channels < shape.channels) result.block_stride_ = 0;
+  result.shape_ = shape;
+  return result;
+}
+
+TensorLayout TensorLayout::sampled_images(const Range& images) const {
+  TensorLayout result =
+      crop({images.first, 0, 0, 0}, {images.count, shape_.height, shape_.width, shape_.channels});
+  result.image_stride_ *= images.count > 1 ? images.step : 1;
+  return result;
+}
+
+TensorLayout TensorLayout::reordered(const PixelOrder& order) const {
+  const Shape sizes = shape_.shape();
+  const std::array strides{image_stride_, row_stride_, column_stride_};
+  TensorLayout result = *this;
+  result.shape_ = {sizes[order[0]], sizes[order[1]], sizes[order[2]], shape_.channels};
+  result.image_stride_ = strides[order[0]];
+  result.row_stride_ = strides[order[1]];
+  result.column_stride_ = strides[order[2]];
+  return result;
+}
+
+TensorLayout TensorLayout::matrix(int64_t number) const {
+  return crop({number / shape_.height, number % shape_.height, 0, 0},
+              {1, 1, shape_.width, shape_.channels});
 }
 
 TensorLayout TensorLayout::folded(const ImageShape& shape) const {
@@ -58,11 +85,22 @@ ArrayPart TensorLayout::part_of(const Tile& tile, int64_t plane) const {
   return {array_, box(tile, plane)};
 }
 
+TensorLayout::DistinctPart TensorLayout::distinct_part_of(const Tile& tile) const {
+  MemoryBox once = box(tile);
+  if (row_stride_ == 0) once.outer = {};
+  if (column_stride_ == 0) once.middle = {};
+  if (block_stride_ == 0) once.run_length = 1;
+  return {{array_, once},
+          {row_stride_ == 0 ? 0 : once.middle.count * once.run_length,
+           column_stride_ == 0 ? 0 : once.run_length},
+          block_stride_ != 0};
+}
+
 MemoryBox TensorLayout::box(const Tile& tile, int64_t plane) const {
   return {
       .first_element = first_element_ + plane * plane_stride_ + tile.image * image_stride_ +
                        tile.rows.first * row_stride_ + tile.columns.first * column_stride_ +
-                       tile.blocks.first,
+                       tile.blocks.first * block_stride_,
       .outer = {tile.rows.count, row_stride_},
       .middle = {tile.columns.count, column_stride_},
       .run_length = tile.blocks.count,
@@ -122,7 +160,7 @@ void TensorLayout::read(std::span<const uint8_t> array, std::span<std::byte> val
   });
 }
 
-void flatten_together(std::initializer_list<TensorLayout*> tensors) {
+void flatten_together(const std::vector<TensorLayout*>& tensors) {
   const auto is_even = [](const TensorLayout* tensor) { return tensor->flattened().has_value(); };
   if (!std::ranges::all_of(tensors, is_even)) return;
   for (TensorLayout* tensor : tensors) *tensor = *tensor->flattened();

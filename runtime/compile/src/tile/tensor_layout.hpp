@@ -5,12 +5,16 @@
 
 #include "tile/memory_box.hpp"
 #include "vtakit/isa/config.hpp"
+#include "vtakit/isa/uop.hpp"
 #include "vtakit/runtime/operators.hpp"
 #include "windows/window_axis.hpp"
 
 namespace vtakit::compiler {
 
 using Range = StridedSlice::Range;
+
+/// An order of the three axes that come before the channels.
+using PixelOrder = std::array<int64_t, 3>;
 
 /// A part of a tensor that is in a buffer at one time, as [row][column][channel block].
 struct Tile {
@@ -46,14 +50,28 @@ class TensorLayout {
   /// The corner's image and channel must each begin an element.
   TensorLayout crop(const ImageShape& corner, const ImageShape& shape) const;
   TensorLayout sampled(const Range& rows, const Range& columns) const;
-  /// Repeats a single row or column.
+  /// Repeats a single image, row, column or block.
   TensorLayout broadcast(const ImageShape& shape) const;
+  /// These three are for configs with one image to an element.
+  TensorLayout sampled_images(const Range& images) const;
+  TensorLayout reordered(const PixelOrder& order) const;
+  /// One row of pixels by channels, counted through all the images.
+  TensorLayout matrix(int64_t number) const;
+  int64_t matrices() const { return shape_.batch * shape_.height; }
   /// Breaks a single row into the rows of `shape`, unless that is its shape already.
   TensorLayout folded(const ImageShape& shape) const;
   /// All pixels of all images in one row, if they are evenly spaced.
   std::optional<TensorLayout> flattened() const;
 
   ArrayPart part_of(const Tile& tile, int64_t plane = 0) const;
+  /// A tile of what may be broadcast, with each element once.
+  struct DistinctPart {
+    ArrayPart part;
+    /// How far apart the tile's rows and its columns lie in that part.
+    Factors pixels;
+    bool has_each_block = true;
+  };
+  DistinctPart distinct_part_of(const Tile& tile) const;
   /// Covers the channel blocks `among` with tiles of at most the given size, blocks innermost.
   void for_each_tile(Slice among, int64_t tile_blocks, Extent tile_pixels,
                      const std::function<void(const Tile&)>& visit) const;
@@ -73,6 +91,7 @@ class TensorLayout {
   int64_t block_;
   ArrayId array_;
   int64_t first_element_ = 0;
+  int64_t block_stride_ = 1;
   int64_t column_stride_;
   int64_t row_stride_;
   int64_t image_stride_;
@@ -81,6 +100,6 @@ class TensorLayout {
 
 /// Flattens all of them or none, for a layer that treats each pixel by itself. Tiles can then span
 /// rows and images.
-void flatten_together(std::initializer_list<TensorLayout*> tensors);
+void flatten_together(const std::vector<TensorLayout*>& tensors);
 
 }  // namespace vtakit::compiler

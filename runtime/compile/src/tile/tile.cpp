@@ -28,11 +28,19 @@ void lay_out_tensors(TiledLaunch& tiled, const std::vector<DeviceTensor>& tensor
   }
   // No view is a part, and each comes after its source.
   for (TensorId id = 0; id < tensors.size(); ++id) {
-    if (const auto& view = tensors[id].view_of) {
-      tiled.tensors[id] = tiled.tensors[view->source]
-                              .sampled(view->rows, view->columns)
-                              .crop({0, 0, 0, view->first_channel}, tensors[id].image);
-    }
+    const auto& view = tensors[id].view_of;
+    if (!view) continue;
+    const TensorLayout& source = tiled.tensors[view->source];
+    const ImageShape& image = tensors[id].image;
+    tiled.tensors[id] = std::visit(
+        Overloaded{[&](const Crop& crop) {
+                     return source.sampled_images(crop.images)
+                         .sampled(crop.rows, crop.columns)
+                         .crop({0, 0, 0, crop.first_channel}, image);
+                   },
+                   [&](const PixelOrder& order) { return source.reordered(order); },
+                   [&](Regrouping /*all*/) { return TensorLayout(image, config, source.array()); }},
+        view->how);
   }
 }
 
@@ -42,31 +50,43 @@ void tile_layer(TaskBuilder& builder, TiledLaunch& tiled, const DeviceLayer& lay
   const auto operand = [&](std::size_t index) {
     return tiled.tensors[layer.inputs[index]].broadcast(output.shape());
   };
+  const auto second = [&] { return tiled.tensors[layer.inputs[1]]; };
   const bool is_extended = builder.config().core().features.extended;
   TiledLayer& result = tiled.layers.back();
   builder.set_table(layer.table);
-  std::visit(Overloaded{
-                 [&](const QuantizedConvolution& convolution) {
-                   result.plan = tile_convolution(builder, convolution, input, output);
-                   // A selection of channels is a convolution too, but has no MACs.
-                   result.skipped_macs = std::max<int64_t>(
-                       result.macs - performed_macs(convolution.layer.shape()), 0);
-                 },
-                 [&](const Pool& pool) { tile_pool(builder, pool, input, output); },
-                 [&](const Add& add) {
-                   (is_extended ? tile_add_by_reduce : tile_add)(builder, add, operand(0),
-                                                                 operand(1), output);
-                 },
-                 [&](const Lookup& lookup) {
-                   builder.set_table(lookup);
-                   tile_copy(builder, input, output);
-                 },
-                 [&](const Resize& resize) { tile_resize(builder, resize, input, output); },
-                 [&](const Multiply& multiply) {
-                   tile_multiply(builder, multiply, operand(0), operand(1), output);
-                 },
-             },
-             layer.operation);
+  const Overloaded lower{
+      [&](const QuantizedConvolution& convolution) {
+        result.plan = tile_convolution(builder, convolution, input, output);
+        result.skipped_macs =
+            std::max<int64_t>(result.macs - performed_macs(convolution.layer.shape()), 0);
+      },
+      [&](const Pool& pool) { tile_pool(builder, pool, input, output); },
+      [&](const Add& add) {
+        (is_extended ? tile_add_by_reduce : tile_add)(builder, add, operand(0), operand(1), output);
+      },
+      [&](const Multiply& op) {
+        (is_extended ? tile_multiply_by_reduce : tile_multiply)(builder, op, operand(0), operand(1),
+                                                                output);
+      },
+      [&](const SquaredDifference& op) {
+        tile_squared_difference(builder, op, operand(0), operand(1), output);
+      },
+      [&](const PreluLayer& op) { tile_prelu(builder, op, input, operand(1), output); },
+      [&](const Lookup& lookup) {
+        builder.set_table(lookup);
+        tile_copy(builder, input, output);
+      },
+      [&](const Resize& op) { tile_resize(builder, op, input, output); },
+      [&](const Interpolate& op) { tile_interpolation(builder, op, input, output); },
+      [&](const Selection& op) { tile_selection(builder, op, input, output); },
+      [&](const ChannelMean& op) { tile_channel_mean(builder, op, input, output); },
+      [&](Packing /*op*/) { tile_packing(builder, input, output); },
+      [&](Transposition /*op*/) { tile_transposition(builder, input, output); },
+      [&](const MatrixProduct& op) { tile_matrix_product(builder, op, input, second(), output); },
+      [&](SoftmaxScales /*op*/) { tile_softmax_scales(builder, input, output); },
+      [&](SoftmaxShares /*op*/) { tile_softmax_shares(builder, input, second(), output); },
+  };
+  std::visit(lower, layer.operation);
 }
 
 /// What a step costs beside the array's. A src that moves takes a cycle of its own to read.
@@ -83,9 +103,7 @@ int64_t pass_cycles(const Step& step, const TiledLaunch& launch) {
                       compute.loops);
   };
   const auto of_reduce = [](const ExtendedStep& reduce) -> int64_t {
-    const Reduce::Kind kind = reduce.loops.kind;
-    return kind == Reduce::Kind::maximum || kind == Reduce::Kind::product ? reduce.loops.steps()
-                                                                          : 0;
+    return reduce.loops.counts_as_gemm() ? 0 : reduce.loops.steps();
   };
   return std::visit(Overloaded{of_compute, of_reduce, [](const LoadStep&) { return int64_t{0}; },
                                [](const StoreStep&) { return int64_t{0}; }},
@@ -126,8 +144,10 @@ TiledLaunch tile(PlacedLaunch launch, const Graph& graph, const Config& config) 
                  [&] { tile_layer(builder, tiled, std::exchange(layer, {})); });
   }
   for (TiledLayer& layer : tiled.layers) {
-    layer.alu_cycles = alu_cycles_of(
-        layer, tiled, !std::holds_alternative<Add>(graph.nodes()[layer.node].operation));
+    const Operator& operation = graph.nodes()[layer.node].operation;
+    const bool is_own_work =
+        std::holds_alternative<Add>(operation) || std::holds_alternative<Softmax>(operation);
+    layer.alu_cycles = alu_cycles_of(layer, tiled, /*has_rescale=*/!is_own_work);
   }
   return tiled;
 }

@@ -19,4 +19,10 @@ Lookup Lookup::of_real(const std::function<float(float)>& function, Quantization
   return of_stored([&](int32_t value) { return to.quantize(function(from.dequantize(value))); });
 }
 
+Lookup Lookup::followed_by(const Lookup& next) const {
+  Lookup both{table, next.result};
+  for (uint8_t& entry : both.table) entry = next.table[entry];
+  return both;
+}
+
 }  // namespace vtakit

@@ -18,10 +18,9 @@ Graph simplify(Graph graph, Evaluator evaluate);
 Graph remove_dead_nodes(Graph graph);
 /// Makes one Transpose of two in a row, and a Reshape of one that moves nothing.
 Graph cancel_transposes(Graph graph);
-/// Makes one Lookup of the elementwise host operators between a tensor of bytes and another.
+/// Makes one Lookup of the elementwise operators between a tensor of bytes and another, but for
+/// ADDs.
 Graph tabulate_functions(Graph graph, Evaluator evaluate);
-/// Moves an ADD or a SUB of one number into the Lookup before it.
-Graph extend_tables(Graph graph);
 /// Lets readers skip a Reshape that keeps the shape, as the passes before leave them.
 Graph remove_copies(Graph graph);
 /// Moves constant factors and terms behind a float convolution, such as a batch normalisation's,
@@ -29,6 +28,8 @@ Graph remove_copies(Graph graph);
 Graph fold_affine_into_layers(Graph graph);
 /// Moves a Lookup that only clamps into the int8 layer before it.
 Graph fuse_clamps(Graph graph);
+/// Lets the tables that are left take in ADDs too, as in x * relu6(x + 3).
+Graph extend_tables(Graph graph, Evaluator evaluate);
 
 // When a graph is compiled. These keep every node, and so the layers' numbers.
 
@@ -39,8 +40,8 @@ Graph fold_padding(Graph graph);
 /// earlier one, as in DenseNet, it takes that one's result in their place.
 Graph nest_concatenations(Graph graph);
 
-/// For a core whose convolutions apply a table for free: makes a Lookup of an ADD of one number
-/// that reads or feeds one.
-Graph tabulate_adds_beside_convolutions(Graph graph);
+/// For a core whose layers apply a table for free: makes a Lookup of an ADD of one number that
+/// reads another layer's result, or feeds a convolution.
+Graph tabulate_scalar_adds(Graph graph);
 
 }  // namespace vtakit

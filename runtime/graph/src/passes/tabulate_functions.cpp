@@ -11,10 +11,13 @@
 //   c = Arithmetic(*, a, b)   a function of x
 //   y = Quantize(c)           one that gives bytes: y = Lookup(x)
 //
-// An operator that every core has is left out, since a table would bring its work to the host.
+// On VTA a table is the host's work and an ADD is not, so ADDs join only a table that is needed
+// anyway.
 
 #include <algorithm>
 #include <map>
+#include <numeric>
+#include <set>
 
 #include "inference.hpp"
 #include "passes/passes.hpp"
@@ -28,6 +31,7 @@ struct ByteFunction {
   AnyTensor table;
   /// Of its last node that is more than a conversion, if there is one.
   std::optional<NodeDetails> label;
+  bool only_adds = true;
 };
 
 AnyTensor all_bytes(ElementType type) {
@@ -38,12 +42,24 @@ AnyTensor all_bytes(ElementType type) {
 
 class Tabulator {
  public:
-  Tabulator(Graph graph, Evaluator evaluate)
-      : graph_(std::move(graph)), evaluate_(evaluate), is_needed_(graph_.values().size()) {
+  Tabulator(Graph graph, Evaluator evaluate, bool takes_adds)
+      : graph_(std::move(graph)),
+        evaluate_(evaluate),
+        takes_adds_(takes_adds),
+        is_needed_(graph_.values().size()) {
     for (const ValueId id : graph_.outputs()) is_needed_[id] = true;
+    std::vector<ValueId> arguments(graph_.values().size());
+    std::iota(arguments.begin(), arguments.end(), 0);
     for (const Node& node : graph_.nodes()) {
-      if (can_tabulate(node)) continue;
-      for (const ValueId id : node.inputs) is_needed_[id] = true;
+      std::set<ValueId> own;
+      for (const ValueId id : node.inputs) {
+        if (!graph_[id].constant || element_count(graph_[id].shape) > 1) own.insert(arguments[id]);
+      }
+      if (own.size() == 1 && can_tabulate(node)) {
+        arguments[node.output] = *own.begin();
+      } else {
+        for (const ValueId id : node.inputs) is_needed_[id] = true;
+      }
     }
   }
 
@@ -51,7 +67,7 @@ class Tabulator {
     graph_.rebuild([&](Node node) {
       if (std::optional<ByteFunction> function = function_of(node)) {
         const bool gives_bytes = size_of(graph_[node.output].type) == 1;
-        if (gives_bytes) replace(node, *function);
+        if (gives_bytes && !function->only_adds) replace(node, *function);
         // Bytes that must be computed anyway are the argument of what follows them.
         if (!gives_bytes || !is_needed_[node.output]) {
           functions_.emplace(node.output, *std::move(function));
@@ -64,7 +80,7 @@ class Tabulator {
 
  private:
   bool can_tabulate(const Node& node) const {
-    return traits_of(node.operation).runs != Runs::on_device &&
+    return (takes_adds_ || !std::holds_alternative<Add>(node.operation)) &&
            infer_result(node.operation, graph_, node.inputs).is_elementwise;
   }
 
@@ -83,6 +99,7 @@ class Tabulator {
     if (!can_tabulate(node)) return std::nullopt;
     std::optional<ByteFunction> result;
     std::vector<AnyTensor> tables;
+    bool only_adds = std::holds_alternative<Add>(node.operation);
     for (const ValueId id : node.inputs) {
       const Value& input = graph_[id];
       const int64_t count = element_count(input.shape);
@@ -98,6 +115,7 @@ class Tabulator {
           (result && result->argument != function->argument)) {
         return std::nullopt;
       }
+      only_adds = only_adds && function->only_adds;
       tables.push_back(function->table);
       result = std::move(function);
     }
@@ -105,6 +123,7 @@ class Tabulator {
     std::vector<const AnyTensor*> operands(tables.size());
     std::ranges::transform(tables, operands.begin(), [](const AnyTensor& each) { return &each; });
     result->table = evaluate_(node.operation, operands);
+    result->only_adds = only_adds;
     if (!is_conversion(node)) result->label = NodeDetails{node.name, node.op};
     return result;
   }
@@ -127,6 +146,7 @@ class Tabulator {
 
   Graph graph_;
   Evaluator evaluate_;
+  bool takes_adds_;
   /// For each value, whether it is an output or has a reader that no table can replace.
   std::vector<bool> is_needed_;
   std::map<ValueId, ByteFunction> functions_;
@@ -135,7 +155,11 @@ class Tabulator {
 }  // namespace
 
 Graph tabulate_functions(Graph graph, Evaluator evaluate) {
-  return Tabulator(std::move(graph), evaluate).run();
+  return Tabulator(std::move(graph), evaluate, /*takes_adds=*/false).run();
+}
+
+Graph extend_tables(Graph graph, Evaluator evaluate) {
+  return remove_copies(Tabulator(std::move(graph), evaluate, /*takes_adds=*/true).run());
 }
 
 }  // namespace vtakit

@@ -29,18 +29,13 @@ inline AnyTensor run(const Add& add, Tensors inputs) {
     first[stored + 128] = exact.widened(add.a, stored);
     second[stored + 128] = (add.subtracts ? -1 : 1) * exact.widened(add.b, stored);
   }
-  return each_pair<int8_t>(inputs, [&](int x, int y) {
-    return clamped(add.sum.zero_point + exact.to_output.apply(first[x + 128] + second[y + 128]),
-                   add.clamp);
-  });
+  return each_pair<int8_t>(
+      inputs, [&](int x, int y) { return exact.stored(first[x + 128] + second[y + 128]); });
 }
 
 inline AnyTensor run(const Multiply& op, Tensors inputs) {
   const Multiplier multiplier = multiplier_of(op);
   return each_pair<int8_t>(inputs, [&](int32_t x, int32_t y) {
-    if (op.product.rounding == Rounding::onnx) {
-      return clamped(op.product.quantize(op.a.dequantize(x) * op.b.dequantize(y)), op.clamp);
-    }
     const int64_t product = int64_t{x - op.a.zero_point} * (y - op.b.zero_point);
     return clamped(op.product.zero_point + multiplier.apply(product), op.clamp);
   });
@@ -50,25 +45,21 @@ inline AnyTensor run(const Prelu& op, Tensors inputs) {
   if (type_of(*inputs[0]) == ElementType::float32) {
     return each_pair<float>(inputs, [](float x, float slope) { return x < 0 ? x * slope : x; });
   }
-  const auto level = Multiplier::from(op.from.scale / op.to.scale);
-  const auto sloped = Multiplier::from(op.from.scale * op.slopes.scale / op.to.scale);
-  return each_pair<int8_t>(inputs, [&](int64_t stored, int64_t slope) {
-    const int64_t x = stored - op.from.zero_point;
-    const int64_t y = x < 0 ? sloped.apply(x * (slope - op.slopes.zero_point)) : level.apply(x);
-    return clamped(op.to.zero_point + y, {});
+  const ExactPrelu exact(op);
+  return each_pair<int8_t>(inputs, [&](int64_t x, int64_t slope) {
+    return clamped(op.to.zero_point + exact(x - op.from.zero_point, slope - op.slopes.zero_point),
+                   {});
   });
 }
 
-/// The difference is taken in 64ths of the coarser input's step, so that its square fits 32 bits.
 inline AnyTensor run(const SquaredDifference& op, Tensors inputs) {
-  const double common = 2.0 * std::max(op.a.scale, op.b.scale);
-  const auto from_a = Multiplier::from(op.a.scale / common);
-  const auto from_b = Multiplier::from(op.b.scale / common);
-  const auto to_square = Multiplier::from(common * common / (0x1p14 * op.square.scale));
+  const ExactSquare exact(op);
+  const Multiplier from_a = exact.to_common(op.a);
+  const Multiplier from_b = exact.to_common(op.b);
   return each_pair<int8_t>(inputs, [&](int64_t x, int64_t y) {
-    const int64_t difference =
-        from_a.apply(128 * (x - op.a.zero_point)) - from_b.apply(128 * (y - op.b.zero_point));
-    return clamped(op.square.zero_point + to_square.apply(difference * difference), {});
+    const int64_t difference = from_a.apply((x - op.a.zero_point) << ExactSquare::extra_bits) -
+                               from_b.apply((y - op.b.zero_point) << ExactSquare::extra_bits);
+    return clamped(op.square.zero_point + exact.to_output.apply(difference * difference), {});
   });
 }
 

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "arithmetic/fixed_point.hpp"
+#include "arithmetic/exact_product.hpp"
 #include "kernels/kernel.hpp"
 #include "tensors/axes.hpp"
 
@@ -74,17 +74,7 @@ inline AnyTensor run(const MatMul& op, Tensors inputs) {
   // Unsigned, so that they wrap as the device's do.
   const auto sums = sums_of_products<uint32_t>(op, centred(inputs[0], op.a.zero_point),
                                                centred(inputs[1], op.b.zero_point));
-  // Both frameworks round this to float32.
-  const float sum_scale = op.a.scale * op.b.scale;
-  if (op.product.rounding == Rounding::onnx) {
-    const float scale = sum_scale / op.product.scale;
-    const Quantization steps{1, op.product.zero_point, Rounding::onnx};
-    return each<int8_t>(sums, [&](uint32_t sum) {
-      const auto real = static_cast<float>(static_cast<int32_t>(sum));
-      return clamped(steps.quantize(real * scale), op.clamp);
-    });
-  }
-  const auto multiplier = Multiplier::from(double{sum_scale} / op.product.scale);
+  const Multiplier multiplier = multiplier_of(op);
   return each<int8_t>(sums, [&](uint32_t sum) {
     return clamped(op.product.zero_point + multiplier.apply(static_cast<int32_t>(sum)), op.clamp);
   });

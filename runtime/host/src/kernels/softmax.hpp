@@ -3,13 +3,13 @@
 // The softmax, and its logarithm.
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <span>
 
 #include <gemmlowp/fixedpoint/fixedpoint.h>
 
+#include "arithmetic/exponentials.hpp"
 #include "arithmetic/fixed_point.hpp"
 #include "kernels/kernel.hpp"
 
@@ -26,38 +26,6 @@ inline Tensor<float> softmax_of(const Softmax& softmax, const Tensor<float>& inp
     for (float& value : row) value /= static_cast<float>(sum);
   });
 }
-
-// TFLite's int8 softmax is gemmlowp's fixed point throughout; floating point would differ now and
-// then. Qm.n is a number with m bits before the binary point and n after it.
-
-/// For each distance that a byte can have from its row's maximum.
-struct Exponentials {
-  explicit Exponentials(double factor) {
-    using Exponent = gemmlowp::FixedPoint<int32_t, 5>;
-    constexpr int fraction_bits = Exponent::kFractionalBits;
-    const auto to_exponent = Multiplier::from(
-        std::min(std::ldexp(factor, fraction_bits), static_cast<double>(int32_max)));
-    // Beyond it the exponent would not fit, and the exponential counts as 0.
-    const int64_t radius = (int64_t{31} << fraction_bits) >> to_exponent.exponent;
-    exponents.fill(int32_min);
-    for (int64_t distance = 0; distance <= std::min<int64_t>(radius, 255); ++distance) {
-      exponents[distance] = to_exponent.apply(-distance);
-      const auto exponent = Exponent::FromRaw(static_cast<int32_t>(exponents[distance]));
-      values[distance] = gemmlowp::exp_on_negative_values(exponent).raw();
-    }
-  }
-
-  /// With 19 bits after the point.
-  uint64_t sum_of(std::span<const int8_t> row, int8_t largest) const {
-    uint64_t sum = 0;
-    for (const int8_t value : row) sum += rounding_shift(values[largest - value], 12);
-    return sum;
-  }
-
-  /// -factor * distance in Q5.26, and its exponential in Q0.31.
-  std::array<int64_t, 256> exponents{};
-  std::array<int64_t, 256> values{};
-};
 
 inline Tensor<int8_t> softmax_of(const Softmax& softmax, const Tensor<int8_t>& input) {
   using Fraction = gemmlowp::FixedPoint<int32_t, 0>;

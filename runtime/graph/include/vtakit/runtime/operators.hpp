@@ -88,7 +88,7 @@ struct Multiply {
   Clamp clamp;
 };
 template <>
-inline constexpr Traits traits<Multiply>{"MUL", 2, Runs::on_extended_device,
+inline constexpr Traits traits<Multiply>{"MUL", 2, Runs::on_device,
                                          "the product of int8, rescaled"};
 Inferred infer(const Multiply& multiply, const Operands& inputs);
 
@@ -105,9 +105,11 @@ struct Lookup {
   /// Dequantises int8, applies `function`, and quantises to int8.
   static Lookup of_real(const std::function<float(float)>& function, Quantization from,
                         Quantization to);
+
+  Lookup followed_by(const Lookup& next) const;
 };
 template <>
-inline constexpr Traits traits<Lookup>{"LOOKUP", 1, Runs::on_extended_device,
+inline constexpr Traits traits<Lookup>{"LOOKUP", 1, Runs::on_device,
                                        "any function of a byte, from a table"};
 Inferred infer(const Lookup& lookup, const Operands& inputs);
 
@@ -151,7 +153,7 @@ struct Transpose {
   Axes axes;
 };
 template <>
-inline constexpr Traits traits<Transpose>{"TRANSPOSE", 1, Runs::on_host,
+inline constexpr Traits traits<Transpose>{"TRANSPOSE", 1, Runs::on_device,
                                           "the axes in another order"};
 Inferred infer(const Transpose& transpose, const Operands& inputs);
 
@@ -165,7 +167,7 @@ struct StridedSlice {
   std::vector<Range> ranges;
 };
 template <>
-inline constexpr Traits traits<StridedSlice>{"STRIDED_SLICE", 1, Runs::on_extended_device,
+inline constexpr Traits traits<StridedSlice>{"STRIDED_SLICE", 1, Runs::on_device,
                                              "evenly spaced indices of each axis"};
 Inferred infer(const StridedSlice& slice, const Operands& inputs);
 
@@ -187,18 +189,18 @@ struct Resize {
   std::vector<int64_t> columns;
 };
 template <>
-inline constexpr Traits traits<Resize>{"RESIZE", 1, Runs::on_extended_device,
+inline constexpr Traits traits<Resize>{"RESIZE", 1, Runs::on_device,
                                        "an image from its nearest pixels"};
 Inferred infer(const Resize& resize, const Operands& inputs);
 
-// On the host.
+// The device has these only for int8.
 
 /// The products of the matrices in the last two axes of two inputs, whose other axes broadcast.
 /// Both are float32, or both int8. Constant weights are better off in a convolution.
 ///
 /// For int8 it is the sums of (a - its zero point) * (b - its zero point), in 32 bits, times
-/// a.scale * b.scale / product.scale. `product.rounding` chooses ONNX Runtime's product in float32,
-/// or else TFLite's two roundings.
+/// a.scale * b.scale / product.scale. It rounds once if `product.rounding` is ONNX's, and otherwise
+/// twice.
 struct MatMul {
   /// Whether an input has its last two axes the other way round.
   bool transposes_a = false;
@@ -209,7 +211,7 @@ struct MatMul {
   Clamp clamp;
 };
 template <>
-inline constexpr Traits traits<MatMul>{"MATMUL", 2, Runs::on_host,
+inline constexpr Traits traits<MatMul>{"MATMUL", 2, Runs::on_device,
                                        "the matrix product of two tensors, of float32 or of int8"};
 Inferred infer(const MatMul& mat_mul, const Operands& inputs);
 
@@ -220,7 +222,7 @@ struct Softmax {
   double factor = 1;
 };
 template <>
-inline constexpr Traits traits<Softmax>{"SOFTMAX", 1, Runs::on_host,
+inline constexpr Traits traits<Softmax>{"SOFTMAX", 1, Runs::on_device,
                                         "the softmax along the last axis"};
 Inferred infer(const Softmax& softmax, const Operands& inputs);
 
@@ -291,7 +293,7 @@ struct Interpolate {
   Quantization to;
 };
 template <>
-inline constexpr Traits traits<Interpolate>{"INTERPOLATE", 1, Runs::on_host,
+inline constexpr Traits traits<Interpolate>{"INTERPOLATE", 1, Runs::on_device,
                                             "an image from the four pixels around each place"};
 Inferred infer(const Interpolate& interpolate, const Operands& inputs);
 
@@ -303,7 +305,7 @@ struct Prelu {
   Quantization to;
 };
 template <>
-inline constexpr Traits traits<Prelu>{"PRELU", 2, Runs::on_host,
+inline constexpr Traits traits<Prelu>{"PRELU", 2, Runs::on_device,
                                       "a tensor whose negative elements are multiplied by slopes"};
 Inferred infer(const Prelu& prelu, const Operands& inputs);
 
@@ -314,7 +316,7 @@ struct SquaredDifference {
   Quantization square;
 };
 template <>
-inline constexpr Traits traits<SquaredDifference>{"SQUARED_DIFFERENCE", 2, Runs::on_host,
+inline constexpr Traits traits<SquaredDifference>{"SQUARED_DIFFERENCE", 2, Runs::on_device,
                                                   "the square of a difference of int8, rescaled"};
 Inferred infer(const SquaredDifference& difference, const Operands& inputs);
 

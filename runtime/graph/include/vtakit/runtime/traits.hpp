@@ -19,10 +19,8 @@ namespace vtakit {
 
 enum class Runs : uint8_t {
   on_host,
-  /// The device has a form of it. The compiler says under which conditions.
+  /// Some core has a form of it. The compiler says under which conditions.
   on_device,
-  /// Only the extended core has, and that has tables too.
-  on_extended_device,
 };
 
 /// Of inputs: one or more.
