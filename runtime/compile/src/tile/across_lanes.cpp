@@ -134,7 +134,7 @@ class LaneSums {
 };
 
 /// Lets a lane of a tile's block take one of the input's channels.
-void connect(LaneTerms& terms, int64_t lane, int64_t channel, int64_t block) {
+void link_lane(LaneTerms& terms, int64_t lane, int64_t channel, int64_t block) {
   LaneMatrix& matrix = terms[{channel / block, lane / block}];
   matrix.resize(block * block);
   matrix[lane % block * block + channel % block] = 1;
@@ -151,7 +151,7 @@ void tile_selection(TaskBuilder& builder, const Selection& selection, const Tens
     LaneTerms terms;
     for (int64_t lane = 0; lane < channels.count; ++lane) {
       const int64_t source = selection.sources[channels.first + lane];
-      if (source != Selection::unused) connect(terms, lane, source, block);
+      if (source != Selection::unused) link_lane(terms, lane, source, block);
     }
     return terms;
   });
@@ -167,7 +167,7 @@ void tile_channel_mean(TaskBuilder& builder, const ChannelMean& mean, const Tens
   LaneSums(builder, scale, input, output).run([&](Slice /*the only block*/) {
     LaneTerms terms;
     for (int64_t channel = 0; channel < channels; ++channel) {
-      connect(terms, 0, channel, builder.config().block());
+      link_lane(terms, 0, channel, builder.config().block());
     }
     return terms;
   });
