@@ -52,5 +52,27 @@ INSTANTIATE_TEST_SUITE_P(
       return name;
     });
 
+using PytorchModels = WithData;
+
+TEST_F(PytorchModels, HaveEveryQuantisedProductOnTheDevice) {
+  for (const fs::path& folder : cases("pytorch")) {
+    const CompiledNetwork network(load_model(folder / "model.onnx"));
+    // Dynamic quantisation leaves attention's two products in float32.
+    EXPECT_EQ(
+        std::ranges::count_if(network.layers(),
+                              [](const auto& layer) { return layer.macs > 0 && !layer.on_device; }),
+        folder.filename() == "bert_dynamic_opset14" ? 2 : 0)
+        << folder;
+  }
+}
+
+TEST_F(PytorchModels, OfConvolutionsTakeOneLaunchOnVtax) {
+  for (const char* name : {"efficientnet", "mobilenetv3", "reflect_pad", "segmenter"}) {
+    const CompiledNetwork network(load_model(data_dir() / "pytorch" / name / "model.onnx"),
+                                  Config().with({"ISA=vtax"}));
+    EXPECT_EQ(network.programs().size(), 1) << name;
+  }
+}
+
 }  // namespace
 }  // namespace vtakit::test
