@@ -52,7 +52,8 @@ std::string operator_manual() {
 
 `vtakit operators` prints this page from the importers' and the compiler's own tables. Each operator of
 a model becomes some of the graph's, and those decide where it runs. Whatever is not listed is refused
-by name: an operator, an attribute or a type. You can [add an operator](adding-an-operator.md).
+by name, and one refusal lists all such operators, attributes and types.
+You can [add an operator](adding-an-operator.md).
 
 ## The graph
 
@@ -157,6 +158,28 @@ Beyond these, a model is refused before it runs.
 | instructions, likewise | {} |
 | GEMM and ALU steps, likewise | {} |
 | multiplications on the host | {} |
+
+## Published networks
+
+Of 137 published networks, 101 in TFLite and 36 in ONNX, 111 load. On one input each, and on both
+cores, none gives a wrong answer: integers equal those of TensorFlow 2.19's reference kernels, and
+floats are within 0.1% of the output's largest value, against those or ONNX Runtime without
+optimisations.
+
+| Refused for | Networks |
+|---|---|
+| a custom operator | 10 |
+| an LSTM or SVDF operator | 9 |
+| ONNX's If | 3 |
+| dynamic-range weights | 2 |
+| ONNX's ReduceMin; a Clip with computed bounds | 1 each |
+
+They are all the networks of these sources, but for copies and files compiled for other accelerators:
+
+| Files | Sources |
+|---|---|
+| under 4 MiB, on GitHub | google-coral/test_data, mlcommons/tiny, tensorflow/tflite-micro, ARM-software/ML-examples, Infineon/deepcraft-model-zoo-for-psoc, NXP/eiq-model-zoo, openmv/openmv, sipeed/TinyMaix, kendryte/nncase, espressif/esp-dl, ShiqiYu/libfacedetection.train, Linzaer/Ultra-Light-Fast-Generic-Face-Detector-1MB |
+| up to 16 MiB, on PyPI | mediapipe 0.10.21, basic-pitch 0.4.0, magika 1.0.3, nudenet 3.4.2, openwakeword 0.4.0, rapidocr-onnxruntime 1.4.4, silero-vad 6.3 |
 )",
       table_of(std::type_identity<Operator>()), table_of(importer::tflite_operators()),
       table_of(importer::onnx_operators()), gibibytes(max_model_bytes),

@@ -149,6 +149,11 @@ def unary(m, code):
     return m.file(code, [x], [output], options_type, beta=1.0, alpha=0.2)
 
 
+def function_of_int8(m, code):
+    x, y = ((m.quantization()[0], m.size(-128, 127)) for _ in range(2))
+    return m.file(code, [m.input(np.arange(-128, 128, dtype=np.int8), x)], [m.tensor(np.int8, y)])
+
+
 def reduction(m, code):
     q = m.quantization()
     inputs = [m.input(m.bytes(m.image_shape()), q), m.integers(m.choice([1, 2], [3], [1, 3]))]
@@ -241,6 +246,7 @@ OPERATORS = {
     pool: "AVERAGE_POOL_2D MAX_POOL_2D",
     binary: "ADD SUB MUL PRELU MAXIMUM MINIMUM",
     unary: "SOFTMAX LOG_SOFTMAX LOGISTIC TANH RELU RELU6 LEAKY_RELU HARD_SWISH QUANTIZE",
+    function_of_int8: "LOG",
     reduction: "MEAN SUM REDUCE_MAX REDUCE_MIN",
     concatenation: "CONCATENATION",
     pad: "PAD PADV2",

@@ -122,6 +122,10 @@ TEST(TfliteOperators, FunctionsOfAByte) {
   EXPECT_TRUE(
       same(m.run("ABS", {0}, {.quantization = {0.125F, -9}}), Int8s{{5}, {23, -9, -7, 7, 119}}));
   EXPECT_TRUE(same(m.run("EXP", {0}, fiftieths), Int8s{{5}, {-99, -50, -36, 127, 127}}));
+  EXPECT_TRUE(
+      same(m.run("SQRT", {0}, {.quantization = {0.125F, 0}}), Int8s{{5}, {0, 0, 4, 11, 32}}));
+  EXPECT_TRUE(
+      same(m.run("LOG", {0}, {.quantization = {0.125F, 0}}), Int8s{{5}, {-128, -128, -11, 6, 22}}));
   EXPECT_TRUE(same(m.run("RSQRT", {0}, {.quantization = {0.01F, -100}}),
                    Int8s{{5}, {127, 127, 100, -29, -75}}));
 }

@@ -216,8 +216,8 @@ Translation exponential(OperatorReader& op) {
   return real_table(op, [](float x) { return std::exp(x); });
 }
 
-Translation logarithm(OperatorReader& /*op*/) {
-  return {Map{[](float x) { return std::log(x); }}};
+Translation logarithm(OperatorReader& op) {
+  return real_table(op, [](float x) { return std::log(x); });
 }
 
 Translation absolute(OperatorReader& op) {
@@ -226,11 +226,19 @@ Translation absolute(OperatorReader& op) {
   return centred_table(op, [&](int64_t value) { return scale_by(ratio, std::abs(value)); });
 }
 
-Translation root(OperatorReader& /*op*/) {
-  return {Map{[](float x) { return std::sqrt(x); }}};
+// For these two, TFLite stops with an error at a negative int8. A table cannot, and takes it as 0.
+
+Translation root(OperatorReader& op) {
+  if (op.is_float()) return {Map{[](float x) { return std::sqrt(x); }}};
+  const float from = op.quantization(0).scale;
+  const float to = op.result_quantization().scale;
+  return centred_table(op, [&](int64_t value) {
+    // The kernel truncates.
+    const float steps = std::sqrt(from * static_cast<float>(std::max<int64_t>(value, 0))) / to;
+    return static_cast<int64_t>(std::fmin(steps, 512.0F));
+  });
 }
 
-// TFLite stops with an error at a negative int8. A table cannot, and takes it as 0.
 Translation inverse_root(OperatorReader& op) {
   if (op.is_float()) return {Map{[](float x) { return 1 / std::sqrt(x); }}};
   constexpr int fraction_bits = 20;
@@ -295,8 +303,8 @@ std::vector<Row> elementwise_rows() {
       {NEG, neg, becomes<Map>(), "float32"},
       {ABS, absolute, becomes<Lookup, Map>(), ""},
       {EXP, exponential, becomes<Lookup, Map>(), ""},
-      {LOG, logarithm, becomes<Map>(), "float32"},
-      {SQRT, root, becomes<Map>(), "float32"},
+      {LOG, logarithm, becomes<Lookup, Map>(), ""},
+      {SQRT, root, becomes<Lookup, Map>(), "for int8, a negative input counts as 0"},
       {RSQRT, inverse_root, becomes<Lookup, Map>(), "for int8, a negative input counts as 0"},
       {SQUARE, square, becomes<Arithmetic>(), "float32"},
       {SQUARED_DIFFERENCE, squared_difference, becomes<SquaredDifference, Arithmetic, Map>(),
