@@ -46,6 +46,7 @@ add_custom_target(vtakit_generated)
 
 add_subdirectory(base)
 add_subdirectory(isa)
+add_subdirectory(estimate)
 add_subdirectory(sim)
 add_subdirectory(hw)
 add_subdirectory(runtime)

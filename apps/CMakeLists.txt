@@ -27,7 +27,7 @@ target_link_libraries(vtakit_apps_common PUBLIC vtakit::hw fmt::fmt nlohmann_jso
 # What the command and the Python package share.
 file(GLOB sources CONFIGURE_DEPENDS files/*.cpp report/*.cpp)
 add_library(vtakit_apps_models STATIC ${sources})
-target_link_libraries(vtakit_apps_models PUBLIC vtakit_apps_common vtakit::runtime)
+target_link_libraries(vtakit_apps_models PUBLIC vtakit_apps_common vtakit::estimate vtakit::runtime)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp debugger/*.cpp)
 add_executable(vtakit_cli ${sources})

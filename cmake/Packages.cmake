@@ -1,6 +1,6 @@
 # What `cmake --install`, CPack and a wheel get.
 
-set(vtakit_binaries vtakit_isa vtakit_sim vtakit_hw vtakit_runtime vtakit_driver)
+set(vtakit_binaries vtakit_isa vtakit_estimate vtakit_sim vtakit_hw vtakit_runtime vtakit_driver)
 
 if(SKBUILD)
   set(library_folder vtakit/binaries)

@@ -17,7 +17,7 @@ foreach(component IN LISTS vtakit_FIND_COMPONENTS)
   elseif(vtakit_FIND_REQUIRED_${component})
     set(vtakit_FOUND FALSE)
     set(vtakit_NOT_FOUND_MESSAGE "The component ${component} is missing. The components are isa, sim, hw, "
-                                 "runtime, driver and, with SystemC's headers (libsystemc-dev), tlm.")
+                                 "estimate, runtime, driver and, with SystemC's headers (libsystemc-dev), tlm.")
     list(JOIN vtakit_NOT_FOUND_MESSAGE "" vtakit_NOT_FOUND_MESSAGE)
   endif()
 endforeach()

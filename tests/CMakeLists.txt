@@ -12,7 +12,7 @@ target_include_directories(vtakit_test_support PUBLIC . $<TARGET_PROPERTY:vtakit
 target_include_directories(vtakit_test_support SYSTEM PRIVATE ${FlatBuffers_INCLUDE_DIR})
 target_compile_definitions(vtakit_test_support PRIVATE VTAKIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(vtakit_test_support
-  PUBLIC vtakit::hw vtakit::runtime fmt::fmt GTest::gmock nlohmann_json::nlohmann_json
+  PUBLIC vtakit::estimate vtakit::hw vtakit::runtime fmt::fmt GTest::gmock nlohmann_json::nlohmann_json
   PRIVATE ${FlatBuffers_LIBRARY} vtakit_onnx_proto)
 
 function(vtakit_mock name is_pynq macro)

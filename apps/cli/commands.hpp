@@ -24,6 +24,7 @@ struct CommonOptions {
   std::optional<std::string> kernels;
   std::optional<Path> config;
   Config::Settings settings;
+  std::optional<Path> technology;
   std::optional<Path> json;
   std::optional<Path> dump;
   std::optional<Path> trace;
@@ -93,6 +94,10 @@ struct CheckCommandOptions {
   bool portable = false;
 };
 
+struct AreaOptions {
+  std::optional<Path> json;
+};
+
 struct AsmOptions {
   Path source;
   Path output;
@@ -117,6 +122,7 @@ ExitStatus conv_command(Invocation& invocation, const ConvOptions& options);
 ExitStatus exec_command(Invocation& invocation, const ExecOptions& options);
 ExitStatus cosim_command(Invocation& invocation, const CosimOptions& options);
 ExitStatus check_command(Invocation& invocation, const CheckCommandOptions& options);
+ExitStatus area_command(Invocation& invocation, const AreaOptions& options);
 ExitStatus asm_command(Invocation& invocation, const AsmOptions& options);
 ExitStatus disasm_command(Invocation& invocation, const DisasmOptions& options);
 ExitStatus debug_command(Invocation& invocation, const DebugOptions& options);

@@ -107,6 +107,8 @@ ExitStatus run_and_verify(Invocation& invocation, Backend& backend, const Convol
   const Tensor<int8_t> output = compiled.run(backend, input);
   report.statistics = compiled.statistics();
   report.layers = compiled.layers();
+  report.accesses = count_accesses(compiled.program());
+  report.accesses->layers.resize(report.layers.size());
   const PlannedTiling& plan = compiled.info().plan.value();
   fmt::print("Tiling: {}, about {} cycles\n", to_string(plan.tiling),
              fmt::group_digits(plan.estimated_cycles));

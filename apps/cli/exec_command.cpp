@@ -87,7 +87,7 @@ ExitStatus exec_command(Invocation& invocation, const ExecOptions& options) {
 
   const RunResult result = backend.run(program);
   report.statistics = result.statistics;
-  report.layers = layers_of(program);
+  report.describe(program);
   if (options.output) invocation.files.write(*options.output, result.memory);
   if (options.expect) {
     compare_memory(result.memory, expected, printable(options.expect->string()), program, report);

@@ -38,6 +38,7 @@ ExitStatus Invocation::perform(const std::function<ExitStatus(Invocation&)>& com
   const InterruptGuard guard([this] { files.discard(); });
   const InputWatch watch([this](const Path& input) { protect(input); });
   claim_common_outputs();
+  if (options_.technology) report.technology = Technology::load(*options_.technology);
 
   ExitStatus status = wrong_result;
   try {
@@ -63,7 +64,7 @@ ExitStatus Invocation::perform(const std::function<ExitStatus(Invocation&)>& com
   if (status != success) {
     discard_results();
   } else if (recordings_) {
-    recordings_->close(report.config, report.samples, page_layers(report));
+    recordings_->close(report.config, report.passes(), page_subject(report));
   }
   if (options_.json) {
     // It may lie in a new folder of a dump that was discarded.
@@ -112,7 +113,7 @@ void Invocation::commit() {
 
 void Invocation::discard_results() {
   if (recordings_ && recordings_->has_launch()) {
-    recordings_->close(report.config, 1, page_layers(report));
+    recordings_->close(report.config, 1, page_subject(report));
     files.discard_results();
   } else {
     files.discard();

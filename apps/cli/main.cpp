@@ -75,8 +75,14 @@ void add_verbose(CLI::App& command) {
       "Log tilings, launches, and why layers are on the host");
 }
 
+void add_technology(CLI::App& command, CommonOptions& options) {
+  add_path(command, "--technology", options.technology, "FILE",
+           "The table for estimates of area and energy; `vtakit technology` prints the default");
+}
+
 void add_common_options(CLI::App& command, CommonOptions& options) {
   add_device_options(command, options);
+  add_technology(command, options);
   add_path(command, "--dump", options.dump, "DIR", "Write a program folder for each launch");
   add_path(command, "--trace", options.trace, "FILE",
            "Write a trace for Perfetto, or with a .log name a line for each instruction");
@@ -137,8 +143,7 @@ CLI::App& add_run(CLI::App& app, RunOptions& options) {
   CLI::App& command = *app.add_subcommand("run", "Run a TFLite or ONNX model");
   add_path(command, "model", options.model, "FILE", "The .tflite or .onnx file")->required();
   add_paths(command, "-i,--input", options.inputs, "IN.npy",
-            "One for each input; samples are stacked along axis 0")
-      ->required();
+            "One for each input, with samples along axis 0; without any, only the figures");
   add_paths(command, "-o,--output", options.outputs, "OUT.npy", "One for each output");
   add_import_options(command, options.import);
   add_tilings(command, options.tilings);
@@ -258,6 +263,13 @@ CLI::App& add_check(CLI::App& app, CheckCommandOptions& options, CommonOptions& 
   return command;
 }
 
+CLI::App& add_area(CLI::App& app, AreaOptions& options, CommonOptions& common) {
+  CLI::App& command = *app.add_subcommand("area", "Estimate the size of a config's core");
+  add_technology(command, common);
+  add_path(command, "--json", options.json, "FILE", "Write the figures as JSON");
+  return command;
+}
+
 CLI::App& add_asm(CLI::App& app, AsmOptions& options) {
   CLI::App& command = *app.add_subcommand("asm", "Make a program folder from assembly text");
   add_path(command, "source", options.source, "FILE", "The text")->required();
@@ -318,12 +330,20 @@ ExitStatus dispatch(int argc, char** argv) {
   app.get_subcommand("cosim")
       ->get_option("--backend")
       ->description("rtl (the default) or rtl:LIBRARY");
-  app.add_subcommand("operators", "List the operators and their limits")->callback([&chosen] {
-    chosen = [](Invocation& /*invocation*/) {
-      std::fputs(operator_manual().c_str(), stdout);
-      return success;
-    };
-  });
+  const auto print_on = [&chosen](CLI::App& command, auto text) {
+    command.callback([&chosen, text] {
+      chosen = [text](Invocation& /*invocation*/) {
+        fmt::print("{}", text());
+        return success;
+      };
+    });
+  };
+  print_on(*app.add_subcommand("operators", "List the operators and their limits"),
+           operator_manual);
+  print_on(*app.add_subcommand("technology", "Print the table behind the area and the energy"),
+           Technology::shipped_text);
+  AreaOptions area;
+  bind_without_device(add_area(app, area, common), area_command, area);
   CheckCommandOptions check;
   DisasmOptions disassembly;
   AsmOptions assembly;
@@ -333,7 +353,7 @@ ExitStatus dispatch(int argc, char** argv) {
   bind_without_device(add_asm(app, assembly), asm_command, assembly);
   bind_without_device(add_debug(app, debug), debug_command, debug);
 
-  app.add_subcommand("sweep", "Run a model over a grid of configs; needs the Python package")
+  app.add_subcommand("sweep", "Run models over a grid of configs; needs the Python package")
       ->prefix_command()
       ->set_help_flag();
   app.get_subcommand("sweep")->callback([] {

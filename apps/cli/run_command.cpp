@@ -14,12 +14,14 @@ namespace {
 
 struct LoadedModel {
   Graph graph;
+  /// None if only the figures are wanted.
   std::vector<Samples> inputs;
 };
 
-LoadedModel load(const RunOptions& options) {
+LoadedModel load(const RunOptions& options, bool needs_inputs) {
   const std::vector<NamedArray> arrays = load_arrays(options.inputs);
   LoadedModel loaded{load_model(options.model, import_options_for(arrays, options.import))};
+  if (arrays.empty() && !needs_inputs) return loaded;
   check_count(loaded.graph, loaded.graph.inputs(), arrays.size(), "-i");
   loaded.inputs = samples_for(loaded.graph, arrays);
   for (const std::string& text : warnings_about(loaded.graph, arrays)) spdlog::warn("{}", text);
@@ -75,7 +77,8 @@ void print_result(const Value& output, const AnyTensor& stacked, int64_t samples
 ExitStatus run_command(Invocation& invocation, const RunOptions& options) {
   Report& report = invocation.report;
   const Config config = invocation.config();
-  auto [imported, inputs] = load(options);
+  if (!options.outputs.empty() && options.inputs.empty()) throw InputError("-o needs -i");
+  auto [imported, inputs] = load(options, report.cosim.has_value());
   if (!options.outputs.empty()) {
     check_count(imported, imported.outputs(), options.outputs.size(), "-o");
   }
@@ -89,10 +92,14 @@ ExitStatus run_command(Invocation& invocation, const RunOptions& options) {
   const Stopwatch stopwatch;
   CompiledNetwork network(std::move(imported), backend.config());
   report.compile_seconds = stopwatch.seconds();
-  report.layers = network.layers();
-  report.samples = inputs.front().count();
+  report.describe(network, inputs.empty() ? network.samples_at_once() : inputs.front().count());
   log_placement(report.layers);
-  invocation.expect_launches(report.samples * std::ssize(network.programs()));
+  invocation.expect_launches(report.passes() * std::ssize(network.programs()));
+  if (inputs.empty()) {
+    network.run_launches(backend);
+    report.statistics = network.statistics();
+    return success;
+  }
 
   const Graph& graph = network.graph();
   const auto [outputs, statistics] =

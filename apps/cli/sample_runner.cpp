@@ -4,6 +4,7 @@
 #include <atomic>
 #include <csignal>
 #include <deque>
+#include <ranges>
 #include <utility>
 
 #include <sched.h>
@@ -58,27 +59,27 @@ class Board {
         backend_(backend),
         inputs_(inputs),
         samples_(inputs.front().count()),
+        at_once_(network.samples_at_once()),
         sample_bytes_(output_bytes(network.graph())),
         outputs_(samples_ * sample_bytes_),
-        job_of_(samples_),
+        job_of_(ceil_div(samples_, at_once_)),
         jobs_(jobs),
         layers_(jobs * network.layers().size()) {
     std::ranges::fill(job_of_, -1);
   }
 
-  /// Takes samples until none is left.
+  /// Takes passes until none is left.
   void work(int32_t job, const std::function<void(int64_t)>& on_progress) {
-    for (int64_t sample = counters_[0].taken++; sample < samples_; sample = counters_[0].taken++) {
-      run(sample, job);
-      on_progress(++counters_[0].done);
+    for (int64_t pass = counters_[0].taken++; pass < passes(); pass = counters_[0].taken++) {
+      on_progress(counters_[0].done += run(pass, job));
     }
     jobs_[job].completed = true;
   }
 
   /// What another job failed at is done again here, where its error can be told.
   void make_up_for_failures(int32_t job) {
-    for (int64_t sample = 0; sample < samples_; ++sample) {
-      if (job_of_[sample] < 0 || !jobs_[job_of_[sample]].completed) run(sample, job);
+    for (int64_t pass = 0; pass < passes(); ++pass) {
+      if (job_of_[pass] < 0 || !jobs_[job_of_[pass]].completed) run(pass, job);
     }
   }
 
@@ -127,22 +128,28 @@ class Board {
     return layers_.subspan(job * network_.layers().size(), network_.layers().size());
   }
 
-  void run(int64_t sample, int32_t job) {
-    std::byte* next = &outputs_[sample * sample_bytes_];
-    for (const AnyTensor& output : network_.run(backend_, sample_of(inputs_, sample))) {
+  int64_t passes() const { return std::ssize(job_of_); }
+
+  /// Returns the number of its samples.
+  int64_t run(int64_t pass, int32_t job) {
+    const auto results = network_.run_together(backend_, samples_in_pass(inputs_, pass, at_once_));
+    std::byte* next = &outputs_[pass * at_once_ * sample_bytes_];
+    for (const AnyTensor& output : results | std::views::join) {
       next = std::ranges::copy(storage_of(output), next).out;
     }
     jobs_[job].totals += network_.statistics();
     for (std::size_t i = 0; LayerStatistics & layer : layers_of(job)) {
       layer += network_.statistics().layers[i++];
     }
-    job_of_[sample] = job;
+    job_of_[pass] = job;
+    return std::min(at_once_, samples_ - pass * at_once_);
   }
 
   CompiledNetwork& network_;
   Backend& backend_;
   const std::vector<Samples>& inputs_;
   int64_t samples_;
+  int64_t at_once_;
   int64_t sample_bytes_;
   SharedArray<Counters> counters_{1};
   SharedArray<std::byte> outputs_;
@@ -161,7 +168,7 @@ int64_t available_cores() {
 SampleResults run_samples(CompiledNetwork& network, Backend& backend,
                           const std::vector<Samples>& inputs, int64_t jobs) {
   const int64_t samples = inputs.front().count();
-  jobs = std::min(jobs, samples);
+  jobs = std::min(jobs, ceil_div(samples, network.samples_at_once()));
   Board board(network, backend, inputs, jobs);
   std::deque<Worker> workers;
   for (int32_t job = 1; job < jobs; ++job) {

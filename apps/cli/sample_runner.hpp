@@ -8,7 +8,7 @@ namespace vtakit::apps {
 struct SampleResults {
   /// One for each output of the network, with the samples stacked along axis 0.
   std::vector<AnyTensor> outputs;
-  /// Summed over the samples.
+  /// Summed over the passes.
   Statistics statistics;
 };
 

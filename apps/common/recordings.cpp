@@ -19,11 +19,11 @@ Recordings::Recordings(const std::optional<std::filesystem::path>& trace,
   }
 }
 
-void Recordings::close(const Config& config, int64_t samples, std::span<const PageLayer> network) {
+void Recordings::close(const Config& config, int64_t passes, const PageSubject& subject) {
   if (trace_) trace_->close();
   const std::span launches(profiler_.launches());
   if (page_ == nullptr) return;
-  write_page(*page_, launches.first(launches.size() / samples), config, network);
+  write_page(*page_, launches.first(launches.size() / passes), config, subject);
 }
 
 }  // namespace vtakit::apps

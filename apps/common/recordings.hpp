@@ -19,8 +19,8 @@ class Recordings {
              OutputFiles& files);
 
   bool has_launch() const { return launches_.begun > 0; }
-  /// Completes the files. The page shows the first of `samples`, which all take the same launches.
-  void close(const Config& config, int64_t samples, std::span<const PageLayer> network);
+  /// Completes the files. The page shows the first of `passes`, which all take the same launches.
+  void close(const Config& config, int64_t passes, const PageSubject& subject);
 
  private:
   struct LaunchCounter final : Tracer {

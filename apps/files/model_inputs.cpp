@@ -115,4 +115,14 @@ std::vector<AnyTensor> sample_of(const std::vector<Samples>& inputs, int64_t ind
   return tensors;
 }
 
+std::vector<std::vector<AnyTensor>> samples_in_pass(const std::vector<Samples>& inputs,
+                                                    int64_t pass, int64_t at_once) {
+  std::vector<std::vector<AnyTensor>> samples;
+  const int64_t end = std::min((pass + 1) * at_once, inputs.front().count());
+  for (int64_t index = pass * at_once; index < end; ++index) {
+    samples.push_back(sample_of(inputs, index));
+  }
+  return samples;
+}
+
 }  // namespace vtakit::apps

@@ -30,5 +30,8 @@ bool hold_samples_for(const Graph& graph, const std::vector<Shape>& arrays);
 /// What is suspect about arrays that `samples_for` has taken.
 std::vector<std::string> warnings_about(const Graph& graph, const std::vector<NamedArray>& arrays);
 std::vector<AnyTensor> sample_of(const std::vector<Samples>& inputs, int64_t index);
+/// The samples of one pass, if each takes `at_once` of them. The last may have fewer.
+std::vector<std::vector<AnyTensor>> samples_in_pass(const std::vector<Samples>& inputs,
+                                                    int64_t pass, int64_t at_once);
 
 }  // namespace vtakit::apps

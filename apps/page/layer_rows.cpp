@@ -43,14 +43,17 @@ class LayerRows {
       next_ = 0;
       add_host_layers();
     }
-    const int64_t skipped = next_ < network_.size() ? network_[next_++].skipped_macs : 0;
+    // A network knows of the padding, and of further samples in the batch lanes.
+    const PageLayer known =
+        next_ < network_.size() ? network_[next_++] : PageLayer{.macs = layer.macs};
     std::optional<int64_t> performed;
-    if (knows_macs_) performed = macs_within(statistics.work, layer.macs - skipped, config);
+    if (knows_macs_)
+      performed = macs_within(statistics.work, known.macs - known.skipped_macs, config);
     rows_.push_back({{"name", layer.name},
                      {"op", layer.op},
                      {"where", "device"},
                      {"launch", launches_},
-                     {"macs", layer.macs},
+                     {"macs", known.macs},
                      {"performedMacs", or_null(performed)},
                      {"begin", cycles_ + period.begin},
                      {"end", cycles_ + period.end},

@@ -35,10 +35,8 @@ std::string list(const auto& items) { return fmt::format("[{}]", fmt::join(items
 class PageData {
  public:
   PageData(std::span<const LaunchProfile* const> launches, const Config& config,
-           std::span<const PageLayer> network)
-      : config_(config),
-        is_network_(!network.empty()),
-        layers_(layer_rows(launches, config, network)) {
+           const PageSubject& subject)
+      : config_(config), subject_(subject), layers_(layer_rows(launches, config, subject.network)) {
     for (const LaunchProfile* launch : launches) instructions_ += std::ssize(launch->instructions);
     merged_ = std::max<int64_t>(ceil_div(instructions_, max_slices), 1);
     for (const LaunchProfile* launch : launches) {
@@ -54,10 +52,11 @@ class PageData {
     for (const auto& [cycles, step] : steps_) steps.push_back(step);
     return fmt::format(
         R"({{"isa":"{}","batch":{},"block":{},"busBytes":{},"clockMhz":{},"latency":{},"cycles":{},"instructions":{},)"
-        R"("merged":{},"launchEnds":{},"isNetwork":{},"layers":{},)"
+        R"("merged":{},"launchEnds":{},"isNetwork":{},"samples":{},"estimates":{},"layers":{},)"
         R"("steps":{},"texts":{},"load":{},"compute":{},"store":{}}})",
         config_.isa(), config_.batch(), config_.block(), config_.bus_bytes(), config_.clock_mhz(),
-        config_.dram_latency(), cycles_, instructions_, merged_, list(launch_ends_), is_network_,
+        config_.dram_latency(), cycles_, instructions_, merged_, list(launch_ends_),
+        !subject_.network.empty(), subject_.samples, inert(subject_.estimates),
         inert(text_of(layers_)), list(steps), list(texts_), list(slices_[Module::load]),
         list(slices_[Module::compute]), list(slices_[Module::store]));
   }
@@ -124,7 +123,7 @@ class PageData {
   }
 
   const Config& config_;
-  bool is_network_;
+  const PageSubject& subject_;
   Json layers_;
   int64_t instructions_ = 0;
   /// How many instructions make one slice.
@@ -146,8 +145,8 @@ class PageData {
 }  // namespace
 
 void write_page(std::ostream& out, std::span<const LaunchProfile* const> launches,
-                const Config& config, std::span<const PageLayer> network) {
-  out << page_before_data << PageData(launches, config, network).json() << page_after_data;
+                const Config& config, const PageSubject& subject) {
+  out << page_before_data << PageData(launches, config, subject).json() << page_after_data;
 }
 
 }  // namespace vtakit::apps

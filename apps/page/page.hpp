@@ -3,6 +3,7 @@
 #include <iosfwd>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "vtakit/sim/trace/profile.hpp"
 
@@ -18,9 +19,18 @@ struct PageLayer {
   int64_t elements = 0;
 };
 
-/// One HTML page that needs no other file, for launches that ran one after another. If they are a
-/// network's, `network` has their layers in order, with those of the host in between.
+/// What the launches themselves do not tell.
+struct PageSubject {
+  /// If they are a network's: their layers in order, with those of the host in between.
+  std::vector<PageLayer> network;
+  /// Those that share the launches.
+  int64_t samples = 1;
+  /// JSON, as `fillEstimates` in page.js reads it.
+  std::string estimates = "null";
+};
+
+/// One HTML page that needs no other file, for launches that ran one after another.
 void write_page(std::ostream& out, std::span<const LaunchProfile* const> launches,
-                const Config& config, std::span<const PageLayer> network = {});
+                const Config& config, const PageSubject& subject = {});
 
 }  // namespace vtakit::apps

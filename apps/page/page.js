@@ -16,6 +16,11 @@ const activityNamed = (name) => activities.find((activity) => activity.name === 
 const grouped = (number) => Math.round(number).toLocaleString("en-US");
 const percent = (part, whole) => (whole > 0 ? `${((100 * part) / whole).toFixed(1)}%` : "-");
 const share = (value) => (typeof value === "number" ? percent(value, 1) : "-");
+function joules(value) {
+  if (typeof value !== "number") return "-";
+  const [unit, prefix] = [[1, ""], [1e-3, "m"], [1e-6, "µ"]].find(([size]) => value >= size) ?? [1e-9, "n"];
+  return `${Number((value / unit).toPrecision(3))} ${prefix}J`;
+}
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const cyclesOf = ({ begin, end }) => end - begin;
 const peakMacs = data.batch * data.block * data.block;
@@ -270,11 +275,12 @@ function fillOperators() {
 }
 
 function fillLayers(timeline) {
+  let row = 0;
   for (const layer of data.layers) {
     const where = layer.where === "device" && data.launchEnds.length > 1 ? `launch ${layer.launch}` : layer.where;
     const cells = [nameCell(layer.name), nameCell(layer.op), textCell(where), macsCell(layer.macs)];
     if (layer.where === "host") {
-      addRow("layers", [...cells, html("td", { class: "text note", colspan: 9 }, `not timed; ${grouped(layer.elements)} output elements`)], "host");
+      addRow("layers", [...cells, html("td", { class: "text note", colspan: 10 }, `not timed; ${grouped(layer.elements)} output elements`)], "host");
       continue;
     }
     const cycles = cyclesOf(layer);
@@ -283,6 +289,7 @@ function fillLayers(timeline) {
       ...["gemm", "macs", "alu", "read_bus", "write_bus"].map((unit) => share(layer.use?.[unit])),
       html("td", {}, html("div", { class: "bar" }, ...pathParts(layer.critical))),
       textCell(cycles > 0 ? swatch(activityNamed(layer.limit), layer.limit) : "-"),
+      joules(data.estimates?.layers[row++]),
     ]));
   }
 }
@@ -299,11 +306,32 @@ function fillCriticalPath(timeline) {
   }
 }
 
+const fillCards = (list, cards) => byId(list).append(
+  ...Object.entries(cards).map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value))));
+
+function fillEstimates({ technology, area, energy }) {
+  const colors = ["#0072b2", "#cc79a7", "#7f7f7f", "#009e73", "#56b4e9", "#e69f00", "#8c6d31", "#7b68c8", "#bcbd22", "#d55e00", "#1d2430"];
+  const parts = Object.entries(energy.components)
+    .map(([name, value], i) => ({ name, value, color: colors[i] })).filter(({ value }) => value > 0);
+  byId("estimates").hidden = false;
+  byId("technology").textContent = technology;
+  fillCards("estimate-summary", {
+    "energy": joules(energy.joules),
+    "chip": `${area.mm2.toPrecision(3)} mm²`,
+    "LUTs": grouped(area.luts),
+    "flip-flops": grouped(area.flip_flops),
+    "DSPs": grouped(area.dsps),
+    "block RAMs": area.brams.toLocaleString("en-US"),
+  });
+  byId("energy").append(...parts.map(({ name, value, color }) =>
+    html("span", { style: `flex:${(100 * value) / energy.joules};background:${color}`, title: `${name}: ${joules(value)}` })));
+  byId("energy-key").append(...parts.map((part) => swatch(part, `${part.name} ${percent(part.value, energy.joules)}`)));
+}
+
 function fillSummary() {
   byId("machine").textContent = `The ${data.isa} core: batch ${data.batch}, block ${data.block}, ` +
-    `a ${8 * data.busBytes}-bit bus with a latency of ${data.latency} cycles, ${data.clockMhz} MHz. The figures are for one sample.`;
-  const fillCards = (list, cards) => byId(list).append(
-    ...Object.entries(cards).map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value))));
+    `a ${8 * data.busBytes}-bit bus with a latency of ${data.latency} cycles, ${data.clockMhz} MHz. ` +
+    (data.samples > 1 ? `The figures are for ${data.samples} samples at once, but the energy is for each.` : "The figures are for one sample.");
   fillCards("summary", {
     "cycles": grouped(data.cycles),
     "device time": `${(data.cycles / data.clockMhz / 1e3).toPrecision(4)} ms`,
@@ -366,6 +394,7 @@ function drawRoofline() {
 
 const timeline = new Timeline(byId("timeline"));
 fillSummary();
+if (data.estimates) fillEstimates(data.estimates);
 fillOperators();
 fillLayers(timeline);
 fillCriticalPath(timeline);

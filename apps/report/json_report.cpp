@@ -1,11 +1,12 @@
 #include "common/figures_json.hpp"
-#include "report/report.hpp"
+#include "report/estimates.hpp"
 
 namespace vtakit::apps {
 namespace {
 
 Json layer_json(const LayerInfo& layer, const LayerStatistics& figures,
-                const std::optional<Utilisation>& use, int64_t samples) {
+                const std::optional<Utilisation>& use, const Report& report) {
+  const int64_t samples = report.samples;
   Json object{{"name", layer.name},
               {"op", layer.op},
               {"where", layer.on_device ? "device" : "host"},
@@ -21,18 +22,20 @@ Json layer_json(const LayerInfo& layer, const LayerStatistics& figures,
                  {"use", json_of(use)}});
   if (layer.plan) {
     object["tiling"] = to_string(layer.plan->tiling);
-    object["estimated_cycles"] = layer.plan->estimated_cycles * samples;
+    object["estimated_cycles"] = layer.plan->estimated_cycles * report.passes();
   }
   return object;
 }
 
-void add_layers(Json& object, const Report& report, const Utilisations& use) {
+void add_layers(Json& object, const Report& report, const Utilisations& use,
+                const std::optional<Estimates>& estimated) {
   int64_t total_macs = 0;
   Json layers = Json::array();
   for (std::size_t i = 0; i < report.statistics.layers.size(); ++i) {
     total_macs += report.layers[i].macs * report.samples;
     layers.push_back(
-        layer_json(report.layers[i], report.statistics.layers[i], use.layers[i], report.samples));
+        layer_json(report.layers[i], report.statistics.layers[i], use.layers[i], report));
+    if (estimated) layers.back()["energy"] = json_of(estimated->layers[i]);
   }
   object["macs"] = total_macs;
   object["layers"] = layers;
@@ -71,12 +74,13 @@ std::string to_json(const Report& report) {
   if (const auto cycles = report.statistics.cycles) {
     object["latency_seconds"] =
         latency_seconds(*cycles, report.statistics.launches, report.config) /
-        static_cast<double>(report.samples);
+        static_cast<double>(report.passes());
   }
   if (report.compile_seconds) {
     object["compile_seconds"] = *report.compile_seconds;
     object["packing_seconds"] = report.statistics.packing_seconds;
     object["samples"] = report.samples;
+    object["samples_at_once"] = report.samples_at_once;
     object["cycle_split"] = nullptr;
     if (const auto split = cycle_split(report)) {
       object["cycle_split"] = {{"gemm", split->gemm},
@@ -85,7 +89,14 @@ std::string to_json(const Report& report) {
                                {"waiting", split->waiting}};
     }
   }
-  if (report.compile_seconds || !report.layers.empty()) add_layers(object, report, use);
+  const std::optional<Estimates> estimated = estimates(report);
+  if (estimated && report.accesses) {
+    object.update({{"technology", report.technology.name},
+                   {"area", json_of(estimated->area)},
+                   {"energy", json_of(estimated->energy)},
+                   {"accesses", json_of(report.accesses->total, report.passes())}});
+  }
+  if (report.compile_seconds || !report.layers.empty()) add_layers(object, report, use, estimated);
   if (report.matches) object["matches"] = *report.matches;
   if (report.cosim) {
     object["model_cycles"] = or_null(report.statistics.cycles);

@@ -4,31 +4,57 @@
 
 #include <algorithm>
 
+#include "report/estimates.hpp"
+
 namespace vtakit::apps {
 
-std::vector<LayerInfo> layers_of(const Program& program) {
-  std::vector<LayerInfo> layers;
-  layers.reserve(program.layers.size());
+void Report::describe(const CompiledNetwork& network, int64_t sample_count) {
+  layers = network.layers();
+  samples = sample_count;
+  samples_at_once = network.samples_at_once();
+  ProgramAccesses& all = accesses.emplace();
+  all.layers.resize(layers.size());
+  for (int64_t launch = 0; const Program* program : network.programs()) {
+    const ProgramAccesses counts = count_accesses(*program);
+    all.total += counts.total;
+    for (std::size_t i = 0; const std::size_t layer : network.layers_in(launch++)) {
+      all.layers[layer] += counts.layers[i++];
+    }
+  }
+}
+
+void Report::describe(const Program& program) {
   for (const Layer& layer : program.layers) {
     layers.push_back({.name = layer.name, .op = layer.op, .macs = layer.macs, .launch = 0});
   }
-  return layers;
+  accesses = count_accesses(program);
 }
 
-std::vector<PageLayer> page_layers(const Report& report) {
-  std::vector<PageLayer> layers;
-  if (!report.compile_seconds) return layers;
-  for (const LayerInfo& layer : report.layers) {
+PageSubject page_subject(const Report& report) {
+  const int64_t samples = std::min(report.samples, report.samples_at_once);
+  const std::optional<Estimates> estimated = estimates(report);
+  PageSubject subject{.samples = samples};
+  Json joules = Json::array();
+  for (std::size_t i = 0; i < report.layers.size(); ++i) {
+    const LayerInfo& layer = report.layers[i];
     const bool absorbed = layer.on_device && !layer.launch;
     if (absorbed) continue;
-    layers.push_back(
-        {layer.name, layer.op, layer.on_device, layer.macs, layer.skipped_macs, layer.elements});
+    if (estimated && layer.on_device) joules.push_back(or_null(estimated->layers[i].joules()));
+    if (!report.compile_seconds) continue;
+    subject.network.push_back({layer.name, layer.op, layer.on_device, samples * layer.macs,
+                               samples * layer.skipped_macs, samples * layer.elements});
   }
-  return layers;
+  if (estimated) {
+    subject.estimates = text_of({{"technology", report.technology.name},
+                                 {"area", json_of(estimated->area)},
+                                 {"energy", json_of(estimated->energy)},
+                                 {"layers", joules}});
+  }
+  return subject;
 }
 
 Placement placement(const Report& report) {
-  Placement sum{.launches = report.statistics.launches / report.samples};
+  Placement sum{.launches = report.statistics.launches / report.passes()};
   for (const LayerInfo& layer : report.layers) {
     if (layer.on_device) {
       sum.device_macs += layer.macs;
@@ -66,8 +92,8 @@ std::optional<CycleSplit> cycle_split(const Report& report) {
   if (!report.compile_seconds || !report.statistics.cycles) return std::nullopt;
   CycleSplit split{.gemm = report.statistics.work.gemm_steps};
   for (const LayerInfo& layer : report.layers) {
-    split.rescale += layer.alu_cycles.rescale * report.samples;
-    split.other_alu += layer.alu_cycles.other * report.samples;
+    split.rescale += layer.alu_cycles.rescale * report.passes();
+    split.other_alu += layer.alu_cycles.other * report.passes();
   }
   split.waiting = *report.statistics.cycles - split.gemm - split.rescale - split.other_alu;
   return split;

@@ -6,6 +6,8 @@
 
 #include "common/utilisation.hpp"
 #include "page/page.hpp"
+#include "vtakit/estimate/accesses.hpp"
+#include "vtakit/estimate/technology.hpp"
 #include "vtakit/hw/cosim.hpp"
 #include "vtakit/isa/check.hpp"
 #include "vtakit/runtime/comparison.hpp"
@@ -35,11 +37,21 @@ struct Report {
     warnings = std::move(verdict.warnings);
   }
 
+  /// These set what does not depend on the run. The program is a valid one.
+  void describe(const CompiledNetwork& network, int64_t sample_count);
+  void describe(const Program& program);
+  /// How often the launches run.
+  int64_t passes() const { return ceil_div(samples, samples_at_once); }
+
   Config config;
-  /// Summed over the samples, with an entry for each of `layers`.
+  Technology technology = Technology::shipped();
+  /// Summed over the passes, with an entry for each of `layers`.
   Statistics statistics;
   std::vector<LayerInfo> layers;
+  /// Of one pass, with an entry for each of `layers`.
+  std::optional<ProgramAccesses> accesses;
   int64_t samples = 1;
+  int64_t samples_at_once = 1;
   std::optional<double> compile_seconds;
   /// Whether the result is the expected one, if there is such a thing.
   std::optional<bool> matches;
@@ -53,9 +65,7 @@ struct Report {
   std::vector<Finding> warnings;
 };
 
-std::vector<LayerInfo> layers_of(const Program& program);
-/// What the page needs of a network; nothing for a program.
-std::vector<PageLayer> page_layers(const Report& report);
+PageSubject page_subject(const Report& report);
 
 /// Of one sample: what the device's cycles stand for, and what they leave out.
 struct Placement {

@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "report/report.hpp"
+#include "report/estimates.hpp"
 #include "report/table.hpp"
 
 namespace vtakit::apps {
@@ -21,17 +21,19 @@ std::string counted(int64_t count, const char* one, const char* many) {
   return fmt::format("{} {}", grouped(count), count == 1 ? one : many);
 }
 
-std::string layer_table(const Report& report, const Utilisations& use) {
-  std::vector<Row> rows{
-      {"layer", "op", "where", "MACs", "cycles", "GEMM use", "MAC use", "bytes in", "bytes out"}};
+std::string layer_table(const Report& report, const Utilisations& use,
+                        const std::optional<Estimates>& estimated) {
+  std::vector<Row> rows{{"layer", "op", "where", "MACs", "cycles", "GEMM use", "MAC use",
+                         "bytes in", "bytes out", "energy uJ"}};
   const auto add_device_row = [&](const std::string& name, const std::string& op, int64_t macs,
                                   const Work& work, std::optional<int64_t> cycles,
-                                  const std::optional<Utilisation>& shares) {
+                                  const std::optional<Utilisation>& shares,
+                                  std::optional<double> joules) {
     const auto each = [&](int64_t total) { return grouped(total / report.samples); };
     rows.push_back({name, op, "device", grouped(macs), cycles ? each(*cycles) : "-",
                     shares ? percent(shares->gemm) : "-",
                     shares && shares->macs ? percent(*shares->macs) : "-", each(work.bytes_loaded),
-                    each(work.bytes_stored)});
+                    each(work.bytes_stored), joules ? fmt::format("{:.2f}", 1e6 * *joules) : "-"});
   };
   const auto add_host_row = [&](const std::string& name, const std::string& op, int64_t macs) {
     rows.push_back({name, op, "host", macs > 0 ? grouped(macs) : "-"});
@@ -43,14 +45,16 @@ std::string layer_table(const Report& report, const Utilisations& use) {
     const LayerInfo& layer = report.layers[i];
     if (layer.on_device) {
       add_device_row(short_name(layer.name), printable(layer.op), layer.macs,
-                     statistics.layers[i].concurrent, statistics.layers[i].cycles, use.layers[i]);
+                     statistics.layers[i].concurrent, statistics.layers[i].cycles, use.layers[i],
+                     estimated ? estimated->layers[i].joules() : std::nullopt);
     } else {
       add_host_row(short_name(layer.name), printable(layer.op), layer.macs);
     }
   }
   const Placement placed = placement(report);
   if (placed.launches > 0) {
-    add_device_row("total", "", placed.device_macs, statistics.work, statistics.cycles, use.run);
+    add_device_row("total", "", placed.device_macs, statistics.work, statistics.cycles, use.run,
+                   estimated ? estimated->energy.joules() : std::nullopt);
   }
   if (placed.host_macs > 0) add_host_row("total", "", placed.host_macs);
   return table(rows, 3);
@@ -85,6 +89,14 @@ std::string host_work(const Report& report) {
                      report.statistics.cycles ? ", and not in that time" : "",
                      counted(placed.host_layers, "layer", "layers"), host_operators(report.layers),
                      grouped(placed.host_macs), grouped(placed.host_elements));
+}
+
+std::string lane_use(const Report& report) {
+  if (report.samples_at_once == 1) return "";
+  return fmt::format("The batch lanes take {} samples at once: {} in {} of {} cycles\n",
+                     grouped(report.samples_at_once), counted(report.samples, "sample", "samples"),
+                     counted(report.passes(), "pass", "passes"),
+                     grouped(report.statistics.cycles.value_or(0) / report.passes()));
 }
 
 /// What the device's cycles went to.
@@ -134,8 +146,9 @@ std::string verdict(const CosimFigures& cosim, int64_t model_cycles) {
 std::string to_text(const Report& report) {
   if (report.differences) return to_text(*report.differences);
   const Utilisations use = utilisations(report);
+  const std::optional<Estimates> estimated = estimates(report);
   if (report.compile_seconds && std::ranges::none_of(report.layers, &LayerInfo::on_device)) {
-    return layer_table(report, use) + '\n' + nothing_offloaded;
+    return layer_table(report, use, estimated) + '\n' + nothing_offloaded;
   }
   const Work& work = report.statistics.work;
   const std::optional<int64_t> cycles = report.statistics.cycles;
@@ -143,7 +156,7 @@ std::string to_text(const Report& report) {
   const char* scope = report.samples > 1 ? "Each sample: " : "";
 
   std::string text;
-  if (!report.layers.empty()) text += layer_table(report, use) + '\n';
+  if (!report.layers.empty()) text += layer_table(report, use, estimated) + '\n';
   if (const auto& modules = report.statistics.modules) {
     text += module_table(*modules, cycles.value_or(0)) + '\n';
   }
@@ -159,7 +172,8 @@ std::string to_text(const Report& report) {
                               report.config.clock_mhz();
   text += fmt::format("{}{} cycles, {:.4f} ms at {} MHz, on the device alone, in {}\n", scope,
                       each(*cycles), microseconds / 1e3, report.config.clock_mhz(), launches);
-  text += cycle_shares(report, use.run) + host_work(report);
+  text += lane_use(report) + cycle_shares(report, use.run) + host_work(report);
+  if (estimated) text += to_text(estimated->energy) + to_text(estimated->area, report.technology);
   return report.cosim ? text + verdict(*report.cosim, *cycles) : text;
 }
 

@@ -29,6 +29,8 @@ template <class Top>
 constexpr bool has_observation_port = requires(Top& top) { top.obs_retire; };
 template <class Top>
 constexpr bool shows_activity = requires(Top& top) { top.obs_active; };
+template <class Top>
+constexpr bool shows_accesses = requires(Top& top) { top.obs_accesses; };
 
 template <class Top>
 void drive(Top& top, const Inputs& in) {
@@ -90,6 +92,7 @@ void sample(const Top& top, Outputs& out) {
 
   if constexpr (has_irq<Top>) out.irq = top.irq_o;
   if constexpr (shows_activity<Top>) out.active = top.obs_active;
+  if constexpr (shows_accesses<Top>) out.accesses = top.obs_accesses;
   if constexpr (has_observation_port<Top>) {
     out.retire = top.obs_retire;
     static_assert(sizeof top.obs_retire_index == sizeof out.retire_index);

@@ -8,7 +8,7 @@
 namespace vtakit::rtl {
 
 /// Changes whenever anything in this file does.
-inline constexpr int abi_version = 3;
+inline constexpr int abi_version = 4;
 inline constexpr const char* entry_point = "vtakit_rtl_library";
 
 using Beat = std::array<std::uint8_t, 16>;
@@ -95,6 +95,8 @@ struct Outputs {
   std::uint8_t retire = 0;
   std::array<std::uint32_t, 3> retire_index{};
   std::array<BufferWrite, 7> writes;
+  /// As `obs_accesses` in docs/rtl.md.
+  std::uint16_t accesses = 0;
 };
 
 struct Library {

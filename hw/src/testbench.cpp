@@ -125,6 +125,7 @@ bool Testbench::report_observations() {
                               cycle_);
     }
   }
+  if (probes_.on_accesses) probes_.on_accesses(out_.accesses);
   for (std::size_t i = 0; probes_.on_active && out_.active >> i != 0; ++i) {
     if ((out_.active >> i & 1) != 0) probes_.on_active(executing_modules[i], cycle_);
   }

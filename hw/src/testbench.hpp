@@ -19,6 +19,8 @@ struct Probes {
   std::function<void(Module module, int64_t cycle)> on_active;
   /// A beat of data on the bus. Reads are told apart by the IDs that vtakit's own core gives them.
   std::function<void(Module module, int64_t cycle)> on_beat;
+  /// The bits of `obs_accesses`, in each cycle.
+  std::function<void(uint32_t bits)> on_accesses;
 };
 
 /// A core, a memory on its master port and a host on its slave port. It is reset once, and again

@@ -34,31 +34,6 @@ constexpr auto check_view = [](const auto& view, const Shape& shape, std::string
   view.indexing.check(shape, role);
 };
 
-Statistics no_work(std::size_t layers, const Backend& backend) {
-  Statistics none;
-  if (backend.counts_cycles()) none.cycles = 0;
-  none.layers.resize(layers, {.cycles = none.cycles});
-  return none;
-}
-
-void add_launch(Statistics& total, const Statistics& part, const compiler::CompiledLaunch& launch) {
-  total += part;
-  for (std::size_t i = 0; i < part.layers.size(); ++i) {
-    total.layers[launch.nodes[i]] = part.layers[i];
-  }
-}
-
-Statistics time_launches(const std::vector<NetworkStep>& steps, std::size_t layers,
-                         Backend& backend) {
-  Statistics total = no_work(layers, backend);
-  for (const NetworkStep& step : steps) {
-    if (const auto* launch = std::get_if<stepping::LaunchStep>(&step.action)) {
-      add_launch(total, launch->time(backend), launch->launch());
-    }
-  }
-  return total;
-}
-
 }  // namespace
 
 CompiledNetwork::CompiledNetwork(Graph graph, const Config& config, const Printout& printout) {
@@ -66,7 +41,8 @@ CompiledNetwork::CompiledNetwork(Graph graph, const Config& config, const Printo
     throw InputError("the network needs an input and an output");
   }
   compiler::CompiledGraph compiled = compiler::compile(std::move(graph), config, printout);
-  steps_ = stepping::take_steps(compiled);
+  samples_at_once_ = stepping::leaves_lanes_free(compiled) ? config.batch() : 1;
+  steps_ = stepping::take_steps(compiled, samples_at_once_);
   graph_ = std::move(compiled.graph);
   layers_ = std::move(compiled.layers);
 }
@@ -76,35 +52,59 @@ CompiledNetwork& CompiledNetwork::operator=(CompiledNetwork&& other) noexcept = 
 CompiledNetwork::~CompiledNetwork() = default;
 
 std::vector<AnyTensor> CompiledNetwork::run(Backend& backend, std::vector<AnyTensor> inputs) {
-  if (!backend.computes_values()) {
-    statistics_ = time_launches(steps_, layers_.size(), backend);
-    return {};
+  std::vector<std::vector<AnyTensor>> samples;
+  samples.push_back(std::move(inputs));
+  samples = run_together(backend, std::move(samples));
+  return samples.empty() ? std::vector<AnyTensor>() : std::move(samples.front());
+}
+
+std::vector<std::vector<AnyTensor>> CompiledNetwork::run_together(
+    Backend& backend, std::vector<std::vector<AnyTensor>> samples) {
+  if (std::ssize(samples) > samples_at_once_) {
+    throw InputError(fmt::format("the network takes {} samples at once, but got {}",
+                                 samples_at_once_, samples.size()));
   }
-  check_match(graph_, graph_.inputs(), inputs, "input", check_tensor);
-  stepping::HostValues values(graph_);
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    values.set(graph_.inputs()[i], std::move(inputs[i]));
+  if (!backend.computes_values()) samples.clear();
+  std::vector<stepping::HostValues> lanes;
+  lanes.reserve(samples.size());
+  for (std::vector<AnyTensor>& inputs : samples) {
+    check_match(graph_, graph_.inputs(), inputs, "input", check_tensor);
+    stepping::HostValues& values = lanes.emplace_back(graph_);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      values.set(graph_.inputs()[i], std::move(inputs[i]));
+    }
   }
 
-  Statistics total = no_work(layers_.size(), backend);
+  Statistics total;
+  if (backend.counts_cycles()) total.cycles = 0;
+  total.layers.resize(layers_.size(), {.cycles = total.cycles});
   for (auto& [action, last_reads] : steps_) {
     backend.poll();
     if (auto* launch = std::get_if<stepping::LaunchStep>(&action)) {
-      add_launch(total, launch->run(backend, values), launch->launch());
+      const Statistics part = launch->run(backend, lanes);
+      total += part;
+      for (std::size_t i = 0; i < part.layers.size(); ++i) {
+        total.layers[launch->launch().nodes[i]] = part.layers[i];
+      }
     } else {
       const Stopwatch stopwatch;
       auto* convolution = std::get_if<stepping::FloatStep>(&action);
-      convolution != nullptr ? convolution->run(values)
-                             : std::get<stepping::HostStep>(action).run(graph_, values);
+      for (stepping::HostValues& values : lanes) {
+        convolution != nullptr ? convolution->run(values)
+                               : std::get<stepping::HostStep>(action).run(graph_, values);
+      }
       total.run_seconds += stopwatch.seconds();
     }
-    for (const ValueId dead : last_reads) values.forget(dead);
+    for (stepping::HostValues& values : lanes) {
+      for (const ValueId dead : last_reads) values.forget(dead);
+    }
   }
   statistics_ = std::move(total);
 
-  std::vector<AnyTensor> outputs;
-  outputs.reserve(graph_.outputs().size());
-  for (const ValueId output : graph_.outputs()) outputs.push_back(values[output]);
+  std::vector<std::vector<AnyTensor>> outputs(lanes.size());
+  for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
+    for (const ValueId output : graph_.outputs()) outputs[lane].push_back(lanes[lane][output]);
+  }
   return outputs;
 }
 
@@ -140,6 +140,14 @@ std::vector<const Program*> CompiledNetwork::programs() const {
     }
   }
   return launches;
+}
+
+std::vector<std::size_t> CompiledNetwork::layers_in(int64_t launch) const {
+  for (int64_t number = 0; const NetworkStep& step : steps_) {
+    const auto* found = std::get_if<stepping::LaunchStep>(&step.action);
+    if (found != nullptr && number++ == launch) return found->launch().nodes;
+  }
+  throw InputError(fmt::format("there is no launch {}", launch));
 }
 
 }  // namespace vtakit

@@ -1,5 +1,6 @@
 #include "steps.hpp"
 
+#include <algorithm>
 #include <ranges>
 #include <utility>
 
@@ -72,11 +73,12 @@ void FloatStep::run(HostValues& values) {
   values.set(output_, std::move(result));
 }
 
-LaunchStep::LaunchStep(compiler::CompiledLaunch launch, const Graph& graph)
+LaunchStep::LaunchStep(compiler::CompiledLaunch launch, const Graph& graph, int64_t lanes)
     : launch_(std::move(launch)) {
   for (const compiler::Feed& feed : std::exchange(launch_.feeds, {})) {
     const std::optional<AnyTensor>& constant = graph[feed.value].constant;
-    constant ? write(feed, *constant) : launch_.feeds.push_back(feed);
+    if (!constant) launch_.feeds.push_back(feed);
+    for (int64_t lane = 0; constant && lane < lanes; ++lane) write(feed, *constant, lane);
   }
 }
 
@@ -87,44 +89,64 @@ std::vector<ValueId> LaunchStep::inputs(const Graph& /*graph*/) const {
   return values;
 }
 
-void LaunchStep::write(const compiler::Feed& feed, const AnyTensor& value) {
+int64_t LaunchStep::address_of(compiler::TensorId tensor, int64_t lane) const {
+  return launch_.tensors[tensor].address + lane * launch_.program.config.block();
+}
+
+void LaunchStep::write(const compiler::Feed& feed, const AnyTensor& value, int64_t lane) {
   std::optional<AnyTensor> looked_up;
   if (feed.table) looked_up = host::evaluate(*feed.table, std::array{&value});
   const AnyTensor& tensor = looked_up ? *looked_up : value;
   std::optional<AnyTensor> rearranged;
   if (feed.broadcast_to) rearranged = broadcast(tensor, *feed.broadcast_to);
   if (feed.folding) rearranged = (*feed.folding)(std::get<Tensor<int8_t>>(tensor));
-  const auto& [layout, address] = launch_.tensors[feed.tensor];
-  layout.write(storage_of(rearranged ? *rearranged : tensor),
-               std::span(launch_.program.memory).subspan(address));
+  launch_.tensors[feed.tensor].layout.write(
+      storage_of(rearranged ? *rearranged : tensor),
+      std::span(launch_.program.memory).subspan(address_of(feed.tensor, lane)));
 }
 
-Statistics LaunchStep::run(Backend& backend, HostValues& values) {
+Statistics LaunchStep::run(Backend& backend, std::span<HostValues> lanes) {
   const Stopwatch packing;
-  for (const compiler::Feed& feed : launch_.feeds) write(feed, values[feed.value]);
+  for (int64_t lane = 0; lane < std::ssize(lanes); ++lane) {
+    for (const compiler::Feed& feed : launch_.feeds) write(feed, lanes[lane][feed.value], lane);
+  }
   const double packing_seconds = packing.seconds();
   RunResult result = run_own_program(backend, launch_.program);
   const Stopwatch unpacking;
-  for (const auto& [value, tensor] : launch_.results) {
-    const auto& [layout, address] = launch_.tensors[tensor];
-    layout.read(std::span(result.memory).subspan(address), storage_of(values.make(value)));
+  for (int64_t lane = 0; lane < std::ssize(lanes); ++lane) {
+    for (const auto& [value, tensor] : launch_.results) {
+      launch_.tensors[tensor].layout.read(
+          std::span(result.memory).subspan(address_of(tensor, lane)),
+          storage_of(lanes[lane].make(value)));
+    }
   }
   result.statistics.packing_seconds = packing_seconds + unpacking.seconds();
   return std::move(result.statistics);
 }
 
-Statistics LaunchStep::time(Backend& backend) const {
-  return run_own_program(backend, launch_.program).statistics;
+bool leaves_lanes_free(const compiler::CompiledGraph& compiled) {
+  const auto is_one_image = [](const compiler::CompiledLaunch::TensorInMemory& tensor) {
+    return tensor.layout.shape().batch == 1;
+  };
+  // All lanes share WGT, so it cannot hold a factor that differs from sample to sample.
+  const auto multiplies_two_tensors = [&](std::size_t node) {
+    return std::holds_alternative<MatMul>(compiled.graph.nodes()[node].operation);
+  };
+  return std::ranges::all_of(compiled.steps, [&](const auto& step) {
+    const auto* launch = std::get_if<compiler::CompiledLaunch>(&step);
+    return launch == nullptr || (std::ranges::all_of(launch->tensors, is_one_image) &&
+                                 std::ranges::none_of(launch->nodes, multiplies_two_tensors));
+  });
 }
 
-std::vector<NetworkStep> take_steps(compiler::CompiledGraph& compiled) {
+std::vector<NetworkStep> take_steps(compiler::CompiledGraph& compiled, int64_t lanes) {
   const Graph& graph = compiled.graph;
   const Overloaded prepare{[&](compiler::HostLayer layer) { return NetworkStep{HostStep(layer)}; },
                            [&](compiler::FloatLayers&& layers) {
                              return NetworkStep{FloatStep(std::exchange(layers, {}), graph)};
                            },
                            [&](compiler::CompiledLaunch&& launch) {
-                             return NetworkStep{LaunchStep(std::move(launch), graph)};
+                             return NetworkStep{LaunchStep(std::move(launch), graph, lanes)};
                            }};
   std::vector<NetworkStep> steps;
   for (auto& step : std::exchange(compiled.steps, {})) {

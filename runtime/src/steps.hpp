@@ -35,26 +35,31 @@ class FloatStep {
   FloatRun how_;
 };
 
+/// An element of a tensor is [batch][channel], and every instruction treats all rows of the batch
+/// alike and apart. So a program for one image, which lies in row 0, computes whatever images lie
+/// in the other rows as well: the *lanes* take further samples, with no change to the program.
 class LaunchStep {
  public:
-  /// Writes the constant inputs into the program's memory, once.
-  LaunchStep(compiler::CompiledLaunch launch, const Graph& graph);
+  /// Writes the constant inputs into the program's memory, once, for so many lanes.
+  LaunchStep(compiler::CompiledLaunch launch, const Graph& graph, int64_t lanes);
 
   std::vector<ValueId> inputs(const Graph& graph) const;
-  Statistics run(Backend& backend, HostValues& values);
-  /// For a back end that computes no values.
-  Statistics time(Backend& backend) const;
+  Statistics run(Backend& backend, std::span<HostValues> lanes);
 
   const compiler::CompiledLaunch& launch() const { return launch_; }
 
  private:
-  void write(const compiler::Feed& feed, const AnyTensor& value);
+  void write(const compiler::Feed& feed, const AnyTensor& value, int64_t lane);
+  int64_t address_of(compiler::TensorId tensor, int64_t lane) const;
 
   compiler::CompiledLaunch launch_;
 };
 
+/// Whether its launches use only the first lane, and would treat the others the same.
+bool leaves_lanes_free(const compiler::CompiledGraph& compiled);
+
 /// Uses up the steps of `compiled`.
-std::vector<NetworkStep> take_steps(compiler::CompiledGraph& compiled);
+std::vector<NetworkStep> take_steps(compiler::CompiledGraph& compiled, int64_t lanes);
 
 }  // namespace vtakit::stepping
 

@@ -319,7 +319,7 @@ TEST_F(Cli, AnInterruptLeavesNothingBehind) {
 TEST_F(Cli, BadUsageGetsOneMessage) {
   EXPECT_THAT(refused({}), HasSubstr("A command is required"));
   EXPECT_THAT(refused({"walk"}), HasSubstr("walk"));
-  EXPECT_THAT(refused({"run", model}), HasSubstr("--input is required"));
+  EXPECT_THAT(refused({"run", model, "-o", output_}), HasSubstr("-o needs -i"));
   EXPECT_THAT(refused({"run", model, "-i", sample, "-i", sample}),
               HasSubstr("-i gives 2 arrays, but the model needs 1"));
   EXPECT_THAT(refused({"run", model, "-i", sample, "--set", "LOG_BLOCK=3"}),

@@ -28,6 +28,7 @@
     machine: texts("#machine")[0],
     summary: cards("#summary"),
     host: all("#host-side")[0].hidden ? null : cards("#host-summary"),
+    estimates: cards("#estimate-summary"),
     sections: texts("h2"),
     operators: rows("#operators"),
     layers: rows("#layers"),

@@ -53,6 +53,10 @@ std::string grouped(int64_t number) { return fmt::format("{}", fmt::group_digits
 
 std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
+void expect_joules(const std::string& shown, double joules) {
+  EXPECT_NEAR(std::stod(shown) * (shown.ends_with(" nJ") ? 1e-9 : 1e-6), joules, joules / 100);
+}
+
 constexpr std::size_t cycles_column = 4;
 constexpr std::size_t gemm_column = 6;
 constexpr std::size_t limit_column = 12;
@@ -81,6 +85,8 @@ TEST_F(Page, ShowsOneSampleOfANetwork) {
   EXPECT_EQ(seen["host"], json({{"layers", "1"}, {"MACs", "0"}, {"output elements", "10"}}));
   EXPECT_EQ(seen["operators"].back(), json({"SOFTMAX", "host", "1", "-", "-", "-"}));
   EXPECT_EQ(seen["sections"].back(), "Layers");
+  EXPECT_EQ(seen["estimates"]["LUTs"], grouped(figures["area"]["luts"]));
+  expect_joules(seen["estimates"]["energy"], figures["energy"]["joules"]);
 
   std::size_t row = 0;
   std::size_t multiplying = 0;
@@ -97,6 +103,7 @@ TEST_F(Page, ShowsOneSampleOfANetwork) {
     }
     EXPECT_THAT(cells[limit_column].get<std::string>(),
                 testing::AnyOf("GEMM", "ALU", "loads", "stores", "waiting"));
+    expect_joules(cells.back(), layer["energy"]["joules"]);
     multiplying += layer["macs"] > 0;
   }
   EXPECT_EQ(seen["layers"].size(), row);

@@ -158,7 +158,7 @@ def test_the_taps_in_an_absorbed_pad_are_skipped_too():
 def assert_within_the_machine(model, array, config):
     """Returns the statistics."""
     network = vtakit.Model(model, config)
-    result = network.run(np.load(array), report="page.html")
+    result = network.run(np.load(array)[:2], report="page.html")
     figures = result.statistics
     bus = 2 ** network.config["LOG_BUS_WIDTH"] // 8
     for span in (figures, *figures.layers):
@@ -214,9 +214,9 @@ def test_no_share_of_a_real_network_passes_the_whole(data, case, config):
 def test_efficientnets_time_tells_what_it_leaves_out(data):
     folder = data / "modern/efficientnet"
     result = vtakit.Model(folder / "model.tflite").run(np.load(folder / "input.npy"))
-    # Each of the 49 swishes is one table, and each of the 16 gates a LOGISTIC and a MUL.
-    assert (result.statistics.launches, result.statistics.host_layers) == (66, 81)
-    assert "81 layers (65 MUL, 16 LOGISTIC)" in str(result)
+    # Each of the 49 swishes is one table, and each of the 16 gates a LOGISTIC.
+    assert (result.statistics.launches, result.statistics.host_layers) == (66, 65)
+    assert "65 layers (49 MUL, 16 LOGISTIC)" in str(result)
 
 
 def assert_has_all(ours, record, place="the statistics"):

@@ -239,6 +239,7 @@ FRONTS = {
         ["--json"],
     ),
     "check": Front(by_command(f"check p {CONFIG}"), [*PROGRAM, "machine.json"], ["--json"]),
+    "area": Front(by_command(f"area {CONFIG}"), ["machine.json"], ["--json"]),
     "disasm": Front(by_command(f"disasm p {CONFIG}"), [*PROGRAM, "machine.json"], ["-o"]),
     "asm": Front(by_command(f"asm p.vta {CONFIG}"), TEXT, [], {"-o": "config.json"}),
     "sweep": Front(
@@ -292,6 +293,7 @@ FRONTS = {
     ),
     "vtakit.sweep": Front(by_python(sweep), TFLITE, [], {"output": "sweep.csv"}),
     "write_csv": Front(by_python(lambda file: sweep().write_csv(file)), TFLITE, ["file"]),
+    "write_html": Front(by_python(lambda file: sweep().write_html(file)), TFLITE, ["file"]),
 }
 
 
@@ -456,7 +458,7 @@ def test_the_driver_replaces_nothing_before_a_launch():
 
 @pytest.mark.usefixtures("inputs")
 def test_a_sweep_replaces_only_its_own_files():
-    for name in ("sweep.csv", "sweep.png", "journal.jsonl"):
+    for name in ("sweep.csv", "sweep.html", "sweep.png", "journal.jsonl"):
         Path(name).write_text('{"mine": 1}')
         before = tree()
         with pytest.raises(vtakit.InputError, match=f"{name}.*move it away"):

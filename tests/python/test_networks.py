@@ -86,7 +86,7 @@ def test_trace_report_and_dump(samples):
 @pytest.mark.parametrize(
     ("action", "message"),
     [
-        (lambda m: m.run(), "gives 0 arrays"),
+        (lambda m: m.run([0], [0]), "gives 2 arrays"),
         (lambda m: m.run(np.zeros((1, 1, 8, 8), np.int8)), "looks like NCHW"),
         (lambda m: m.run(np.zeros((1, 8, 8, 1), np.uint8)), "the model takes int8"),
         (lambda m: m.run(np.zeros((1, 8, 8, 1), np.int64)), "as int8, or real values as float32"),

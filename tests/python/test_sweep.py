@@ -14,8 +14,8 @@ from conftest import COMMAND, DIGITS, MODEL, ROOT, command
 from distributed import Client, LocalCluster
 
 import vtakit
+from vtakit.sweeps.goals import pareto_front
 from vtakit.sweeps.plot import draw
-from vtakit.sweeps.table import pareto_front
 
 GRID = {"LOG_BLOCK": [3, 4, 5], "DRAM_LATENCY": [24, 100]}
 
@@ -68,7 +68,7 @@ def test_each_row_is_what_a_run_gives(samples, expected):
         assert row.exact
         assert row.multipliers == 4 ** row.settings["LOG_BLOCK"]
         assert (written["cycles"], written["pareto"]) == (str(row.cycles), str(row.pareto))
-    assert {row.settings["DRAM_LATENCY"] for row in table.front} == {24}
+    assert table.front[0].settings["DRAM_LATENCY"] == 24
     assert Path("out/sweep.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -128,7 +128,39 @@ def test_the_core_is_a_key_of_the_grid():
     assert [row["ISA"] for row in rows_of("out/sweep.csv")] == ["vta", "vtax"]
 
 
-def test_a_folder_of_the_first_release_resumes():
+@pytest.fixture
+def checked_configs(monkeypatch):
+    """Those whose outputs a sweep in this process has computed."""
+    configs, check = [], vtakit.sweeps.task._checked
+
+    def spy(network, job):
+        configs.append(vtakit.Config._of(network.programs()[0].config()))
+        return check(network, job)
+
+    monkeypatch.setattr("vtakit.sweeps.task._checked", spy)
+    return configs
+
+
+def test_a_folder_from_before_the_estimates_resumes(checked_configs):
+    shutil.copytree(ROOT / "tests/python/stored/sweep-without-estimates", "out")
+    old = rows_of("out/sweep.csv")
+    grid = {"ISA": ["vta", "vtax"], "LOG_BATCH": [0, 1], "DRAM_LATENCY": [24, 100]}
+    table = vtakit.sweep(
+        MODEL, grid, np.load(DIGITS / "sample.npy"), output="out", executor=Counting()
+    )
+    # Those lines are of one sample in two lanes.
+    assert [config["LOG_BATCH"] for config in checked_configs] == 4 * [1]
+    for row, before, after in zip(table, old, rows_of("out/sweep.csv"), strict=True):
+        assert row.exact
+        assert row.joules > 0
+        assert list(after)[: len(before)] == list(before)
+        if row.settings["LOG_BATCH"] == 0:
+            assert row.cycles == int(before["cycles"])
+        else:
+            assert row.cycles < 0.6 * int(before["cycles"])
+
+
+def test_a_folder_of_the_first_release_resumes(checked_configs):
     stored = ROOT / "tests/python/stored/journal-0.1.0.jsonl"
     Path("out").mkdir()
     journal = Path(shutil.copy(stored, "out/journal.jsonl"))
@@ -142,9 +174,10 @@ def test_a_folder_of_the_first_release_resumes():
         resumed, vtakit.sweep(*arguments, executor=Counting()), lines, strict=True
     ):
         assert (row.launches, row.host_layers) == (fresh.launches, fresh.host_layers)
+        assert row.joules == pytest.approx(fresh.joules, rel=0.01)
         assert row.cycles == (line["cycles"] if row.settings["TARGET"] == "sim" else fresh.cycles)
-    # Only pynq's work has changed, and the first of each of its blocks has shown that.
-    assert rest.tasks == 2
+    # Only pynq's work has changed.
+    assert [config["TARGET"] for config in checked_configs[:-8]] == 4 * ["pynq"]
     completed = journal.read_text()
     assert completed.startswith(stored.read_text())
     assert vtakit.sweep(*arguments, output="out", executor=rest) == resumed
@@ -154,10 +187,10 @@ def test_a_folder_of_the_first_release_resumes():
 @pytest.mark.parametrize("bug", [vtakit.InternalError, vtakit.InputError])
 def test_only_what_is_not_supported_makes_a_config_impossible(monkeypatch, bug):
     def fails_with(error):
-        def measure(_job, _config):
+        def measure(_network, _job):
             raise error("planted")
 
-        monkeypatch.setattr("vtakit.sweeps.job.measure", measure)
+        monkeypatch.setattr("vtakit.sweeps.task._checked", measure)
         return vtakit.sweep(MODEL, {"MAX_BURST": [8]}, output="out", executor=Counting())
 
     with pytest.raises(bug, match="planted"):
@@ -166,20 +199,19 @@ def test_only_what_is_not_supported_makes_a_config_impossible(monkeypatch, bug):
 
 
 def test_leaving_work_to_the_host_beats_no_config():
-    table = vtakit.sweep(MODEL, {"TARGET": ["pynq", "sim"]}, output="out", executor=Counting())
+    ideal = {"DRAM_MBPS": 0, "DRAM_BURST_NS": 0, "LAUNCH_US": 0}
+    table = vtakit.sweep(MODEL, {"TARGET": ["pynq", "sim"]}, base=ideal, executor=Counting())
     pynq, whole = table
-    assert pynq.cycles < whole.cycles
+    assert pynq.seconds < whole.seconds
     assert pynq.host_layers > whole.host_layers
     assert table.front == [whole, pynq]
     assert re.search(
-        r"device cycles.*host layers.*\n.*TARGET=sim\nWith more work on the host.*\n.*TARGET=pynq",
+        r"seconds.*host_layers.*\n.*TARGET=sim\nWith more work on the host.*\n.*TARGET=pynq",
         str(table),
     )
-    figure = draw(table.rows)
-    assert "device" in figure.axes[0].get_ylabel()
-    legend = " ".join(text.get_text() for text in figure.legends[0].get_texts())
+    legend = " ".join(text.get_text() for text in draw(table.rows, table._goals).legends[0].texts)
     for row in table:
-        assert f"launches {row.launches}, host layers {row.host_layers}," in legend
+        assert f"host layers {row.host_layers}," in legend
 
 
 def test_the_base_counts_only_together_with_the_grid():

@@ -81,6 +81,7 @@ void set_geometry(auto& layer, const LayerGeometry& geometry) {
                        : layer.window().same_padding(layer.input);
 }
 
+void bind_estimates(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_runs(nb::module_& module);
 void bind_programs(nb::module_& module);

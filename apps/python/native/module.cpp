@@ -73,6 +73,7 @@ NB_MODULE(_native, module) {
   nanobind::register_exception_translator(apps::translate_error);
   module.attr("version") = VTAKIT_VERSION;
   apps::bind_config(module);
+  apps::bind_estimates(module);
   apps::bind_files(module);
   apps::bind_runs(module);
   apps::bind_programs(module);

@@ -55,8 +55,9 @@ class Network {
     return copies;
   }
 
-  /// Each input is the contents of a .npy file.
+  /// Each input is the contents of a .npy file. Without any, only the launches run.
   RunOutcome run(const std::vector<ByteArray>& files, const RunSettings& settings) {
+    if (files.empty()) return run_launches(settings);
     const Graph& graph = compiled_->graph();
     check_count(graph, graph.inputs(), files.size(), "the call");
     std::vector<NamedArray> arrays;
@@ -70,16 +71,14 @@ class Network {
 
     Run run(settings, config_);
     Report& report = run.report;
-    report.layers = compiled_->layers();
-    report.samples = inputs.front().count();
-    run.expect_launches(report.samples * std::ssize(compiled_->programs()));
-    report.compile_seconds = compile_seconds_;
+    prepare(run, inputs.front().count());
     report.statistics.layers.resize(report.layers.size());
-    for (int64_t sample = 0; sample < report.samples; ++sample) {
+    for (int64_t pass = 0; pass < report.passes(); ++pass) {
       const std::scoped_lock lock(mutex_);
-      const std::vector<AnyTensor> results =
-          compiled_->run(run.backend(), sample_of(inputs, sample));
-      for (std::size_t i = 0; i < results.size(); ++i) outputs[i].push_back(results[i]);
+      for (const std::vector<AnyTensor>& results : compiled_->run_together(
+               run.backend(), samples_in_pass(inputs, pass, report.samples_at_once))) {
+        for (std::size_t i = 0; i < results.size(); ++i) outputs[i].push_back(results[i]);
+      }
       const Statistics& figures = compiled_->statistics();
       report.statistics += figures;
       for (std::size_t i = 0; i < figures.layers.size(); ++i) {
@@ -97,6 +96,22 @@ class Network {
   }
 
  private:
+  void prepare(Run& run, int64_t samples) {
+    const std::scoped_lock lock(mutex_);
+    run.report.describe(*compiled_, samples);
+    run.report.compile_seconds = compile_seconds_;
+    run.expect_launches(run.report.passes() * std::ssize(compiled_->programs()));
+  }
+
+  RunOutcome run_launches(const RunSettings& settings) {
+    Run run(settings, config_);
+    prepare(run, compiled_->samples_at_once());
+    const std::scoped_lock lock(mutex_);
+    compiled_->run_launches(run.backend());
+    run.report.statistics = compiled_->statistics();
+    return run.finish({});
+  }
+
   Config config_;
   std::optional<CompiledNetwork> compiled_;
   double compile_seconds_ = 0;
@@ -110,6 +125,12 @@ Network* from_file(const std::filesystem::path& file, const ImportOptions& optio
 
 Network* from_bytes(const ByteArray& file, const ImportOptions& options, const Config& config) {
   return new Network(parse_model(span_of(file), options), config);
+}
+
+Network* from_graph(const Graph& graph, const Config& config) { return new Network(graph, config); }
+
+Graph graph_from_bytes(const ByteArray& file, const ImportOptions& options) {
+  return parse_model(span_of(file), options);
 }
 
 Network* from_layer(const LayerGeometry& geometry, const DenseArray<int8_t>& weights,
@@ -156,7 +177,10 @@ void bind_networks(nb::module_& module) {
           nb::arg("input_shapes"), nb::arg("folder").none(), nb::arg("signature").none(),
           nb::arg("arithmetic"));
 
+  nb::class_<Graph>(module, "Graph").def_static("from_bytes", graph_from_bytes, WithoutGil());
+
   nb::class_<Network>(module, "Network")
+      .def_static("from_graph", from_graph, WithoutGil())
       .def_static("from_file", from_file, WithoutGil())
       .def_static("from_bytes", from_bytes, WithoutGil())
       .def_static("from_layer", from_layer, WithoutGil())

@@ -44,7 +44,7 @@ RunOutcome execute(const Program& program, const RunSettings& settings, bool che
   if (!run.report.faults.empty()) throw Fault(run.report.faults.front());
   RunResult result = run.backend().run(program);
   run.report.statistics = result.statistics;
-  run.report.layers = layers_of(program);
+  run.report.describe(program);
   return run.finish({std::move(result.memory)});
 }
 

@@ -28,6 +28,10 @@ class SignalCheck {
 Run::Run(const RunSettings& settings, const Config& config) {
   report.config = config;
   for (const auto& source : settings.sources) files_.protect(source);
+  if (settings.technology) {
+    files_.protect(*settings.technology);
+    report.technology = Technology::load(*settings.technology);
+  }
   if (settings.dump) dump_.emplace(*settings.dump, files_, "dump");
   if (settings.page) files_.claim(*settings.page, "report");
   claim_driver_variables(settings.backend, files_);
@@ -53,7 +57,7 @@ Run::Run(const RunSettings& settings, const Config& config) {
 }
 
 RunOutcome Run::finish(std::vector<Bytes> arrays) {
-  if (recordings_) recordings_->close(report.config, report.samples, page_layers(report));
+  if (recordings_) recordings_->close(report.config, report.passes(), page_subject(report));
   files_.commit();
   RunOutcome outcome{std::move(arrays), to_json(report), to_text(report)};
   if (trace_) {
@@ -66,10 +70,10 @@ RunOutcome Run::finish(std::vector<Bytes> arrays) {
 void bind_runs(nb::module_& module) {
   using OptionalPath = std::optional<std::filesystem::path>;
   nb::class_<RunSettings>(module, "RunSettings")
-      .def(nb::init<std::string, bool, OptionalPath, OptionalPath,
+      .def(nb::init<std::string, bool, OptionalPath, OptionalPath, OptionalPath,
                     std::vector<std::filesystem::path>, bool>(),
            nb::arg("backend"), nb::arg("traces"), nb::arg("page").none(), nb::arg("dump").none(),
-           nb::arg("sources"), nb::arg("takes_signals"));
+           nb::arg("technology").none(), nb::arg("sources"), nb::arg("takes_signals"));
   nb::class_<RunOutcome>(module, "RunOutcome")
       .def_prop_ro("arrays",
                    [](const RunOutcome& outcome) {

@@ -13,6 +13,7 @@ struct RunSettings {
   bool traces = false;
   std::optional<std::filesystem::path> page;
   std::optional<std::filesystem::path> dump;
+  std::optional<std::filesystem::path> technology;
   /// What the subject of the run was read from.
   std::vector<std::filesystem::path> sources;
   /// Only Python's main thread handles signals.

@@ -19,23 +19,27 @@ from vtakit.errors import (
     RtlError,
     UnsupportedError,
 )
+from vtakit.estimates import Area, Energy
 from vtakit.float_convolution import FloatConvolution
 from vtakit.installation import driver_library
 from vtakit.model import Model, Network, Port, Result
 from vtakit.program import Execution, Program, Region, Verdict, assemble
 from vtakit.statistics import CycleSplit, LayerStatistics, ModuleCycles, Statistics, Utilisation
+from vtakit.sweeps.row import ModelFigures, SweepRow
 from vtakit.sweeps.runner import sweep
-from vtakit.sweeps.table import SweepRow, SweepTable
+from vtakit.sweeps.table import SweepTable
 from vtakit.trace import Span, Trace
 
 __version__ = _native.version
 
 __all__ = [
+    "Area",
     "Config",
     "Convolution",
     "CycleSplit",
     "DeviceError",
     "DriverCounters",
+    "Energy",
     "Error",
     "Execution",
     "Fault",
@@ -46,6 +50,7 @@ __all__ = [
     "InternalError",
     "LayerStatistics",
     "Model",
+    "ModelFigures",
     "ModuleCycles",
     "Network",
     "Port",

@@ -112,10 +112,17 @@ def geometry(
 
 
 def run_settings(
-    backend: str, trace: bool, report: StrPath | None, dump: StrPath | None, sources: Sequence[Path]
+    backend: str,
+    trace: bool = False,
+    report: StrPath | None = None,
+    dump: StrPath | None = None,
+    technology: StrPath | None = None,
+    sources: Sequence[Path] = (),
 ) -> _native.RunSettings:
     if not isinstance(trace, bool):
         raise InputError("trace is True or False; result.trace.save(file) writes it")
     is_main = threading.current_thread() is threading.main_thread()
-    page, folder = (None if path is None else as_path(path) for path in (report, dump))
-    return _native.RunSettings(backend, trace, page, folder, sources, is_main)
+    page, folder, table = (
+        None if path is None else as_path(path) for path in (report, dump, technology)
+    )
+    return _native.RunSettings(backend, trace, page, folder, table, sources, is_main)

@@ -51,6 +51,18 @@ class Config:
     def dram_burst_ns(self) -> float: ...
     def launch_us(self) -> float: ...
 
+class Technology:
+    @staticmethod
+    def shipped() -> Technology: ...
+    @staticmethod
+    def load(file: _Path, /) -> Technology: ...
+    @property
+    def name(self) -> str: ...
+    def area(self, config: Config, /) -> str: ...
+    def energy(
+        self, config: Config, accesses: dict[str, int], seconds: float, samples: int, /
+    ) -> str: ...
+
 class RunSettings:
     def __init__(
         self,
@@ -58,6 +70,7 @@ class RunSettings:
         traces: bool,
         page: _Path | None,
         dump: _Path | None,
+        technology: _Path | None,
         sources: Sequence[Path],
         takes_signals: bool,
     ) -> None: ...
@@ -108,7 +121,13 @@ class ImportOptions:
         arithmetic: str,
     ) -> None: ...
 
+class Graph:
+    @staticmethod
+    def from_bytes(file: _Bytes, options: ImportOptions, /) -> Graph: ...
+
 class Network:
+    @staticmethod
+    def from_graph(graph: Graph, config: Config, /) -> Network: ...
     @staticmethod
     def from_file(file: _Path, options: ImportOptions, config: Config, /) -> Network: ...
     @staticmethod

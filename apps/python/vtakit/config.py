@@ -10,6 +10,7 @@ from vtakit import _native
 from vtakit._arguments import StrPath, as_bytes, as_path, read_bytes
 from vtakit._files import Sources
 from vtakit.errors import InputError, InputWarning
+from vtakit.estimates import Area, load_technology
 
 Setting: TypeAlias = int | float | str
 
@@ -64,6 +65,10 @@ class Config(Mapping[str, Setting]):
     def on_chip_bytes(self) -> int:
         """The UOP, INP, WGT, ACC and OUT buffers together, and on vtax SCALE and TABLE too."""
         return self._machine.buffer_bytes()
+
+    def area(self, technology: StrPath | None = None) -> Area:
+        """An estimate of its core's size. `technology` is the file of a table for `mm2`."""
+        return Area(**json.loads(load_technology(technology).area(self._machine)))
 
     @classmethod
     def _of(cls, native: _native.Config) -> Self:

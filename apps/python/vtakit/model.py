@@ -54,7 +54,9 @@ class Result:
     def output(self) -> NDArray[Any]:
         """The only output."""
         if not self.outputs:
-            raise InputError("there is no output; the back end timing computes no values")
+            raise InputError(
+                "there is no output: that needs inputs, and another back end than timing"
+            )
         if len(self.outputs) != 1:
             raise InputError(f"there are {len(self.outputs)} outputs; see `outputs`")
         return self.outputs[0]
@@ -81,19 +83,21 @@ class Network:
         trace: bool = False,
         report: StrPath | None = None,
         dump: StrPath | None = None,
+        technology: StrPath | None = None,
     ) -> Result:
-        """Runs it on an array for each input.
+        """Runs it on an array for each input. Without any, it gives the figures and no outputs.
 
-        An array with several samples along axis 0 runs once for each, and the outputs are stacked.
+        An array may have several samples along axis 0. They fill the config's batch lanes, and
+        their outputs are stacked.
         Real values are quantised for an input that has a scale, with an InputWarning if many of
         them saturate. Integers for such an input must have its own type.
 
         `backend` is "model", "fast", "rtl", "rtl:LIBRARY", "driver:LIBRARY", or "timing", which
         gives the model's cycles and no outputs. `trace` fills the result's trace. `report` names an
         HTML page on where the cycles go, and `dump` a folder that gets a program folder for each
-        launch.
+        launch. `technology` is the file of a table for the estimates of area and energy.
         """
-        settings = run_settings(backend, trace, report, dump, self._sources)
+        settings = run_settings(backend, trace, report, dump, technology, self._sources)
         result, doubts = self._run(inputs, settings)
         for doubt in doubts:
             warnings.warn(doubt, InputWarning, stacklevel=2)

@@ -67,11 +67,11 @@ class Execution:
 
     def read(self, region: str, dtype: DTypeLike = np.int8) -> NDArray[Any]:
         """The final contents of a named region, as a flat array."""
-        if not self.memory:
-            raise InputError("there is no memory to read; the back end timing computes no values")
         found = [each for each in self.regions if each.name == region]
         if len(found) != 1:
             raise InputError(f"the program has {len(found)} regions named {region!r}")
+        if not self.memory:
+            raise InputError("there is no memory to read; the back end timing computes no values")
         if later := [each.name for each in self.regions if each.takes_over(found[0])]:
             raise InputError(f"the memory of {region!r} is reused for {later[0]!r}")
         return (
@@ -138,12 +138,13 @@ class Program:
         check: bool = True,
         trace: bool = False,
         report: StrPath | None = None,
+        technology: StrPath | None = None,
     ) -> Execution:
         """Runs it on a fresh device. The options are those of a network's `run`.
 
         Raises Fault for the first fault. Without `check`, only those that stop the run are sought.
         """
-        settings = run_settings(backend, trace, report, None, self._sources)
+        settings = run_settings(backend, trace, report, None, technology, self._sources)
         outcome = self._native.execute(settings, check)
         statistics = Statistics.from_json(outcome.json)
         return Execution(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Any, Literal, Self
 
 from vtakit.errors import Finding, findings_of
+from vtakit.estimates import Area, Energy
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,7 @@ class LayerStatistics(Work):
     own_bytes_loaded: int | None = None
     own_bytes_stored: int | None = None
     use: Utilisation | None = None
+    energy: Energy | None = None
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,9 @@ class Statistics(Work):
     `launches`, `device_macs` and the `host_` counts tell of those, and are for one sample. `macs`
     has the host's too, so do not divide it by the cycles: `use` has the shares. `latency_seconds`
     is one sample's time on the device, with the cost of its launches.
+
+    `area` and `energy` are estimates by the table that `technology` names; the energy is for one
+    sample, and follows from `accesses`, which are summed.
 
     What a file does not tell is None. `each_launch` is the list in the driver's VTAKIT_STATS.
     """
@@ -117,6 +122,11 @@ class Statistics(Work):
     each_launch: tuple["Statistics", ...] = ()
     isa: Literal["vta", "vtax"] | None = None
     latency_seconds: float | None = None
+    samples_at_once: int = 1
+    technology: str | None = None
+    area: Area | None = None
+    energy: Energy | None = None
+    accesses: dict[str, int] | None = None
 
     @classmethod
     def from_json(cls, text: str) -> Self:
@@ -139,6 +149,8 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "modules": lambda modules: {name: ModuleCycles(**each) for name, each in modules.items()},
     "use": lambda shares: Utilisation(**shares),
     "cycle_split": lambda split: CycleSplit(**split),
+    "area": lambda area: Area(**area),
+    "energy": lambda energy: Energy(**energy),
     "faults": findings_of,
     "warnings": findings_of,
 }

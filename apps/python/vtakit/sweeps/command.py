@@ -16,9 +16,11 @@ from numpy.typing import NDArray
 
 from vtakit.config import Config, Setting
 from vtakit.errors import Error, InputError, InternalError
-from vtakit.sweeps.folder import check_folder
+from vtakit.sweeps.folder import PAGE, PICTURE, TABLE, check_folder
+from vtakit.sweeps.goals import CHIPS
 from vtakit.sweeps.grid import MAX_POINTS, settings_in
 from vtakit.sweeps.runner import sweep
+from vtakit.sweeps.suite import check_distinct
 
 
 class _Parser(argparse.ArgumentParser):
@@ -32,7 +34,7 @@ def main(arguments: Sequence[str]) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            return _run(_parser().parse_args(arguments))
+            return _run(_parser().parse_intermixed_args(arguments))
     except (Error, OSError, BrokenExecutor) as error:
         print(f"vtakit: error: {error}", file=sys.stderr)
         if isinstance(error, InternalError):
@@ -49,10 +51,11 @@ def _show_warning(message: Warning | str, *_place: object, **_more: object) -> N
 
 def _parser() -> _Parser:
     parser = _Parser(
-        prog="vtakit sweep", description="Run a model over a grid of configs.", allow_abbrev=False
+        prog="vtakit sweep", description="Run models over a grid of configs.", allow_abbrev=False
     )
     add = parser.add_argument
-    add("model", type=_path, help="the .tflite or .onnx file")
+    add("models", type=_path, nargs="+", metavar="MODEL", help="a .tflite or .onnx file")
+    add("--weights", metavar="N,...", help="how often a frame runs each model; by default once")
     add(
         "--grid",
         action="append",
@@ -76,13 +79,27 @@ def _parser() -> _Parser:
         metavar="OUT.npy",
         help="one for each output; by default those of the default config",
     )
+    add("--no-check", action="store_true", help="compute no outputs, which is faster")
+    add(
+        "--front",
+        metavar="COLUMN,...",
+        help="what the front is over (default: seconds,mm2,joules); max:COLUMN wants the most",
+    )
+    add(
+        "--limit",
+        action="append",
+        default=[],
+        help="as in 'fps>=30' or 'mm2<=2.5', in quotes; repeat it for each limit",
+    )
+    add("--chip", metavar="FPGA", help=f"the limits of one of {', '.join(CHIPS)}")
+    add("--technology", type=_path, metavar="FILE", help="the table for area and energy")
     add(
         "-o",
         "--output",
         type=_path,
         default="sweep",
         metavar="DIR",
-        help="gets sweep.csv, sweep.png and the journal for resuming (default: sweep)",
+        help="gets the table, the page, the picture and the journal (default: sweep)",
     )
     add("--signature", metavar="NAME", help="the TFLite signature; by default serving_default")
     add(
@@ -119,7 +136,7 @@ def _run(options: argparse.Namespace) -> int:
         raise InputError("--expect needs -i")
     with _cluster(options.scheduler) as executor:
         table = sweep(
-            options.model,
+            _weighted(options.models, options.weights),
             grid,
             *inputs,
             base=base._with(settings_in(dict(map(_key_and_text, options.set)))),
@@ -129,8 +146,13 @@ def _run(options: argparse.Namespace) -> int:
             jobs=options.jobs,
             signature=options.signature,
             arithmetic=options.arithmetic,
+            check=not options.no_check,
+            front=None if options.front is None else options.front.split(","),
+            limits=options.limit,
+            chip=options.chip,
+            technology=options.technology,
         )
-    print(f"{table}\n\nWrote {options.output / 'sweep.csv'} and {options.output / 'sweep.png'}")
+    print(f"{table}\n\nWrote {options.output / PAGE}, and {TABLE} and {PICTURE} beside it")
     if len(table.impossible) == len(table):
         raise InputError("no config of the grid is possible")
     return 1 if any(row.exact is False for row in table) else 0
@@ -141,6 +163,19 @@ def _path(text: str) -> Path:
     if not text:
         raise argparse.ArgumentTypeError("needs the name of a file or folder")
     return Path(text)
+
+
+def _weighted(models: Sequence[Path], weights: str | None) -> dict[Path, float]:
+    check_distinct(models)
+    if weights is None:
+        return dict.fromkeys(models, 1)
+    try:
+        return dict(zip(models, map(float, weights.split(",")), strict=True))
+    except ValueError:
+        raise InputError(
+            f"--weights is {weights!r}, but must have a number for each of the {len(models)} "
+            "models, with commas between"
+        ) from None
 
 
 def _key_and_text(word: str) -> tuple[str, str]:

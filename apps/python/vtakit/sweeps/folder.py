@@ -14,7 +14,7 @@ from vtakit._files import Sources, output_files
 from vtakit.errors import InputError
 from vtakit.sweeps.table import SweepTable
 
-TABLE, PICTURE, JOURNAL = "sweep.csv", "sweep.png", "journal.jsonl"
+TABLE, PAGE, PICTURE, JOURNAL = "sweep.csv", "sweep.html", "sweep.png", "journal.jsonl"
 
 # How vtakit 0.1.0, which kept no record of its files, wrote them.
 _FIRST_COLUMNS = [
@@ -34,6 +34,7 @@ def write_results(folder: Path, table: SweepTable) -> None:
     with output_files(table._sources) as files:
         _claim(folder, files)
         files.write(folder / TABLE, as_bytes(table._csv()))
+        files.write(folder / PAGE, as_bytes(table._page()))
         files.write(folder / PICTURE, as_bytes(table._picture("png")))
 
 
@@ -45,7 +46,7 @@ def _claim(folder: Path, files: _native.OutputFiles) -> None:
     if is_foreign or (journal.exists() and not journal.is_file()):
         raise InputError(f"{journal} is not a sweep's; move it away, or choose another folder")
     recognized = list(_first_version_files(folder, lines)) if journal.exists() else []
-    files.claim_folder(folder, "sweep", [TABLE, PICTURE], "the sweep", recognized)
+    files.claim_folder(folder, "sweep", [TABLE, PAGE, PICTURE], "the sweep", recognized)
 
 
 def _contents(file: Path) -> bytes:

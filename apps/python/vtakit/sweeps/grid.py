@@ -16,6 +16,7 @@ Grid: TypeAlias = Axes | Iterable[Axes]
 
 MAX_POINTS = 100_000
 _KEYS = tuple(Config())
+NUMBER_KEYS = tuple(key for key, value in Config().items() if not isinstance(value, str))
 
 
 def points_of(grid: Grid) -> list[Point]:

@@ -1,8 +1,9 @@
-"""What a worker does for one config. All of it can be pickled, and needs no shared files."""
+"""One model of a sweep, with all that a worker needs of it."""
 
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,24 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from vtakit import _native
 from vtakit._arguments import StrPath, run_settings
 from vtakit._files import Sources
-from vtakit.config import Config
-from vtakit.errors import InputError, UnsupportedError
+from vtakit.errors import InputError
 from vtakit.model import Arithmetic, Model, Port, Result
-
-
-@dataclass(frozen=True)
-class Measurement:
-    """One sample's figures on one config, or the `reason` why there are none."""
-
-    cycles: int | None = None
-    instructions: int | None = None
-    gemm_steps: int | None = None
-    alu_steps: int | None = None
-    exact: bool | None = None
-    reason: str = ""
-    launches: int | None = None
-    host_layers: int | None = None
-    host_macs: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +68,13 @@ class Job:
             result.statistics.launches,
         )
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Job) and self.fingerprint == other.fingerprint
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)
+
+    @cached_property
     def fingerprint(self) -> str:
         """The same for two jobs just when they would measure the same."""
         return self._digest(f"{_native.version} {self.launches} {self.cycles} ")
@@ -99,52 +91,14 @@ class Job:
             digest.update(_kinds([array]).encode() + array.tobytes())
         return digest.hexdigest()
 
-    def load(self, config: Config | None = None) -> Model:
-        return Model(
-            self.model,
-            config,
-            input_shapes=[array.shape for array in self.inputs],
-            folder=self.folder,
-            signature=self.signature,
-            arithmetic=self.arithmetic,
-        )
-
     @property
     def size(self) -> int:
         return len(self.model) + sum(array.nbytes for array in self.inputs + self.expected)
 
 
-def measure(job: Job, config: Config) -> Measurement:
-    result = _run_quietly(job.load(config), job.inputs)
-    figures = result.statistics
-    return Measurement(
-        (figures.cycles or 0) // figures.samples,
-        figures.instructions // figures.samples,
-        figures.gemm_steps // figures.samples,
-        figures.alu_steps // figures.samples,
-        all(
-            np.array_equal(a, b, equal_nan=True)
-            for a, b in zip(result.outputs, job.expected, strict=True)
-        ),
-        launches=figures.launches,
-        host_layers=figures.host_layers,
-        host_macs=figures.host_macs,
-    )
-
-
-def measure_if_possible(job: Job, config: Config) -> Measurement:
-    try:
-        return measure(job, config)
-    except UnsupportedError as error:
-        # If this worker cannot take the model at all, that is no result to keep.
-        job.load()
-        return Measurement(reason=str(error))
-
-
 def _run_quietly(model: Model, inputs: Sequence[ArrayLike]) -> Result:
-    """For inputs that are not the user's, or that the user has been warned about."""
-    settings = run_settings("model", trace=False, report=None, dump=None, sources=())
-    return model._run(inputs, settings)[0]
+    """For inputs that are not the user's."""
+    return model._run(inputs, run_settings("model"))[0]
 
 
 def _random_inputs(ports: Sequence[Port]) -> list[NDArray[Any]]:

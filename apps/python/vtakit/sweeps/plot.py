@@ -1,106 +1,106 @@
 """The picture of a sweep."""
 
-from collections.abc import Callable, Sequence
-from itertools import cycle, groupby
-from typing import Literal
+from collections.abc import Sequence
+from itertools import cycle
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.transforms import Bbox
 
-from vtakit.sweeps.table import SweepRow, pareto_front
+from vtakit.sweeps.goals import DEFAULT_FRONT, Goals
+from vtakit.sweeps.row import SweepRow
 
-_FRONT, _BEATEN, _STEPS = "tab:blue", "silver", "tab:orange"
-# A marker and a line for each amount of work that configs leave on the host, from the least.
-_STYLES: list[tuple[str, Literal["-", "--", ":", "-."]]] = [
-    ("o", "-"),
-    ("^", "--"),
-    ("s", ":"),
-    ("D", "-."),
-    ("v", "--"),
-    ("P", ":"),
-    ("X", "-."),
-]
+# In the order of drawing, so that nothing hides the front.
+_COLORS = {
+    "over a limit": "navajowhite",
+    "beaten by another config": "darkgray",
+    "on the Pareto front, with its rank": "tab:blue",
+}
+# One for each amount of work that configs leave on the host, from the least.
+_MARKERS = "o^sDvPX"
+_MOST_RANKS = 200
 
 
-def draw(rows: Sequence[SweepRow]) -> Figure:
+def draw(rows: Sequence[SweepRow], goals: Goals) -> Figure:
     figure = Figure(figsize=(11, 5), layout="constrained")
-    memory, multipliers = figure.subplots(1, 2, sharey=True)
-    possible = sorted((row for row in rows if row.possible), key=lambda row: row.host_work)
+    possible = [row for row in rows if row.possible]
     if not possible:
         figure.suptitle("No config of the grid is possible")
         return figure
-    # Cycles compare only within one of these.
-    groups = [list(group) for _, group in groupby(possible, lambda row: row.host_work)]
-    _draw_panel(memory, groups, lambda row: row.on_chip_bytes or 0, 1024)
-    _draw_panel(multipliers, groups, lambda row: row.multipliers or 0, 1)
-    memory.set(xlabel="on-chip memory (KiB)", ylabel="device cycles a sample", yscale="log")
-    multipliers.set(xlabel="multipliers")
-    memory.xaxis.set_major_locator(LogLocator(2, (1, 1.5)))
-    keys = dict.fromkeys(key for row in possible for key in row.settings)
-    figure.supxlabel(f"Labels give {', '.join(keys)}", size=8)
-    memory.yaxis.set_major_formatter(EngFormatter())
-    cycles = [row.cycles or 0 for row in possible]
-    # Within a decade, only the minor ticks can say anything.
-    memory.yaxis.set_minor_formatter(
-        EngFormatter() if max(cycles) < 20 * min(cycles) else NullFormatter()
-    )
-    figure.legend(handles=_legend(groups), loc="outside upper center", ncols=2, frameon=False)
+    names = [*(objective.column for objective in goals.objectives), *DEFAULT_FRONT]
+    y, *xs = [
+        name for name in dict.fromkeys(names) if all(name in row.columns for row in possible)
+    ][:3]
+    markers = dict(zip(sorted({row.host_work[:2] for row in possible}), cycle(_MARKERS)))
+    panels = dict(zip(xs, figure.subplots(1, 2, sharey=True), strict=True))
+    for x, axes in panels.items():
+        _draw_points(axes, possible, x, y, markers)
+    panels[xs[0]].set_ylabel(y, parse_math=False)
+    figure.legend(handles=_legend(possible, markers), loc="outside upper center", ncols=3)
+
+    # Only now is it known where each point lies on the paper.
+    figure.draw_without_rendering()
+    front = sorted((row for row in possible if row.rank), key=lambda row: row.rank or 0)
+    for x, axes in panels.items():
+        _write_ranks(axes, front[:_MOST_RANKS], x, y)
     return figure
 
 
-def _legend(groups: Sequence[Sequence[SweepRow]]) -> list[Line2D]:
-    entries = [
-        Line2D([], [], color=_FRONT, linewidth=6, label="on the Pareto front"),
-        Line2D([], [], color=_BEATEN, linewidth=6, label="beaten by another config"),
-        Line2D([], [], color=_STEPS, label="fewest cycles within that cost"),
-    ]
-    for (row, *_), (marker, line) in zip(groups, cycle(_STYLES)):
-        label = (
-            f"not in the cycles: launches {row.launches:,}, host layers {row.host_layers:,}, "
-            f"host MACs {row.host_macs:,}"
-        )
-        entries.append(Line2D([], [], color="dimgray", marker=marker, linestyle=line, label=label))
-    return entries
+def _standing(row: SweepRow) -> str:
+    return list(_COLORS)[2 if row.pareto else 0 if row.over_limit else 1]
 
 
-def _draw_panel(
-    axes: Axes, groups: Sequence[Sequence[SweepRow]], cost_of: Callable[[SweepRow], int], unit: int
+def _draw_points(
+    axes: Axes, rows: Sequence[SweepRow], x: str, y: str, markers: dict[tuple[int, ...], str]
 ) -> None:
-    highest = max(cost_of(row) for group in groups for row in group)
-    for rows, (marker, line) in zip(groups, cycle(_STYLES)):
-        # The front is drawn last, so that nothing hides it.
-        by_point = {
-            (cost_of(row), row.cycles or 0): row for row in sorted(rows, key=lambda row: row.pareto)
-        }
-        axes.scatter(
-            [x / unit for x, _ in by_point],
-            [y for _, y in by_point],
-            color=[_FRONT if row.pareto else _BEATEN for row in by_point.values()],
-            marker=marker,
-            zorder=2,
-        )
-        steps = pareto_front(by_point)
-        for x, y in steps:
-            _label(axes, x / unit, y, by_point[x, y])
-        steps.append((highest, steps[-1][1]))
-        axes.step(
-            [x / unit for x, _ in steps],
-            [y for _, y in steps],
-            where="post",
-            color=_STEPS,
-            linestyle=line,
-            zorder=1,
-        )
-    axes.set_xscale("log", base=2)
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
-    axes.margins(0.12, 0.2)
+    points = [(_standing(row), row.host_work[:2], row.columns[x], row.columns[y]) for row in rows]
+    for standing, color in _COLORS.items():
+        for work, marker in markers.items():
+            if chosen := [point[2:] for point in points if point[:2] == (standing, work)]:
+                across, up = zip(*chosen, strict=True)
+                axes.scatter(across, up, s=24, color=color, marker=marker, zorder=2)
+    for axis, set_scale, values in (
+        (axes.xaxis, axes.set_xscale, [point[2] for point in points]),
+        (axes.yaxis, axes.set_yscale, [point[3] for point in points]),
+    ):
+        if 0 < 8 * min(values) < max(values):
+            set_scale("log")
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axis.set_minor_formatter(NullFormatter())
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.4g}"))
+    axes.set_xlabel(x, parse_math=False)
+    if axes.get_xscale() == "linear":
+        axes.locator_params(axis="x", nbins=6)
+    axes.margins(0.08)
     axes.grid(alpha=0.3)
 
 
-def _label(axes: Axes, x: float, y: float, row: SweepRow) -> None:
-    values = ",".join(map(str, row.settings.values()))
-    axes.text(
-        x, y, f"{values}   ", size=7, rotation=50, rotation_mode="anchor", ha="right", va="center"
-    )
+def _write_ranks(axes: Axes, front: Sequence[SweepRow], x: str, y: str) -> None:
+    """Leaves out each that would touch an earlier one."""
+    taken: list[Bbox] = []
+    for row in front:
+        point = (row.columns[x], row.columns[y])
+        label = axes.annotate(
+            str(row.rank), point, (-3, -3), textcoords="offset points", ha="right", va="top", size=8
+        )
+        label.set_in_layout(False)
+        box = label.get_window_extent().padded(2)
+        if box.count_overlaps(taken):
+            label.remove()
+        else:
+            taken.append(box)
+
+
+def _legend(rows: Sequence[SweepRow], markers: dict[tuple[int, ...], str]) -> list[Line2D]:
+    standings = set(map(_standing, rows))
+    entries = [
+        Line2D([], [], color=color, linewidth=6, label=standing)
+        for standing, color in reversed(_COLORS.items())
+        if standing in standings
+    ]
+    for (macs, layers), marker in list(markers.items())[: len(_MARKERS)]:
+        label = f"not counted: host layers {layers:,}, host MACs {macs:,}"
+        entries.append(Line2D([], [], color="dimgray", marker=marker, linestyle="", label=label))
+    return entries

@@ -1,7 +1,7 @@
 """A sweep, from the grid to its table and files."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import nullcontext
 
@@ -10,18 +10,23 @@ from numpy.typing import ArrayLike
 from vtakit._arguments import StrPath, as_path
 from vtakit.config import Config, Setting, as_mapping
 from vtakit.errors import InputError
+from vtakit.estimates import load_technology
 from vtakit.model import Arithmetic
 from vtakit.sweeps.folder import JOURNAL, check_folder, write_results
-from vtakit.sweeps.grid import Grid, Point, points_of, settings_in
-from vtakit.sweeps.job import Job, Measurement
+from vtakit.sweeps.goals import Goals, pareto_front
+from vtakit.sweeps.grid import NUMBER_KEYS, Grid, Point, points_of, settings_in
+from vtakit.sweeps.job import Job
 from vtakit.sweeps.journal import Journal
-from vtakit.sweeps.migration import complete_old_lines
-from vtakit.sweeps.table import SweepRow, SweepTable, pareto_front
-from vtakit.sweeps.workers import local_processes, measure_all
+from vtakit.sweeps.measurement import Measurement
+from vtakit.sweeps.row import SweepRow, number_columns, row_of
+from vtakit.sweeps.suite import Member, Models, members_of
+from vtakit.sweeps.table import SweepTable
+from vtakit.sweeps.task import Task, tasks_for
+from vtakit.sweeps.workers import local_processes, run_all
 
 
 def sweep(
-    model: StrPath,
+    model: Models,
     grid: Grid,
     *inputs: ArrayLike,
     base: Mapping[str, Setting] | None = None,
@@ -32,48 +37,76 @@ def sweep(
     progress: bool = True,
     signature: str | None = None,
     arithmetic: Arithmetic = "micro",
+    check: bool = True,
+    front: str | Iterable[str] | None = None,
+    limits: str | Iterable[str] = (),
+    chip: str | None = None,
+    technology: StrPath | None = None,
 ) -> SweepTable:
-    """Runs a model file on the `model` back end for each config of a grid.
+    """Runs models on each config of a grid, and finds the designs that nothing beats.
 
     >>> sweep("model.tflite", {"LOG_BLOCK": [3, 4, 5], "LOG_BATCH": range(2)}, output="sweep")
 
+    `model` is a file, a list of files, or a mapping from files to how often a frame runs each.
     `grid` maps config keys to their values, and stands for every combination; a list of such
-    mappings stands for all of theirs. Other keys are those of `base`. Without `inputs`, seeded
-    random ones are used: cycles do not depend on values. Outputs are compared with `expected`, a
-    list with an array for each, or else with those of the default config. `signature` and
-    `arithmetic` are as for a Model.
+    mappings stands for all of theirs. Other keys are those of `base`. `signature` and `arithmetic`
+    are as for a Model.
 
-    The folder `output` gets sweep.csv and sweep.png, and a journal from which a later call with the
-    same model and inputs resumes. The work is done by `executor`, such as a Dask client's
-    `get_executor()`, or else by `jobs` local processes: by default one for each core.
+    Without `inputs`, seeded random ones are used: cycles do not depend on values. Outputs are
+    compared with `expected`, a list with an array for each, or else with those of the default
+    config. With `check=False` none are computed, which is faster and gives the same figures.
+
+    The Pareto front is over the columns in `front`, by default seconds, mm2 and joules. It has only
+    configs that keep the `limits`, as in ["fps>=30"], and fit the FPGA `chip`, as in "xc7z020".
+    `technology` is the file of a table for the area and the energy.
+
+    The folder `output` gets sweep.csv, sweep.html and sweep.png, and a journal from which a later
+    call with the same model and inputs resumes. The work is done by `executor`, such as a Dask
+    client's `get_executor()`, or else by `jobs` local processes: by default one for each core.
     """
+    members = members_of(model)
     if jobs is not None and (jobs < 1 or executor is not None):
         raise InputError("jobs must be at least 1, and cannot be given with an executor")
     if expected is not None and not (inputs and isinstance(expected, list | tuple)):
         raise InputError("expected is a list with an array for each output, and needs inputs")
+    if expected is not None and not check:
+        raise InputError("expected outputs are of no use if none are checked")
+    if inputs and len(members) > 1:
+        raise InputError("inputs are for a sweep of one model; several get random ones")
     points = points_of(grid)
+    goals = Goals.parse(front, limits, chip, [*number_columns(members), *NUMBER_KEYS])
+    prices = load_technology(technology)
     if not isinstance(base, Config):
         # It may be impossible until the grid has set the rest.
         base = Config()._with(settings_in(as_mapping(base)))
     configs = [_config_at(point, base) for point in points]
+
+    sources = [*base._sources, *([] if technology is None else [as_path(technology).absolute()])]
     folder = None if output is None else as_path(output)
     if folder is not None:
-        check_folder(folder, [as_path(model), *base._sources])
-    job = Job.prepare(as_path(model), inputs, expected, signature, arithmetic)
-    sources = (*job.sources, *base._sources)
+        check_folder(folder, [*(member.file for member in members), *sources])
+    suite = {m: Job.prepare(m.file, inputs, expected, signature, arithmetic) for m in members}
+    sources += [source for job in suite.values() for source in job.sources]
     if folder is not None:
-        # Only now is the model's external data known.
+        # Only now is the models' external data known.
         check_folder(folder, sources)
         folder.mkdir(parents=True, exist_ok=True)
 
-    journal = Journal(folder and folder / JOURNAL, job)
+    journal = Journal(folder and folder / JOURNAL)
     wanted = list(dict.fromkeys(config for config in configs if isinstance(config, Config)))
-    complete_old_lines(journal, job, wanted)
-    _measure_missing(job, wanted, journal, executor, jobs, progress)
-    table = _table_of(
-        [_row_of(p, c, journal.measurements) for p, c in zip(points, configs, strict=True)]
+    distinct = list(dict.fromkeys(suite.values()))
+    tasks = [task for job in distinct for task in tasks_for(job, wanted, journal.of(job), check)]
+    _run_tasks(tasks, len(distinct) * len(wanted), journal, executor, jobs, progress)
+
+    rows = [
+        row_of(point, config, {m: journal.of(job)[config] for m, job in suite.items()}, prices)
+        if isinstance(config, Config)
+        else SweepRow(point, reason=str(config))
+        for point, config in zip(points, configs, strict=True)
+    ]
+    table = SweepTable(
+        _ranked(rows, configs, goals), sources, goals, _subject(members, prices.name)
     )
-    table = dataclasses.replace(table, _sources=sources)
     if folder is not None:
         write_results(folder, table)
     return table
@@ -86,9 +119,9 @@ def _config_at(point: Point, base: Config) -> Config | InputError:
         return error
 
 
-def _measure_missing(
-    job: Job,
-    configs: list[Config],
+def _run_tasks(
+    tasks: Sequence[Task],
+    all_runs: int,
     journal: Journal,
     executor: Executor | None,
     jobs: int | None,
@@ -96,43 +129,46 @@ def _measure_missing(
 ) -> None:
     from tqdm.auto import tqdm
 
-    missing = [config for config in configs if config not in journal.measurements]
-    if not missing:
+    if not tasks:
         return
-    workers = local_processes(jobs, len(missing)) if executor is None else nullcontext(executor)
-    done = len(configs) - len(missing)
+    workers = local_processes(jobs, len(tasks)) if executor is None else nullcontext(executor)
+    done = all_runs - sum(len(task.configs) for task in tasks)
     with (
         workers as pool,
-        tqdm(total=len(configs), initial=done, unit="config", disable=not progress) as bar,
+        tqdm(total=all_runs, initial=done, unit="run", disable=not progress) as bar,
     ):
 
-        def record(config: Config, measurement: Measurement) -> None:
-            journal.add(config, measurement)
-            bar.update()
+        def record(task: Task, measurements: Sequence[Measurement]) -> None:
+            for config, measurement in zip(task.configs, measurements, strict=True):
+                journal.add(task.job, config, measurement)
+            bar.update(len(measurements))
 
-        measure_all(pool, job, missing, record, cancels=executor is not None)
+        run_all(pool, tasks, record, cancels=executor is not None)
 
 
-def _row_of(
-    point: Point, config: Config | InputError, measurements: Mapping[Config, Measurement]
-) -> SweepRow:
-    if isinstance(config, InputError):
-        return SweepRow(point, reason=str(config))
-    found = measurements[config]
-    megahertz = float(config["CLOCK_MHZ"])
-    return SweepRow(
-        point,
-        milliseconds=found.cycles and found.cycles / (1e3 * megahertz),
-        device_seconds=found.cycles and found.cycles / (1e6 * megahertz),
-        on_chip_bytes=config.on_chip_bytes,
-        multipliers=config.multipliers,
-        **dataclasses.asdict(found),
+def _ranked(
+    rows: Sequence[SweepRow], configs: Sequence[Config | InputError], goals: Goals
+) -> tuple[SweepRow, ...]:
+    judged, costs = list(rows), {}
+    for index, (row, config) in enumerate(zip(rows, configs, strict=True)):
+        if row.possible and isinstance(config, Config):
+            columns = {**row.columns, **config}
+            if broken := goals.broken(columns):
+                judged[index] = dataclasses.replace(row, over_limit=broken)
+            else:
+                costs[index] = goals.costs(columns)
+    best = set(pareto_front(costs.values()))
+    on_front = sorted((index for index in costs if costs[index] in best), key=costs.__getitem__)
+    for rank, index in enumerate(on_front, 1):
+        judged[index] = dataclasses.replace(rows[index], pareto=True, rank=rank)
+    return tuple(judged)
+
+
+def _subject(members: Sequence[Member], technology: str) -> str:
+    frame = " + ".join(
+        f"{member.weight:g} \N{MULTIPLICATION SIGN} {member.name}" for member in members
     )
-
-
-def _table_of(rows: list[SweepRow]) -> SweepTable:
-    def costs(row: SweepRow) -> tuple[int, ...]:
-        return (row.cycles or 0, row.on_chip_bytes or 0, row.multipliers or 0, *row.host_work)
-
-    front = set(pareto_front(costs(row) for row in rows if row.possible))
-    return SweepTable(tuple(dataclasses.replace(row, pareto=costs(row) in front) for row in rows))
+    return (
+        f"The figures are for a frame of {frame}. Area and energy are estimates, by the table "
+        f'"{technology}". No figure has the time or the energy of layers on the host.'
+    )

@@ -2,58 +2,15 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, fields
-from itertools import pairwise
-from typing import TypeAlias
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from vtakit._arguments import StrPath, as_path
 from vtakit._files import Sources, write_file
-from vtakit.config import Setting
-
-Costs: TypeAlias = tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class SweepRow:
-    """One point of the grid. It has the figures of one sample, or the `reason` for none.
-
-    The cycles, the milliseconds and the seconds are the device's alone; `host_work` is what they
-    leave out. `exact` says that every output was the expected one. `pareto` says that no other row
-    is at least as good in cycles, on-chip bytes, multipliers and all of the host's work, and better
-    in one of them.
-    """
-
-    settings: dict[str, Setting]
-    cycles: int | None = None
-    milliseconds: float | None = None
-    on_chip_bytes: int | None = None
-    multipliers: int | None = None
-    instructions: int | None = None
-    gemm_steps: int | None = None
-    alu_steps: int | None = None
-    exact: bool | None = None
-    pareto: bool = False
-    reason: str = ""
-    device_seconds: float | None = None
-    launches: int | None = None
-    host_layers: int | None = None
-    host_macs: int | None = None
-
-    @property
-    def host_work(self) -> Costs:
-        """The MACs and the layers that are left on the host, and the launches that it starts."""
-        return (self.host_macs or 0, self.host_layers or 0, self.launches or 0)
-
-    @property
-    def possible(self) -> bool:
-        """Whether the machine can exist, and can run the model."""
-        return self.cycles is not None
-
-    @property
-    def label(self) -> str:
-        """As in "LOG_BLOCK=5 LOG_BATCH=1"."""
-        return " ".join(f"{key}={value}" for key, value in self.settings.items())
+from vtakit.sweeps.goals import Goals
+from vtakit.sweeps.page import page_of
+from vtakit.sweeps.row import FIGURES, SweepRow
+from vtakit.sweeps.summary import summary_of
 
 
 @dataclass(frozen=True)
@@ -62,16 +19,18 @@ class SweepTable:
 
     rows: tuple[SweepRow, ...]
     _sources: Sources = field(default=(), repr=False, compare=False)
+    _goals: Goals = field(default=Goals(), repr=False)
+    # What a frame is, and the technology.
+    _subject: str = field(default="", repr=False, compare=False)
 
     @property
     def front(self) -> list[SweepRow]:
-        """The rows on the Pareto front, the fastest first.
+        """The rows on the Pareto front, the best in its first column first.
 
-        Cycles compare only among rows that leave the host the same work, so those that leave it
-        more come after all that leave it less.
+        On the default front, seconds compare only among rows that leave the host the same work, so
+        those that leave it more come after all that leave it less.
         """
-        chosen = (row for row in self.rows if row.pareto)
-        return sorted(chosen, key=lambda row: (row.host_work, row.cycles or 0))
+        return sorted((row for row in self.rows if row.pareto), key=lambda row: row.rank or 0)
 
     @property
     def impossible(self) -> list[SweepRow]:
@@ -82,31 +41,38 @@ class SweepTable:
         """Writes a column for each key of the grid, and then one for each field of a row."""
         write_file(file, self._csv(), "the table", self._sources)
 
+    def write_html(self, file: StrPath) -> None:
+        """Writes a page that needs no other file, on which any column can be an axis."""
+        write_file(file, self._page(), "the page", self._sources)
+
     def plot(self, file: StrPath) -> None:
-        """Draws device cycles against on-chip memory and multipliers, as .png, .svg or .pdf."""
+        """Draws the front's first column against the next two, as .png, .svg or .pdf."""
         path = as_path(file)
         path = path if path.suffix else path.with_suffix(".png")
         write_file(path, self._picture(path.suffix[1:]), "the plot", self._sources)
 
+    def _column_names(self) -> list[str]:
+        keys = [key for row in self.rows for key in row.settings]
+        of_models = next((row.columns for row in self.rows if row.possible), {})
+        return list(dict.fromkeys([*keys, *FIGURES, *of_models]))
+
     def _csv(self) -> bytes:
-        keys = list(dict.fromkeys(key for row in self.rows for key in row.settings))
-        figures = [each.name for each in fields(SweepRow)[1:]]
+        names = self._column_names()
         text = io.StringIO()
         writer = csv.writer(text)
-        writer.writerow(keys + figures)
-        for row in self.rows:
-            cells = [row.settings.get(key) for key in keys] + [
-                getattr(row, name) for name in figures
-            ]
+        for cells in (names, *(map(row.columns.get, names) for row in self.rows)):
             writer.writerow(map(_as_cell, cells))
-        return text.getvalue().encode()
+        return text.getvalue().encode(errors="replace")
+
+    def _page(self) -> bytes:
+        return page_of(self.rows, self._column_names(), self._goals, self._subject)
 
     def _picture(self, kind: str) -> bytes:
         # Matplotlib takes longer to import than most runs do.
         from vtakit.sweeps.plot import draw
 
         contents = io.BytesIO()
-        draw(self.rows).savefig(contents, format=kind, dpi=120)
+        draw(self.rows, self._goals).savefig(contents, format=kind, dpi=120)
         return contents.getvalue()
 
     def __iter__(self) -> Iterator[SweepRow]:
@@ -116,49 +82,7 @@ class SweepTable:
         return len(self.rows)
 
     def __str__(self) -> str:
-        wrong = [row for row in self.rows if row.exact is False]
-        lines = [
-            f"{len(self)} configs: {len(self) - len(self.impossible) - len(wrong)} exact, "
-            f"{len(wrong)} with other outputs, {len(self.impossible)} impossible"
-        ]
-        if self.front:
-            lines += ["", *_front_lines(self.front)]
-        if wrong:
-            lines += ["", "MISMATCH:", *(f"  {row.label}" for row in wrong)]
-        if self.impossible:
-            lines += [
-                "",
-                "Impossible:",
-                *(f"  {row.label}: {row.reason}" for row in self.impossible),
-            ]
-        return "\n".join(lines)
-
-
-def pareto_front(points: Iterable[Costs]) -> list[Costs]:
-    """Those that no other matches in every cost and beats in one, sorted."""
-    front: list[Costs] = []
-    # In this order, only an earlier point can beat a later one.
-    for point in sorted(set(points)):
-        if not any(_is_within(other, point) for other in front):
-            front.append(point)
-    return front
-
-
-def _front_lines(front: Sequence[SweepRow]) -> Iterator[str]:
-    yield "The Pareto front:"
-    yield "device cycles      on chip  multipliers  launches  host layers      host MACs  config"
-    for earlier, row in pairwise([front[0], *front]):
-        if row.host_work != earlier.host_work:
-            yield "With more work on the host, which the cycles leave out:"
-        yield (
-            f"{row.cycles:>13,}  {(row.on_chip_bytes or 0) / 1024:>7,.0f} KiB  "
-            f"{row.multipliers:>11,}  {row.launches:>8,}  {row.host_layers:>11,}  "
-            f"{row.host_macs:>13,}  {row.label}"
-        )
-
-
-def _is_within(costs: Sequence[int], bounds: Sequence[int]) -> bool:
-    return all(cost <= bound for cost, bound in zip(costs, bounds, strict=True))
+        return summary_of(self.rows, self.front, self._goals)
 
 
 def _as_cell(value: object) -> object:

@@ -1,4 +1,4 @@
-"""Hands a sweep's configs to an executor."""
+"""Hands a sweep's tasks to an executor."""
 
 import os
 import signal
@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from functools import partial
 from queue import SimpleQueue
 
-from vtakit.config import Config
-from vtakit.sweeps.job import Job, Measurement, measure_if_possible
+from vtakit.sweeps.measurement import Measurement
+from vtakit.sweeps.task import Task, perform
 
 # Each task carries the model, and a cluster's client holds a copy for each one that it has sent.
 _BYTES_IN_FLIGHT = 2**29
@@ -49,51 +49,51 @@ def local_processes(jobs: int | None, tasks: int) -> Iterator[Executor]:
     pool.shutdown()
 
 
-def measure_all(
+def run_all(
     executor: Executor,
-    job: Job,
-    configs: Sequence[Config],
-    record: Callable[[Config, Measurement], None],
+    tasks: Sequence[Task],
+    record: Callable[[Task, list[Measurement]], None],
     *,
     cancels: bool,
 ) -> None:
-    """Calls `record` for each config as it is done. If that fails, `cancels` withdraws the rest.
+    """Calls `record` for each task as it is done. If that fails, `cancels` withdraws the rest.
 
     Only a thread of its own touches the executor and its futures: a KeyboardInterrupt within their
     code can leave a lock held, and the pool could then never be shut down.
     """
-    outcomes: SimpleQueue[tuple[Config, Measurement] | BaseException] = SimpleQueue()
+    outcomes: SimpleQueue[tuple[Task, list[Measurement]] | BaseException] = SimpleQueue()
     # Each lets one more task go out.
     permits: SimpleQueue[None] = SimpleQueue()
     stopped = threading.Event()
-    running: set[Future[Measurement]] = set()
+    running: set[Future[list[Measurement]]] = set()
 
-    def report(config: Config, future: Future[Measurement]) -> None:
+    def report(task: Task, future: Future[list[Measurement]]) -> None:
         running.discard(future)
         try:
-            outcomes.put((config, future.result()))
+            outcomes.put((task, future.result()))
         except BaseException as error:
             outcomes.put(error)
 
     def feed() -> None:
         try:
-            for config in configs:
+            for task in tasks:
                 permits.get()
                 if stopped.is_set():
                     break
-                future = executor.submit(measure_if_possible, job, config)
+                future = executor.submit(perform, task)
                 running.add(future)
-                future.add_done_callback(partial(report, config))
+                future.add_done_callback(partial(report, task))
         except BaseException as error:
             outcomes.put(error)
 
     fewest, most = _TASKS_IN_FLIGHT
-    for _ in range(max(fewest, min(_BYTES_IN_FLIGHT // job.size, most))):
+    largest = max(task.job.size for task in tasks)
+    for _ in range(max(fewest, min(_BYTES_IN_FLIGHT // largest, most))):
         permits.put(None)
     feeder = threading.Thread(target=feed, daemon=True)
     try:
         feeder.start()
-        for _ in configs:
+        for _ in tasks:
             outcome = outcomes.get()
             if isinstance(outcome, BaseException):
                 raise outcome

@@ -1,0 +1,187 @@
+"""A row of a sweep's table, and how it follows from the measurements."""
+
+import dataclasses
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from vtakit import _native
+from vtakit.config import Config, Setting
+from vtakit.sweeps.measurement import Measurement
+from vtakit.sweeps.suite import Member
+
+
+@dataclass(frozen=True)
+class ModelFigures:
+    """Of one sample of one model, whatever its weight."""
+
+    cycles: int
+    seconds: float
+    fps: float
+    joules: float
+
+
+@dataclass(frozen=True)
+class SweepRow:
+    """One point of the grid. It has the figures of one frame, or the `reason` for none.
+
+    A frame runs each model as often as its weight says, so with one model it is a sample. `cycles`,
+    `milliseconds` and `device_seconds` are the device's alone. `seconds` adds what the launches
+    cost the host, and `host_work` is what it still leaves out. Area and energy are estimates.
+
+    `exact` says that every output was the expected one; it is None if they were not checked.
+    `over_limit` names the limits that the config breaks. `pareto` says that it breaks none, and
+    that no other such row beats it; `rank` is then its place in the front.
+    """
+
+    settings: dict[str, Setting]
+    cycles: int | None = None
+    milliseconds: float | None = None
+    on_chip_bytes: int | None = None
+    multipliers: int | None = None
+    instructions: int | None = None
+    gemm_steps: int | None = None
+    alu_steps: int | None = None
+    exact: bool | None = None
+    pareto: bool = False
+    reason: str = ""
+    device_seconds: float | None = None
+    launches: int | None = None
+    host_layers: int | None = None
+    host_macs: int | None = None
+    seconds: float | None = None
+    fps: float | None = None
+    latency_seconds: float | None = None
+    joules: float | None = None
+    watts: float | None = None
+    mm2: float | None = None
+    luts: int | None = None
+    flip_flops: int | None = None
+    dsps: int | None = None
+    brams: float | None = None
+    bytes_loaded: int | None = None
+    bytes_stored: int | None = None
+    bandwidth_mbps: float | None = None
+    gemm_cycles: int | None = None
+    rescale_cycles: int | None = None
+    other_alu_cycles: int | None = None
+    waiting_cycles: int | None = None
+    bottleneck: str = ""
+    over_limit: str = ""
+    rank: int | None = None
+    # By name, if there are several.
+    models: dict[str, ModelFigures] = field(default_factory=dict)
+
+    @property
+    def host_work(self) -> tuple[int, ...]:
+        """The MACs and the layers that are left on the host, and the launches that it starts."""
+        return (self.host_macs or 0, self.host_layers or 0, self.launches or 0)
+
+    @property
+    def possible(self) -> bool:
+        """Whether the machine can exist, and can run every model."""
+        return self.cycles is not None
+
+    @property
+    def label(self) -> str:
+        """As in "LOG_BLOCK=5 LOG_BATCH=1"."""
+        return " ".join(f"{key}={value}" for key, value in self.settings.items())
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """Its cells by their names in the CSV, as in "LOG_BLOCK", "joules" or "resnet18.fps"."""
+        of_models = {
+            f"{name}.{column}": value
+            for name, figures in self.models.items()
+            for column, value in vars(figures).items()
+        }
+        return {**self.settings, **{name: getattr(self, name) for name in FIGURES}, **of_models}
+
+
+FIGURES = [each.name for each in fields(SweepRow) if each.name not in ("settings", "models")]
+_NO_MEASURES = ("exact", "pareto", "reason", "bottleneck", "over_limit", "rank")
+
+
+def number_columns(members: Sequence[Member]) -> list[str]:
+    """Those that a front or a limit may name, the config's keys apart."""
+    several = members if len(members) > 1 else ()
+    return [name for name in FIGURES if name not in _NO_MEASURES] + [
+        f"{member.name}.{each.name}" for member in several for each in fields(ModelFigures)
+    ]
+
+
+def row_of(
+    settings: dict[str, Setting],
+    config: Config,
+    measured: Mapping[Member, Measurement],
+    technology: _native.Technology,
+) -> SweepRow:
+    is_suite = len(measured) > 1
+    sized = SweepRow(
+        settings,
+        on_chip_bytes=config.on_chip_bytes,
+        multipliers=config.multipliers,
+        **json.loads(technology.area(config._machine)),
+    )
+    for member, found in measured.items():
+        if found.cycles is None:
+            return dataclasses.replace(sized, reason=is_suite * f"{member.name}: " + found.reason)
+
+    def total(name: str) -> int:
+        return math.ceil(sum(m.weight * getattr(found, name) for m, found in measured.items()))
+
+    hertz = 1e6 * float(config["CLOCK_MHZ"])
+    each = {member: _figures_of(found, config, technology) for member, found in measured.items()}
+    seconds = sum(member.weight * figures.seconds for member, figures in each.items())
+    joules = sum(member.weight * figures.joules for member, figures in each.items())
+    cycles, gemm, rescale, other_alu = map(
+        total, ("cycles", "gemm_steps", "rescale_cycles", "other_alu_cycles")
+    )
+    waiting = max(cycles - gemm - rescale - other_alu, 0)
+    stalled = min(total("stalled_cycles"), waiting)
+    parts = {
+        "GEMM": gemm,
+        "rescaling": rescale,
+        "other ALU work": other_alu,
+        "memory": stalled,
+        "starting instructions": waiting - stalled,
+        "launches": seconds * hertz - cycles,
+    }
+    verdicts = {found.exact for found in measured.values()}
+    return dataclasses.replace(
+        sized,
+        cycles=cycles,
+        milliseconds=1e3 * cycles / hertz,
+        instructions=total("instructions"),
+        gemm_steps=gemm,
+        alu_steps=total("alu_steps"),
+        exact=False if False in verdicts else None if None in verdicts else True,
+        device_seconds=cycles / hertz,
+        launches=total("launches"),
+        host_layers=total("host_layers"),
+        host_macs=total("host_macs"),
+        seconds=seconds,
+        fps=1 / seconds,
+        latency_seconds=sum(m.weight * found.latency_seconds for m, found in measured.items()),
+        joules=joules,
+        watts=joules / seconds,
+        bytes_loaded=total("bytes_loaded"),
+        bytes_stored=total("bytes_stored"),
+        bandwidth_mbps=(total("bytes_loaded") + total("bytes_stored")) * hertz / cycles / 1e6,
+        gemm_cycles=gemm,
+        rescale_cycles=rescale,
+        other_alu_cycles=other_alu,
+        waiting_cycles=waiting,
+        bottleneck=max(parts, key=parts.__getitem__),
+        models={member.name: figures for member, figures in each.items() if is_suite},
+    )
+
+
+def _figures_of(found: Measurement, config: Config, technology: _native.Technology) -> ModelFigures:
+    cycles, at_once = found.cycles or 0, found.samples_at_once
+    pass_seconds = at_once * cycles / (1e6 * float(config["CLOCK_MHZ"]))
+    energy = json.loads(technology.energy(config._machine, found.accesses, pass_seconds, at_once))
+    seconds = found.latency_seconds / at_once
+    return ModelFigures(cycles, seconds, 1 / seconds, energy["joules"])

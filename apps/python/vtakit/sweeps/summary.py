@@ -1,0 +1,77 @@
+"""A sweep in a screenful. The front comes last, so that it is what stays in view."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from vtakit.sweeps.goals import Goals
+from vtakit.sweeps.row import SweepRow
+
+_MOST_EXAMPLES = 3
+_MOST_OF_FRONT = 20
+
+
+def summary_of(rows: Sequence[SweepRow], front: Sequence[SweepRow], goals: Goals) -> str:
+    wrong = [row.label for row in rows if row.exact is False]
+    impossible = [f"{row.label}: {row.reason}" for row in rows if not row.possible]
+    sections = [[count_of(rows)]]
+    if impossible:
+        sections.append(["Impossible:", *_examples(impossible)])
+    if broken := Counter(limit for row in rows for limit in row.over_limit.split()):
+        counts = ", ".join(f"{count} break {limit}" for limit, count in broken.most_common())
+        sections.append([f"Over the limits: {counts}"])
+    if front:
+        sections.append(list(_front_lines(front, goals)))
+    elif broken:
+        sections.append(["No config is within the limits."])
+    if wrong:
+        sections.append(["MISMATCH:", *_examples(wrong)])
+    return "\n\n".join("\n".join(lines) for lines in sections)
+
+
+def count_of(rows: Sequence[SweepRow]) -> str:
+    """As in "8 configs: 6 exact, 0 with other outputs, 2 impossible"."""
+    verdicts = Counter(row.exact for row in rows if row.possible)
+    parts = [f"{verdicts[None]} with outputs unchecked"] if verdicts[None] else []
+    if verdicts[True] or verdicts[False] or not parts:
+        parts += [f"{verdicts[True]} exact", f"{verdicts[False]} with other outputs"]
+    return f"{len(rows)} configs: {', '.join(parts)}, {len(rows) - verdicts.total()} impossible"
+
+
+def _examples(lines: Sequence[str]) -> Iterator[str]:
+    yield from (f"  {line}" for line in lines[:_MOST_EXAMPLES])
+    if len(lines) > _MOST_EXAMPLES:
+        yield f"  and {len(lines) - _MOST_EXAMPLES} more, in the table"
+
+
+def _front_lines(front: Sequence[SweepRow], goals: Goals) -> Iterator[str]:
+    shown = front[:_MOST_OF_FRONT]
+    wanted = [objective.column for objective in goals.objectives]
+    numbers = [
+        name
+        for name in dict.fromkeys(["rank", *wanted, "fps", "cycles", "launches", "host_layers"])
+        if name in front[0].columns and name not in front[0].settings
+    ]
+    cells = [[*numbers, "bottleneck", "config"]]
+    for row in shown:
+        cells.append(
+            [*(_text_of(row.columns[name]) for name in numbers), row.bottleneck, row.label]
+        )
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    heading, *lines = (
+        "  ".join([*map(str.rjust, figures, widths), bottleneck.ljust(widths[-2]), label])
+        for *figures, bottleneck, label in cells
+    )
+
+    yield f"The Pareto front {goals}; area and energy are estimates:"
+    yield heading
+    for (earlier, row), line in zip(pairwise([shown[0], *shown]), lines, strict=True):
+        if goals.spares_host and row.host_work[:2] != earlier.host_work[:2]:
+            yield "With more work on the host, which the seconds and the joules leave out:"
+        yield line
+    if len(front) > len(shown):
+        yield f"and {len(front) - len(shown)} more, in the table"
+
+
+def _text_of(value: float) -> str:
+    return f"{value:,.0f}" if isinstance(value, int) or abs(value) >= 1000 else f"{value:#.4g}"

@@ -1,0 +1,71 @@
+#include "report/estimates.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "report/table.hpp"
+
+namespace vtakit::apps {
+
+std::optional<Estimates> estimates(const Report& report) {
+  const Statistics& statistics = report.statistics;
+  if (!report.accesses || statistics.layers.size() != report.layers.size()) return std::nullopt;
+  const EnergyModel model(report.config, report.technology);
+  const auto energy_of = [&](Accesses accesses, std::optional<int64_t> cycles) {
+    accesses.visit([&](const std::string& /*name*/, int64_t& count) { count *= report.passes(); });
+    std::optional<double> seconds;
+    if (cycles) seconds = static_cast<double>(*cycles) / (1e6 * report.config.clock_mhz());
+    return model(accesses, seconds, report.samples);
+  };
+  Estimates all{estimate_area(report.config, report.technology),
+                energy_of(report.accesses->total, statistics.cycles)};
+  for (std::size_t i = 0; const LayerStatistics& layer : statistics.layers) {
+    all.layers.push_back(energy_of(report.accesses->layers[i++], layer.cycles));
+  }
+  return all;
+}
+
+Json json_of(const Area& area) {
+  return {{"mm2", area.mm2},
+          {"luts", area.luts},
+          {"flip_flops", area.flip_flops},
+          {"dsps", area.dsps},
+          {"brams", area.brams}};
+}
+
+Json json_of(const Energy& energy) {
+  Json object{{"joules", or_null(energy.joules())}};
+  for (const auto& [name, joules] : energy.components()) object["components"][name] = joules;
+  return object;
+}
+
+Json json_of(Accesses accesses, int64_t times) {
+  Json object;
+  accesses.visit([&](const std::string& name, int64_t count) { object[name] = count * times; });
+  return object;
+}
+
+std::string to_text(const Area& area, const Technology& technology) {
+  return fmt::format(
+      "Estimated area: {:.2f} mm2 in {}; or {} LUTs, {} flip-flops, {} DSPs and {} block RAMs\n",
+      area.mm2, printable(technology.name), fmt::group_digits(area.luts),
+      fmt::group_digits(area.flip_flops), fmt::group_digits(area.dsps), area.brams);
+}
+
+std::string to_text(const Energy& energy) {
+  constexpr double least_named = 0.005;
+  const std::optional<double> joules = energy.joules();
+  if (!joules) return "";
+  auto components = energy.components();
+  std::ranges::stable_sort(components, std::greater(), &std::pair<std::string, double>::second);
+  std::string text = fmt::format("Estimated energy: {:.4g} mJ", 1e3 * *joules);
+  for (const char* separator = ": "; const auto& [name, part] : components) {
+    if (part <= least_named * *joules) break;
+    text += fmt::format("{}{} {}", std::exchange(separator, ", "), percent(part / *joules), name);
+  }
+  return text + '\n';
+}
+
+}  // namespace vtakit::apps

@@ -1,0 +1,37 @@
+#pragma once
+
+// What the RTL is made of for a config: the ground of both the area and the energy.
+
+#include <string>
+#include <vector>
+
+#include "vtakit/estimate/technology.hpp"
+#include "vtakit/isa/config.hpp"
+
+namespace vtakit::estimate {
+
+/// Equal instances of `vta_ram`, which are read together.
+struct Memory {
+  int64_t banks = 1;
+  int64_t rows = 0;
+  int64_t row_bits = 0;
+  /// Where writing one entry puts its bits, over all banks.
+  int64_t entry_bits = 0;
+
+  int64_t read_bits() const { return banks * row_bits; }
+  int64_t bits() const { return rows * read_bits(); }
+};
+
+/// `buffer` is one that the core has.
+Memory memory_of(MemoryType buffer, const Config& config);
+/// One for each module. A slot holds 128 bits of an instruction, and its index.
+inline constexpr Memory instruction_queues{executing_modules.size(), instruction_queue_depth, 160};
+
+/// The sum of a figure that both units and memories have, over all of the core's.
+double sum_over_parts(const Config& config, const Technology& technology,
+                      double Technology::Unit::* of_unit, double Technology::Sram::* of_byte);
+
+/// As in `wgt`.
+std::string lower_case_name(MemoryType buffer);
+
+}  // namespace vtakit::estimate
