@@ -29,7 +29,7 @@ endif()
 
 get_property(header_folders GLOBAL PROPERTY VTAKIT_HEADER_FOLDERS)
 install(DIRECTORY ${header_folders} apps/driver/include/ TYPE INCLUDE)
-install(FILES README.md CHANGELOG.md TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS
   REGEX "/(\\.[^/]*|__pycache__|build)$" EXCLUDE)
 

@@ -403,7 +403,8 @@ bool matches(const std::string& printed, std::string_view shown) {
 
 TEST_F(Tools, TheWalkthroughPrintsWhatItShows) {
   std::vector<std::pair<std::string, std::string>> commands;
-  std::istringstream page(file_text(source_dir() / "docs/debugging.md") +
+  std::istringstream page(file_text(source_dir() / "docs/introduction.md") +
+                          file_text(source_dir() / "docs/debugging.md") +
                           file_text(source_dir() / "docs/debugger.md"));
   bool in_session = false;
   for (std::string line; std::getline(page, line);) {

@@ -14,6 +14,7 @@ from vtakit.installation import BINARIES
 
 PAGES = [
     ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
     *sorted((ROOT / "docs").glob("*.md")),
     *sorted(ROOT.glob("examples/*/README.md")),
 ]
@@ -81,6 +82,20 @@ def test_the_compilers_stages_are_as_printed():
             position = printed.stdout.find(excerpt, position)
             assert position > 0, excerpt
     assert position > 0
+
+
+def test_the_timeline_is_that_of_the_introductions_convolution():
+    command = blocks(ROOT / "docs/introduction.md", "console")[0].splitlines()[0]
+    succeeds(*COMMAND, *shlex.split(command)[2:])
+    script = ROOT / "docs/pictures/timeline.py"
+    drawn = subprocess.check_output([sys.executable, script, "tiny.json"], text=True)
+    assert drawn == script.with_suffix(".svg").read_text()
+
+
+def test_the_files_that_contributors_are_sent_to_exist():
+    paths = re.findall(r"`(\w+/[\w/.]*)`", (ROOT / "CONTRIBUTING.md").read_text())
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
 def test_the_tflite_recipe():
