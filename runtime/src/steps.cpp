@@ -76,6 +76,7 @@ void FloatStep::run(HostValues& values) {
 LaunchStep::LaunchStep(compiler::CompiledLaunch launch, const Graph& graph, int64_t lanes)
     : launch_(std::move(launch)) {
   for (const compiler::Feed& feed : std::exchange(launch_.feeds, {})) {
+    if (!feed.tables.empty()) tables_.try_emplace(feed.tensor, feed.tables, graph);
     const std::optional<AnyTensor>& constant = graph[feed.value].constant;
     if (!constant) launch_.feeds.push_back(feed);
     for (int64_t lane = 0; constant && lane < lanes; ++lane) write(feed, *constant, lane);
@@ -95,7 +96,7 @@ int64_t LaunchStep::address_of(compiler::TensorId tensor, int64_t lane) const {
 
 void LaunchStep::write(const compiler::Feed& feed, const AnyTensor& value, int64_t lane) {
   std::optional<AnyTensor> looked_up;
-  if (feed.table) looked_up = host::evaluate(*feed.table, std::array{&value});
+  if (!feed.tables.empty()) looked_up = tables_.at(feed.tensor)(value);
   const AnyTensor& tensor = looked_up ? *looked_up : value;
   std::optional<AnyTensor> rearranged;
   if (feed.broadcast_to) rearranged = broadcast(tensor, *feed.broadcast_to);

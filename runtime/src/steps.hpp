@@ -3,6 +3,7 @@
 // The things that the host does or starts during a run. Each takes its inputs from the host's
 // values, and leaves its results there.
 
+#include "channel_tables.hpp"
 #include "compiler.hpp"
 #include "host_values.hpp"
 #include "vtakit/runtime/float_convolution.hpp"
@@ -53,6 +54,7 @@ class LaunchStep {
   int64_t address_of(compiler::TensorId tensor, int64_t lane) const;
 
   compiler::CompiledLaunch launch_;
+  std::map<compiler::TensorId, ChannelTables> tables_;
 };
 
 /// Whether its launches use only the first lane, and would treat the others the same.

@@ -1,11 +1,11 @@
 // The lowerings of products, moves, resizing and softmax, on each config, against the host's
 // kernels.
 
+#include "reach.hpp"
 #include "support/graphs.hpp"
 #include "support/plain_operators.hpp"
 #include "support/random_layers.hpp"
 #include "tensors/axes.hpp"
-#include "tile/reach.hpp"
 
 namespace vtakit::test {
 namespace {
@@ -195,6 +195,20 @@ TEST_P(ExtendedOperators, SliceAndJoinAnyAxes) {
   });
 }
 
+TEST_P(ExtendedOperators, RepeatAndBroadcastAlongAnyAxes) {
+  on_seeds(16, [](OnTheDevice& d) {
+    const Shape shape = d.shape(d.random.between(1, 5), 3, 2 * lanes());
+    Repeat repeat;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      repeat.times.push_back(d.random.pick({1, 1, 2, 3}));
+    }
+    const ValueId whole = d.graph.add(repeat, {d.computed(shape)});
+    Shape small = d.graph[whole].shape;
+    for (int64_t& size : small) size = d.random.one_in(2) ? 1 : size;
+    d.check(d.graph.add(Add{.sum = {2}}, {whole, d.computed(small)}), config(), has_all());
+  });
+}
+
 TEST_P(ExtendedOperators, ReduceTheLastAxis) {
   on_seeds(12, [](OnTheDevice& d) {
     const Shape shape = d.shape(3, 9, 5 * lanes());
@@ -235,6 +249,14 @@ TEST(DeviceSoftmax, IsExactForSumsOfEverySize) {
   // Many sums, for the roundings of their reciprocals.
   OnTheDevice d(3);
   d.check(d.graph.add(Softmax{0.02}, {d.computed({20'000, 3})}), extended(), /*is_whole=*/true);
+}
+
+TEST(DeviceTranspose, TakesAFewCyclesForEachEntryOfAThinMatrix) {
+  for (const int64_t rows : {100, 500, 520}) {
+    OnTheDevice d(rows);
+    const ValueId thin = d.graph.add(Transpose{{1, 0}}, {d.computed({rows, 8})});
+    EXPECT_LT(d.check(thin, extended(), true).cycles.value(), 1000 + 10 * rows);
+  }
 }
 
 TEST(DevicePrelu, KeepsNearTheBusWithGentleConstantSlopes) {

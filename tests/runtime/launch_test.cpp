@@ -172,6 +172,18 @@ TEST(Launch, TakesAddsOfANumberIntoTheTablesOfAConvolutionOnVtax) {
             "FDFF in 1");
 }
 
+TEST(Launch, NormalisesEachChannelOfAnImageAsTheHostPacksItOnVtax) {
+  Builder b(15, {1, 8, 8, 3});
+  const ValueId means = b.graph.add_constant("means", Tensor<int8_t>{{3}, {40, -7, 90}});
+  const ValueId gains = b.graph.add_constant("gains", Tensor<int8_t>{{1, 1, 1, 3}, {50, 80, 127}});
+  const ValueId normal =
+      b.graph.add(Multiply{{1, 3}, {1, -5}, {90, 1}}, {gains, b.add(b.lookup(b.input), means)});
+  b.graph.add_output(b.mean(normal));
+  EXPECT_EQ(places_of(b.run(b.conv(b.pad(normal, Builder::zero), 16, {3, 3}),
+                            Config().with({"ISA=vtax"}))),
+            "FFFDFD in 1");
+}
+
 TEST(Launch, JoinsFlattenedImagesInPlace) {
   Builder b(14, {2, 4, 6, 16});
   const ValueId fine = b.conv(b.input, 24);

@@ -11,7 +11,7 @@
 #include <span>
 #include <vector>
 
-#include "tile/reach.hpp"
+#include "reach.hpp"
 
 namespace vtakit::compiler {
 

@@ -7,6 +7,8 @@
 
 namespace vtakit::compiler {
 
+struct Copy {};
+
 /// Channel i of each pixel is the input's channel `sources[i]`.
 struct Selection {
   static constexpr int64_t unused = -1;
@@ -44,7 +46,7 @@ struct SoftmaxScales {};
 struct SoftmaxShares {};
 
 using DeviceOperator =
-    std::variant<QuantizedConvolution, Pool, Add, Multiply, SquaredDifference, PreluLayer, Lookup,
+    std::variant<QuantizedConvolution, Pool, Add, Multiply, SquaredDifference, PreluLayer, Copy,
                  Resize, Interpolate, Selection, ChannelMean, Packing, Transposition, MatrixProduct,
                  SoftmaxScales, SoftmaxShares>;
 

@@ -28,9 +28,8 @@ TensorId LaunchBuilder::add_view(DeviceTensor::View view, const ImageShape& imag
   return add_tensor({.value = result_, .image = image, .view_of = view});
 }
 
-// A pool of one pixel.
 TensorId LaunchBuilder::copy(TensorId source) {
-  return add_layer(Pool{.input = image_of(source)}, {source}, image_of(source));
+  return add_layer(Copy{}, {source}, image_of(source));
 }
 
 TensorId LaunchBuilder::regroup(TensorId source, const ImageShape& image) {

@@ -25,6 +25,7 @@ class LaunchBuilder {
   TensorId add_layer(DeviceOperator operation, std::vector<TensorId> inputs,
                      const ImageShape& image, int64_t planes = 1);
   TensorId add_view(DeviceTensor::View view, const ImageShape& image);
+  TensorId copy(TensorId source);
   /// The elements of `source` in their order, spare lanes and all. It is copied first unless it has
   /// an array to itself.
   TensorId regroup(TensorId source, const ImageShape& image);
@@ -40,7 +41,6 @@ class LaunchBuilder {
 
  private:
   TensorId add_tensor(DeviceTensor tensor);
-  TensorId copy(TensorId source);
 
   const Config* config_;
   PlacedLaunch launch_;

@@ -6,7 +6,7 @@
 #include "place/joined_images.hpp"
 #include "place/moves.hpp"
 #include "place/softmax.hpp"
-#include "tile/reach.hpp"
+#include "reach.hpp"
 
 namespace vtakit::compiler {
 namespace {
@@ -162,6 +162,14 @@ LaunchPlan::Taken LaunchPlan::add(const Node& node, const Transpose& transpose) 
   const ImageShape image = permutation.input_image(image_of(input)->channels, config().block());
   if (!can_read(input, image)) return std::nullopt;
   return transposed(builder_, read(input, image), permutation);
+}
+
+LaunchPlan::Taken LaunchPlan::add(const Node& node, const Repeat& repeat) {
+  const ValueId input = node.inputs.front();
+  if (repeat.times.empty()) return computed_.at(input);
+  const ImageShape image = as_image(shape_of(input));
+  if (!can_read(input, image)) return std::nullopt;
+  return repeated(builder_, read(input, image), shape_of(input), repeat.times);
 }
 
 LaunchPlan::Taken LaunchPlan::add(const Node& node, const StridedSlice& slice) {

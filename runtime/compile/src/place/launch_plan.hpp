@@ -53,6 +53,7 @@ class LaunchPlan {
 
   Taken add(const Node& node, const Reshape& reshape);
   Taken add(const Node& node, const Transpose& transpose);
+  Taken add(const Node& node, const Repeat& repeat);
   Taken add(const Node& node, const StridedSlice& slice);
   Taken add(const Node& node, const Concatenate& concatenate);
   // Only their readers, and their convolution, can do these.
@@ -77,6 +78,8 @@ class LaunchPlan {
   std::vector<std::size_t> nodes_;
   std::map<ValueId, TensorId> computed_;
   std::map<std::tuple<ValueId, ImageShape, std::optional<Shape>>, TensorId> read_;
+  /// From a tensor of one channel, and a number of lanes, to the tensor that has it in all those.
+  std::map<std::pair<TensorId, int64_t>, TensorId> spread_;
   /// For a value with one reader: the layer whose bytes all go there and nowhere else.
   std::map<ValueId, std::size_t> table_takers_;
 };

@@ -32,12 +32,10 @@ bool can_take_table(const DeviceOperator& operation) {
       [](const Pool& pool) {
         return pool.kind != Pool::Kind::mean || pool.to.rounding != Rounding::onnx;
       },
-      []<OneOf<Add, Multiply, SquaredDifference, PreluLayer, Resize, Interpolate, Selection,
+      []<OneOf<Add, Multiply, Copy, SquaredDifference, PreluLayer, Resize, Interpolate, Selection,
                ChannelMean, MatrixProduct, SoftmaxShares>
              Op>(const Op& /*op*/) { return true; },
-      []<OneOf<Lookup, Packing, Transposition, SoftmaxScales> Op>(const Op& /*op*/) {
-        return false;
-      }};
+      []<OneOf<Packing, Transposition, SoftmaxScales> Op>(const Op& /*op*/) { return false; }};
   return std::visit(uses_output_stage, operation);
 }
 
@@ -53,8 +51,9 @@ LaunchPlan::Taken LaunchPlan::add_elementwise(const Node& node, const DeviceOper
   };
   const auto fits_true_shape = [&](ValueId value) {
     const ImageShape own = as_image(with_rank_of(shape_of(value), shape));
+    const bool can_repeat = config().core().features.extended && config().batch() == 1;
     return !computes(value) ||
-           (can_read(value, own) && repeats_into(own, as_image(shape), config()));
+           (can_read(value, own) && (can_repeat || repeats_into(own, as_image(shape), config())));
   };
   if (std::ranges::any_of(node.inputs, is_repeated_on_device) &&
       std::ranges::all_of(node.inputs, fits_true_shape)) {
@@ -89,13 +88,20 @@ TensorId LaunchPlan::read_broadcast(ValueId value, const Shape& shape) {
     const bool is_same = element_count(own) == element_count(shape_of(value));
     return read(value, as_image(own), is_same ? std::nullopt : std::optional(own));
   }
-  const TensorId small = read(value, as_image(own));
+  TensorId small = read(value, as_image(own));
+  if (!repeats_into(as_image(own), image, config())) {
+    // Only some of the axes that make up the images are repeated.
+    Shape times(shape.size(), 1);
+    for (std::size_t axis = 0; axis + 3 < shape.size(); ++axis)
+      times[axis] = shape[axis] / own[axis];
+    small = repeated(builder_, small, own, times);
+  }
   if (own.back() == image.channels) return small;
 
   // One channel is spread over a block, which then stands for every block.
-  own.back() = std::min(image.channels, config().block());
-  const auto [spread, is_new] = read_.try_emplace({value, as_image(own), own});
-  if (is_new) spread->second = selected(builder_, small, std::vector<int64_t>(own.back()));
+  const int64_t lanes = std::min(image.channels, config().block());
+  const auto [spread, is_new] = spread_.try_emplace({small, lanes});
+  if (is_new) spread->second = selected(builder_, small, std::vector<int64_t>(lanes));
   return spread->second;
 }
 
@@ -116,7 +122,9 @@ LaunchPlan::Taken LaunchPlan::add(const Node& node, const Lookup& lookup) {
   const TensorId source = computed_.at(node.inputs.front());
   const auto taker = table_takers_.find(node.inputs.front());
   if (taker == table_takers_.end()) {
-    return builder_.add_layer(lookup, {source}, builder_.image_of(source));
+    const TensorId copy = builder_.copy(source);
+    builder_.launch().layers.back().table = lookup;
+    return copy;
   }
   std::optional<Lookup>& table = builder_.launch().layers[taker->second].table;
   table = table ? table->followed_by(lookup) : lookup;

@@ -39,7 +39,7 @@ ResourceUse ResourceUse::of(const Node& node, const Config& config) {
       [&](const MatMul& /*mat_mul*/) { return ResourceUse{.host_macs = node.macs}; },
       // These take a few steps for each element at most, which the limit on memory bounds.
       []<OneOf<Add, Multiply, SquaredDifference, Prelu, Lookup, Softmax, Resize, Interpolate,
-               StridedSlice, Transpose, Rescale, Reshape, Concatenate, Pad>
+               StridedSlice, Transpose, Repeat, Rescale, Reshape, Concatenate, Pad>
              Op>(const Op& /*op*/) { return ResourceUse{}; }};
   return std::visit(
       [&]<class Op>(const Op& operation) {

@@ -195,6 +195,29 @@ TensorId sliced(LaunchBuilder& builder, TensorId tensor, Shape shape, std::vecto
   return selected(builder, view, std::move(channels));
 }
 
+TensorId repeated(LaunchBuilder& builder, TensorId tensor, Shape shape, const Shape& times) {
+  const int64_t last = std::ssize(shape) - 1;
+  if (times.back() > 1) {
+    std::vector<int64_t> channels(shape.back() * times.back());
+    for (int64_t i = 0; i < std::ssize(channels); ++i) channels[i] = i % shape.back();
+    shape.back() *= times.back();
+    tensor = selected(builder, tensor, std::move(channels));
+  }
+  // Along an axis, all that is repeated counts as one pixel, which a view then gives several times.
+  for (int64_t axis = last - 1; axis >= 0; --axis) {
+    if (times[axis] == 1) continue;
+    ImageShape image{
+        1, count_of(shape, 0, axis), 1,
+        count_of(shape, axis, last) * round_up(shape.back(), builder.config().block())};
+    tensor = builder.regroup(tensor, image);
+    image.width = times[axis];
+    tensor = builder.add_view({tensor, Crop{{}, {0, image.height}, {0, image.width, 0}}}, image);
+    shape[axis] *= times[axis];
+    tensor = builder.regroup(tensor, as_image(shape));
+  }
+  return tensor;
+}
+
 TensorId packed(LaunchBuilder& builder, TensorId tensor) {
   const int64_t block = builder.config().block();
   const auto [batch, height, width, channels] = builder.image_of(tensor);
@@ -229,14 +252,24 @@ Permutation::Permutation(const Shape& sizes, const Axes& order) {
 }
 
 int64_t Permutation::channel_axes(int64_t block) const {
-  // A Transposition of small matrices would move mostly spare lanes.
-  constexpr int64_t most_channels = 4096;
   const int64_t rank = std::ssize(shape);
   int64_t first = rank - 1;
   while (*std::min_element(axes.begin() + first, axes.end()) != first) --first;
-  const bool is_small = std::min(shape.back(), shape[axes.back()]) < block &&
-                        count_of(shape, first, rank) <= most_channels;
-  return first == rank - 1 || is_small ? rank - first : 0;
+  const int64_t channels = count_of(shape, first, rank);
+  if (first == rank - 1) return 1;
+  if (channels > max_selected_channels) return 0;
+
+  // Rough cycles for those channels of one pixel. A block of a Selection has a term for each block
+  // that it draws on, whose weights load once for some pixels. A Transposition takes each matrix by
+  // itself, spare lanes and all.
+  const int64_t blocks = ceil_div(channels, block);
+  const int64_t terms = std::min({block, blocks, count_of(shape, axes.back() + 1, rank) + 1});
+  const int64_t pixels = std::min(count_of(shape, 0, first), block);
+  const int64_t selecting = blocks * terms * (pixels + 2 * block) / pixels;
+  const int64_t rows = shape[axes.back()];
+  const int64_t entries = round_up(rows, block) * ceil_div(shape.back(), block);
+  const int64_t swapping = channels / rows / shape.back() * (200 + 5 * entries);
+  return selecting < swapping ? rank - first : 0;
 }
 
 int64_t Permutation::swapped_matrices(int64_t block) const {

@@ -25,6 +25,9 @@ TensorId sliced(LaunchBuilder& builder, TensorId tensor, Shape shape, std::vecto
 
 // The rest need one image to an element.
 
+/// As numpy.tile, for a tensor that has the image of `shape`.
+TensorId repeated(LaunchBuilder& builder, TensorId tensor, Shape shape, const Shape& times);
+
 TensorId packed(LaunchBuilder& builder, TensorId tensor);
 /// Exchanges the width and the channels.
 TensorId swapped(LaunchBuilder& builder, TensorId tensor);

@@ -8,7 +8,7 @@
 #include "place/joined_images.hpp"
 #include "place/moves.hpp"
 #include "place/softmax.hpp"
-#include "tile/reach.hpp"
+#include "reach.hpp"
 
 namespace vtakit::compiler {
 namespace {
@@ -108,7 +108,7 @@ Conditions conditions_of(const Softmax& /*softmax*/) {
            }}};
 }
 
-// The host is as quick to apply a table to what it packs or unpacks anyway. See `Feed::table`.
+// The host is as quick to apply a table to what it packs or unpacks anyway. See input_tables.hpp.
 Conditions conditions_of(const Lookup& /*lookup*/) {
   return {is_on_vtax, follows_device_layer, {"it gives int8", [](const Candidate& c) {
                                                return operator_of<Lookup>(c).result ==
@@ -129,7 +129,7 @@ Conditions conditions_of(const StridedSlice& /*slice*/) {
            return range.step > 0 || range.count == 1;
          });
        }},
-      {"that has at most 2^20 elements",
+      {"its last axis has at most 2^20 elements",
        [](const Candidate& c) { return first_input_of(c).shape.back() <= max_selected_channels; }},
       {"LOG_BATCH is 0 or it cuts only the last three axes", [](const Candidate& c) {
          Shape counts;
@@ -152,6 +152,18 @@ Conditions conditions_of(const Transpose& /*transpose*/) {
           {"it transposes at most 16384 matrices", [](const Candidate& c) {
              const Permutation permutation(first_input_of(c).shape, operator_of<Transpose>(c).axes);
              return permutation.swapped_matrices(c.config.block()) <= max_matrices;
+           }}};
+}
+
+Conditions conditions_of(const Repeat& /*repeat*/) {
+  return {is_on_vtax,
+          is_int8,
+          follows_device_layer,
+          has_one_image_each,
+          {"its last axis gets at most 2^20 elements", [](const Candidate& c) {
+             const Shape& times = operator_of<Repeat>(c).times;
+             return times.empty() ||
+                    times.back() * first_input_of(c).shape.back() <= max_selected_channels;
            }}};
 }
 

@@ -1,8 +1,7 @@
 #include "place/place.hpp"
 
-#include <map>
-
 #include "passes/chains.hpp"
+#include "place/input_tables.hpp"
 #include "place/launch_plan.hpp"
 #include "place/offload.hpp"
 
@@ -40,6 +39,7 @@ class Placer {
         last_reader_(graph.values().size()),
         sole_readers_(sole_readers(graph)),
         destinations_(destinations_of(graph)),
+        input_tables_(graph, is_unread_, config),
         open_(graph, sole_readers_, config) {
     result_.host_reasons.resize(graph.nodes().size());
     for (std::size_t index = 0; index < graph.nodes().size(); ++index) {
@@ -63,35 +63,17 @@ class Placer {
     return fused != float_.groups.end() ? fused->second.inputs : graph_.nodes()[index].inputs;
   }
 
-  bool is_applied_in_packing(const Node& node) const {
-    const std::optional<std::size_t> reader = sole_readers_[node.output];
-    return config_.core().features.extended && std::holds_alternative<Lookup>(node.operation) &&
-           !open_.computes(node.inputs.front()) && reader &&
-           std::holds_alternative<QuantizedConvolution>(graph_.nodes()[*reader].operation);
-  }
-
-  void add_packed_tables(PlacedLaunch& launch) const {
-    for (Feed& feed : launch.feeds) {
-      const auto found = packed_tables_.find(feed.value);
-      if (found == packed_tables_.end()) continue;
-      feed.value = found->second->inputs.front();
-      feed.table = std::get<Lookup>(found->second->operation);
-    }
-  }
-
   Candidate candidate(const Node& node) const {
     return {graph_, node, config_, open_.computes(node.inputs.front()), destinations_[node.output]};
   }
 
   void place_node(std::size_t index) {
     const Node& node = graph_.nodes()[index];
+    if (input_tables_.can_absorb(index) && !open_.computes(argument_of(node, graph_))) {
+      return input_tables_.absorb(index);
+    }
     std::optional<std::string>& reason = result_.host_reasons[index];
     reason = why_on_host(candidate(node));
-    if (reason && is_applied_in_packing(node)) {
-      reason.reset();
-      packed_tables_.emplace(node.output, &node);
-      return;
-    }
     if (float_.is_taken_over[index] || (!reason && open_.take(index))) return;
     // A host layer that needs nothing from the open launch runs before it, and leaves it open.
     if (open_.computes_any(inputs_of(index))) close_launch(index);
@@ -109,7 +91,7 @@ class Placer {
     if (open_.has_layers()) {
       PlacedLaunch launch =
           open_.close([&](ValueId value) { return last_reader_[value] >= next_node; });
-      add_packed_tables(launch);
+      input_tables_.complete(launch.feeds);
       result_.steps.emplace_back(std::move(launch));
     } else {
       for (const std::size_t index : open_.nodes()) {
@@ -128,8 +110,7 @@ class Placer {
   std::vector<std::size_t> last_reader_;
   LaunchPlan::SoleReaders sole_readers_;
   std::vector<Destination> destinations_;
-  /// The Lookups that the host applies as it writes their results.
-  std::map<ValueId, const Node*> packed_tables_;
+  InputTables input_tables_;
   LaunchPlan open_;
   Placement result_;
 };

@@ -8,22 +8,13 @@
 #include "place/device_operators.hpp"
 #include "place/float_fusion.hpp"
 #include "place/tap_folding.hpp"
-#include "tile/tensor_layout.hpp"
+#include "place/views.hpp"
+#include "vtakit/isa/config.hpp"
 
 namespace vtakit::compiler {
 
 /// An index into `PlacedLaunch::tensors`.
 using TensorId = std::size_t;
-
-struct Crop {
-  Range images;
-  Range rows;
-  Range columns;
-  int64_t first_channel = 0;
-};
-
-/// All the elements of an array as another image.
-struct Regrouping {};
 
 /// A tensor in device memory.
 struct DeviceTensor {
@@ -55,8 +46,8 @@ struct Feed {
   TensorId tensor;
   std::optional<Shape> broadcast_to;
   std::optional<TapFolding> folding;
-  /// Applied first, where it is all that stands between the host's value and a convolution.
-  std::optional<Lookup> table;
+  /// The nodes that are applied first, in order, as one table: see input_tables.hpp.
+  std::vector<std::size_t> tables;
 };
 
 /// What the host reads after a launch.

@@ -1,5 +1,6 @@
 #include "place/softmax.hpp"
 
+#include "place/exponential_planes.hpp"
 #include "place/moves.hpp"
 #include "vtakit/isa/output_stage.hpp"
 
@@ -12,16 +13,15 @@ TensorId place_planes(LaunchBuilder& builder, const Softmax& softmax, TensorId c
       builder.add_layer(Pool{.input = image, .window = {.size = {1, image.width}}}, {columns},
                         {1, 1, 1, image.channels});
   const Exponentials exponentials(softmax.factor);
-  const Add difference{.sum = {1, 127}, .subtracts = true};
-  constexpr std::array<std::pair<int, int>, 5> fields{
-      {{0, 255}, {8, 255}, {16, 255}, {24, 255}, {12, 15}}};
+  // With scales of 1, an ADD is exact.
+  constexpr int32_t at_the_largest = 127;
+  const Add difference{.sum = {.zero_point = at_the_largest}, .subtracts = true};
   std::vector<LaunchBuilder::Part> planes;
-  for (const auto& field : fields) {
+  for (const exponential_planes::Plane& plane : exponential_planes::all) {
     planes.push_back({builder.add_layer(difference, {columns, largest}, image), image});
     builder.launch().layers.back().table = Lookup::of_stored([&](int32_t stored) {
-      const auto [shift, mask] = field;
-      const int64_t value = exponentials.values[127 - stored] + ExponentialPlanes::half;
-      return ExponentialPlanes::zero_point - (value >> shift & mask);
+      const int64_t value = exponentials.values[at_the_largest - stored] + exponential_planes::half;
+      return exponential_planes::zero_point - (value >> plane.first_bit) % (1 << plane.bits);
     });
   }
   return builder.join(planes, &ImageShape::height);

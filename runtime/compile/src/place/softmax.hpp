@@ -11,27 +11,12 @@
 // So the device writes its own entries of SCALE. It makes them a byte at a time, and a
 // Transposition brings each lane's bytes together.
 
-#include "arithmetic/exponentials.hpp"
 #include "place/launch_builder.hpp"
 
 namespace vtakit::compiler {
 
 /// A sum of so many exponentials fits 31 bits.
 inline constexpr int64_t max_softmax_length = 4095;
-
-/// Planes 0 to 3 have the bytes of an exponential plus `half`, and plane 4 the upper half of
-/// byte 1. So the rounded exponential that a row's sum takes is made of whole planes too.
-struct ExponentialPlanes {
-  struct Term {
-    int64_t plane;
-    int64_t weight;
-  };
-
-  static constexpr int32_t half = 1 << (Exponentials::sum_shift - 1);
-  static constexpr std::array<Term, 3> rounded{{{4, 1}, {2, 1 << 4}, {3, 1 << 12}}};
-  /// A plane has this less the byte, since only weights that are negative reach 128.
-  static constexpr int32_t zero_point = 127;
-};
 
 /// `rows` is one matrix.
 TensorId place_softmax(LaunchBuilder& builder, const Softmax& softmax, TensorId rows);

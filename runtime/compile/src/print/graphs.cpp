@@ -55,6 +55,7 @@ std::string text_of(const Prelu& /*op*/) { return "negative elements times their
 std::string text_of(const PreluLayer& layer) { return text_of(layer.prelu); }
 std::string text_of(const Resize& /*resize*/) { return "nearest pixels"; }
 std::string text_of(const Interpolate& /*op*/) { return "mixed pixels"; }
+std::string text_of(const Copy& /*op*/) { return "a copy"; }
 std::string text_of(const Selection& /*op*/) { return "some channels of each pixel"; }
 std::string text_of(const ChannelMean& /*op*/) { return "the mean of each pixel's channels"; }
 std::string text_of(const Packing& /*op*/) { return "packed as weights"; }
@@ -69,6 +70,10 @@ std::string text_of(const SoftmaxShares& /*op*/) { return "the exponentials, res
 std::string text_of(const MatMul& op) {
   return fmt::format("{} times {}", op.transposes_a ? "transposed" : "matrices",
                      op.transposes_b ? "transposed" : "matrices");
+}
+
+std::string text_of(const Repeat& repeat) {
+  return fmt::format("times ({})", fmt::join(repeat.times, ", "));
 }
 
 std::string text_of(const Transpose& transpose) {
@@ -138,9 +143,9 @@ void print_launch(std::ostream& out, const PlacedLaunch& launch, const Graph& gr
                        part_of ? fmt::format(" (a part of t{})", part_of->whole) : "",
                        view_of ? fmt::format(" (a view of t{})", view_of->source) : "");
   };
-  for (const auto& [value, id, broadcast_to, folding, table] : launch.feeds) {
+  for (const auto& [value, id, broadcast_to, folding, tables] : launch.feeds) {
     fmt::print(out, "  the host writes %{} as {}{}{}{}\n", value, tensor(id),
-               table ? ", through a table" : "", broadcast_to ? ", broadcast" : "",
+               tables.empty() ? "" : ", through a table", broadcast_to ? ", broadcast" : "",
                folding ? ", with the taps of each window as channels" : "");
   }
   for (TensorId id = 0; id < launch.tensors.size(); ++id) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tile/reach.hpp"
+#include "reach.hpp"
 
 namespace vtakit::compiler {
 

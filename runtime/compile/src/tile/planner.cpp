@@ -8,8 +8,8 @@
 #include <fmt/format.h>
 
 #include "blame.hpp"
+#include "reach.hpp"
 #include "tile/cost_model.hpp"
-#include "tile/reach.hpp"
 #include "vtakit/base/range_check.hpp"
 
 namespace vtakit::compiler {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "arithmetic/fixed_point.hpp"
-#include "tile/reach.hpp"
+#include "reach.hpp"
 
 namespace vtakit::compiler {
 namespace {

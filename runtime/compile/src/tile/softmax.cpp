@@ -1,9 +1,8 @@
 // The two layers of a softmax that read the planes of its exponentials. place/softmax.hpp has the
 // whole.
 
-#include "place/softmax.hpp"
-
 #include "output_stage/softmax_scale.hpp"
+#include "place/exponential_planes.hpp"
 #include "tile/constant_weights.hpp"
 #include "tile/epilogue.hpp"
 #include "tile/layers.hpp"
@@ -14,15 +13,16 @@ namespace vtakit::compiler {
 void tile_softmax_scales(TaskBuilder& builder, const TensorLayout& planes,
                          const TensorLayout& output) {
   // Each plane is summed by itself, since its weight is too large for WGT.
-  constexpr auto terms = ExponentialPlanes::rounded;
+  constexpr auto terms = exponential_planes::rounded;
   LaneProgram program(std::ssize(terms));
   for (std::size_t i = 1; i < terms.size(); ++i) {
-    program.apply(AluOp::mul, static_cast<Register>(i), terms[i].weight);
+    program.apply(AluOp::mul, static_cast<Register>(i),
+                  1 << (terms[i].first_bit - Exponentials::sum_shift));
     program.apply(AluOp::add, sums, static_cast<Register>(i));
     program.release(static_cast<Register>(i));
   }
   emit_softmax_scale(program, sums,
-                     {.bias = -ExponentialPlanes::half,
+                     {.bias = -exponential_planes::half,
                       .twice = true,
                       .zero_point = -128,
                       .min = -128,
@@ -47,13 +47,13 @@ void tile_softmax_scales(TaskBuilder& builder, const TensorLayout& planes,
       for (const Slice& columns : cut(row, even_size(row.count, inputs.entries_each / blocks))) {
         ExtendedStep step{.dst = local_of(static_cast<Register>(i)), .wgt = weights};
         step.src = builder.load(Role::inputs,
-                                planes.part_of({0, {terms[i].plane, 1}, columns, tile.blocks}));
+                                planes.part_of({0, {terms[i].row, 1}, columns, tile.blocks}));
         step.loops = {.clear = columns.first == 0,
                       .blocks = tile.blocks.count,
                       .rows = 1,
                       .columns = 1,
                       .src_per_block = true,
-                      .zero_point = ExponentialPlanes::zero_point};
+                      .zero_point = exponential_planes::zero_point};
         std::vector<Uop> uops;
         uops.reserve(columns.count);
         for (int64_t j = 0; j < columns.count; ++j) {
@@ -94,19 +94,19 @@ void tile_softmax_shares(TaskBuilder& builder, const TensorLayout& planes,
          {.first_element = scales.first_element() + tile.blocks.first * channel_scale_bytes,
           .run_length = tile.blocks.count * channel_scale_bytes}});
     const auto next_plane = static_cast<int32_t>(tile.pixels() * tile.blocks.count);
-    for (const int64_t plane : {0, 2}) {
+    for (const auto& lower : {exponential_planes::bytes[0], exponential_planes::bytes[2]}) {
       ExtendedStep step{.dst = local_of(sums), .wgt = weights};
-      step.src =
-          builder.load(Role::inputs, planes.part_of({0, {plane, 2}, tile.columns, tile.blocks}));
+      step.src = builder.load(Role::inputs,
+                              planes.part_of({0, {lower.row, 2}, tile.columns, tile.blocks}));
       step.loops = {.kind = Reduce::Kind::window,
-                    .wide = plane > 0,
+                    .wide = lower.first_bit == wide_shift,
                     .blocks = tile.blocks.count,
                     .rows = 1,
                     .columns = tile.columns.count,
                     .dst_factors = {0, tile.blocks.count},
                     .src_factors = {0, tile.blocks.count},
                     .src_per_block = true,
-                    .zero_point = ExponentialPlanes::zero_point,
+                    .zero_point = exponential_planes::zero_point,
                     .lead = 2};
       builder.reduce(step, std::array{Uop{}, Uop{.src = next_plane}, Uop{.src = next_plane}});
     }

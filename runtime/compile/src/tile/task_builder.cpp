@@ -3,7 +3,7 @@
 #include <ranges>
 #include <set>
 
-#include "tile/reach.hpp"
+#include "reach.hpp"
 #include "vtakit/isa/program.hpp"
 
 namespace vtakit::compiler {

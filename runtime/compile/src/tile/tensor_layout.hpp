@@ -3,18 +3,13 @@
 #include <optional>
 #include <span>
 
+#include "place/views.hpp"
 #include "tile/memory_box.hpp"
 #include "vtakit/isa/config.hpp"
 #include "vtakit/isa/uop.hpp"
-#include "vtakit/runtime/operators.hpp"
 #include "windows/window_axis.hpp"
 
 namespace vtakit::compiler {
-
-using Range = StridedSlice::Range;
-
-/// An order of the three axes that come before the channels.
-using PixelOrder = std::array<int64_t, 3>;
 
 /// A part of a tensor that is in a buffer at one time, as [row][column][channel block].
 struct Tile {

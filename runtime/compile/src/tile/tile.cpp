@@ -72,9 +72,9 @@ void tile_layer(TaskBuilder& builder, TiledLaunch& tiled, const DeviceLayer& lay
         tile_squared_difference(builder, op, operand(0), operand(1), output);
       },
       [&](const PreluLayer& op) { tile_prelu(builder, op, input, operand(1), output); },
-      [&](const Lookup& lookup) {
-        builder.set_table(lookup);
-        tile_copy(builder, input, output);
+      [&](Copy /*op*/) {
+        is_extended ? tile_copy(builder, input, output)
+                    : tile_pool(builder, {.input = input.shape()}, input, output);
       },
       [&](const Resize& op) { tile_resize(builder, op, input, output); },
       [&](const Interpolate& op) { tile_interpolation(builder, op, input, output); },

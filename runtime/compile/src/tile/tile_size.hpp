@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "tile/reach.hpp"
+#include "reach.hpp"
 #include "tile/task.hpp"
 
 namespace vtakit::compiler {

@@ -41,7 +41,7 @@ Graph fold_padding(Graph graph);
 Graph nest_concatenations(Graph graph);
 
 /// For a core whose layers apply a table for free: makes a Lookup of an ADD of one number that
-/// reads another layer's result, or feeds a convolution.
+/// reads another layer's result.
 Graph tabulate_scalar_adds(Graph graph);
 
 }  // namespace vtakit

@@ -32,16 +32,9 @@ std::optional<ScalarAdd> as_scalar_add(const Node& node, const Graph& graph) {
 
 Graph tabulate_scalar_adds(Graph graph) {
   std::vector<bool> is_computed(graph.values().size());
-  std::vector<bool> is_convolved(graph.values().size());
-  for (const Node& node : graph.nodes()) {
-    is_computed[node.output] = true;
-    if (std::holds_alternative<QuantizedConvolution>(node.operation)) {
-      is_convolved[node.inputs.front()] = true;
-    }
-  }
+  for (const Node& node : graph.nodes()) is_computed[node.output] = true;
   graph.rebuild([&](Node node) {
-    if (const auto add = as_scalar_add(node, graph);
-        add && (is_computed[add->argument] || is_convolved[node.output])) {
+    if (const auto add = as_scalar_add(node, graph); add && is_computed[add->argument]) {
       node.operation = add->lookup;
       node.inputs = {add->argument};
     }

@@ -177,7 +177,7 @@ struct Repeat {
   std::vector<int64_t> times;
 };
 template <>
-inline constexpr Traits traits<Repeat>{"TILE", 1, Runs::on_host,
+inline constexpr Traits traits<Repeat>{"TILE", 1, Runs::on_device,
                                        "a tensor repeated along its axes"};
 Inferred infer(const Repeat& repeat, const Operands& inputs);
 
