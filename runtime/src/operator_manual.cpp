@@ -58,7 +58,7 @@ You can [add an operator](adding-an-operator.md).
 ## The graph
 
 What the device cannot take runs on the host, and `vtakit run -v` names the condition that failed. On
-the device a PAD costs nothing, and nor do most RESHAPEs, CONCATENATIONs, slices and TRANSPOSEs that
+the device most PADs cost nothing, and nor do most RESHAPEs, CONCATENATIONs, slices and TRANSPOSEs that
 keep the last axis. A config is *tiny* if its block is under 4, a buffer has under 64 entries, or INP or
 ACC has under four for each lane of a block.
 
@@ -174,7 +174,9 @@ optimisations.
 | dynamic-range weights | 2 |
 | ONNX's ReduceMin; a Clip with computed bounds | 1 each |
 
-They are all the networks of these sources, but for copies and files compiled for other accelerators:
+The share that loads depends on the sources, since most refusals are by design; among the first 88 that were
+gathered it was under three quarters. These are all the networks of the following, but for copies and files
+compiled for other accelerators:
 
 | Files | Sources |
 |---|---|

@@ -110,7 +110,7 @@ TEST(Launch, FoldsOnlyThePaddingThatItsReaderWouldAdd) {
   const ValueId lowest = b.pool(b.pad(b.input, -128), Pool::Kind::max, {{2, 2}});
   const ValueId shared = b.pad(lowest, Builder::zero);
   b.graph.add_output(shared);
-  EXPECT_EQ(places_of(b.run(b.conv(b.pad(b.conv(shared, 16), 5), 16))), "FDHDHD in 3");
+  EXPECT_EQ(places_of(b.run(b.conv(b.pad(b.conv(shared, 16), 5), 16))), "FDHDHD in 2");
 }
 
 TEST(Launch, FoldsPaddingThroughAReshape) {
@@ -152,6 +152,20 @@ TEST(Launch, IsNotEndedByAHostLayerThatNeedsNothingFromIt) {
   Builder b(7, {1, 4, 4, 16});
   const ValueId left = b.conv(b.input, 16);
   EXPECT_EQ(places_of(b.run(b.add(left, b.lookup(b.input)))), "DHD in 1");
+}
+
+TEST(Launch, IsNotEndedByTheHostsWorkOnAnEarlyOutput) {
+  Builder b(16, {1, 4, 4, 16});
+  const ValueId early = b.conv(b.input, 16);
+  b.graph.add_output(b.graph.add(Reshape{{256}}, {b.graph.add(Dequantize{}, {early})}));
+  EXPECT_EQ(places_of(b.run(b.conv(early, 16))), "DHHD in 1");
+}
+
+TEST(Launch, PadsForAnyReaderOnVtax) {
+  Builder b(17, {2, 4, 5, 16});
+  const ValueId padded = b.graph.add(Pad{{0, 1, 0, 3}, {0, 2, 1, 20}, 5}, {b.conv(b.input, 24)});
+  EXPECT_EQ(places_of(b.run(b.add(padded, b.conv(padded, 47)), Config().with({"ISA=vtax"}))),
+            "DDDD in 1");
 }
 
 TEST(Launch, FoldsATableIntoItsProducerOnVtax) {

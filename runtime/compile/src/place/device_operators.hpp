@@ -9,6 +9,11 @@ namespace vtakit::compiler {
 
 struct Copy {};
 
+/// Has no input.
+struct Fill {
+  int32_t value = 0;
+};
+
 /// Channel i of each pixel is the input's channel `sources[i]`.
 struct Selection {
   static constexpr int64_t unused = -1;
@@ -47,7 +52,7 @@ struct SoftmaxShares {};
 
 using DeviceOperator =
     std::variant<QuantizedConvolution, Pool, Add, Multiply, SquaredDifference, PreluLayer, Copy,
-                 Resize, Interpolate, Selection, ChannelMean, Packing, Transposition, MatrixProduct,
-                 SoftmaxScales, SoftmaxShares>;
+                 Fill, Resize, Interpolate, Selection, ChannelMean, Packing, Transposition,
+                 MatrixProduct, SoftmaxScales, SoftmaxShares>;
 
 }  // namespace vtakit::compiler

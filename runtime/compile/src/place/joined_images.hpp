@@ -7,13 +7,13 @@ namespace vtakit::compiler {
 /// A concatenation as one of images.
 struct JoinedImages {
   JoinedImages(const Graph& graph, const Node& node) {
-    constexpr std::array from_end{&ImageShape::channels, &ImageShape::width, &ImageShape::height};
     const auto& concatenate = std::get<Concatenate>(node.operation);
     for (const ValueId part : node.inputs) {
       Shape shape = concatenate.shape_of_part(graph[part].shape);
       const auto joined = shape.begin() + concatenate.axis;
-      if (const int64_t behind = shape.end() - joined - 1; behind < std::ssize(from_end)) {
-        axis = from_end[behind];
+      if (const int64_t behind = shape.end() - joined - 1;
+          behind < std::ssize(axes_from_the_last)) {
+        axis = axes_from_the_last[behind];
       } else if (concatenate.axis == 0) {
         axis = &ImageShape::batch;
       } else {

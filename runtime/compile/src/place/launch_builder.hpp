@@ -7,6 +7,8 @@
 namespace vtakit::compiler {
 
 using ImageAxis = int64_t ImageShape::*;
+inline constexpr std::array axes_from_the_last{&ImageShape::channels, &ImageShape::width,
+                                               &ImageShape::height};
 
 /// Adds tensors and layers to a launch, on behalf of one node at a time.
 class LaunchBuilder {

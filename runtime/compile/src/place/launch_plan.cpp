@@ -180,39 +180,41 @@ LaunchPlan::Taken LaunchPlan::add(const Node& node, const StridedSlice& slice) {
 }
 
 LaunchPlan::Taken LaunchPlan::add(const Node& node, const Concatenate& /*concatenate*/) {
-  JoinedImages joined(*graph_, node);
-  const bool joins_channels = joined.axis == &ImageShape::channels;
+  JoinedImages images(*graph_, node);
+  const bool joins_channels = images.axis == &ImageShape::channels;
   // Along the channels it does not matter how the pixels are arranged.
   for (std::size_t i = 0; joins_channels && i < node.inputs.size(); ++i) {
     const std::optional<ImageShape> own = image_of(node.inputs[i]);
-    if (!own || own->channels != joined.parts[i].channels) continue;
-    for (ImageShape& part : joined.parts)
+    if (!own || own->channels != images.parts[i].channels) continue;
+    for (ImageShape& part : images.parts)
       part = {own->batch, own->height, own->width, part.channels};
   }
   // Within one row, a part's own rows can follow each other, as those of a detector's heads do.
   const auto image_to_read = [&](std::size_t i) {
-    const ImageShape own = image_of(node.inputs[i]).value_or(joined.parts[i]);
+    const ImageShape own = image_of(node.inputs[i]).value_or(images.parts[i]);
     const ImageShape in_one_row{own.batch, 1, own.height * own.width, own.channels};
-    return in_one_row == joined.parts[i] ? own : joined.parts[i];
+    return in_one_row == images.parts[i] ? own : images.parts[i];
   };
   for (std::size_t i = 0; i < node.inputs.size(); ++i) {
     if (!can_read(node.inputs[i], image_to_read(i))) return std::nullopt;
   }
 
   std::vector<LaunchBuilder::Part> parts;
-  std::vector<int64_t> channels;
   for (std::size_t i = 0; i < node.inputs.size(); ++i) {
     const ValueId value = node.inputs[i];
-    const ImageShape& extent = joined.parts[i];
+    const ImageShape& extent = images.parts[i];
     parts.push_back({computes(value) ? read(value, image_to_read(i))
                                      : builder_.add_feed({.value = value}, extent),
                      extent});
-    const int64_t first = channels.empty() ? 0 : round_up(channels.back() + 1, config().block());
-    for (int64_t c = 0; joins_channels && c < extent.channels; ++c) channels.push_back(first + c);
   }
-  const TensorId whole = builder_.join(parts, joined.axis);
-  const bool has_gaps = joins_channels && std::ssize(channels) < builder_.image_of(whole).channels;
-  return has_gaps ? selected(builder_, whole, std::move(channels)) : whole;
+  return joined(builder_, parts, images.axis);
+}
+
+LaunchPlan::Taken LaunchPlan::add(const Node& node, const Pad& pad) {
+  const ValueId input = node.inputs.front();
+  const ImageShape image = as_image(shape_of(input));
+  if (!can_read(input, image)) return std::nullopt;
+  return padded(builder_, read(input, image), pad);
 }
 
 std::optional<ImageShape> LaunchPlan::image_of(ValueId value) const {

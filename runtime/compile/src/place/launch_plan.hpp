@@ -56,8 +56,8 @@ class LaunchPlan {
   Taken add(const Node& node, const Repeat& repeat);
   Taken add(const Node& node, const StridedSlice& slice);
   Taken add(const Node& node, const Concatenate& concatenate);
-  // Only their readers, and their convolution, can do these.
-  static Taken add(const Node& /*node*/, const Pad& /*pad*/) { return std::nullopt; }
+  Taken add(const Node& node, const Pad& pad);
+  // Only its convolution can do it.
   static Taken add(const Node& /*node*/, const Rescale& /*rescale*/) { return std::nullopt; }
 
   Taken add_resizing(const Node& node, const DeviceOperator& resize, Extent size);

@@ -35,7 +35,9 @@ bool can_take_table(const DeviceOperator& operation) {
       []<OneOf<Add, Multiply, Copy, SquaredDifference, PreluLayer, Resize, Interpolate, Selection,
                ChannelMean, MatrixProduct, SoftmaxShares>
              Op>(const Op& /*op*/) { return true; },
-      []<OneOf<Packing, Transposition, SoftmaxScales> Op>(const Op& /*op*/) { return false; }};
+      []<OneOf<Fill, Packing, Transposition, SoftmaxScales> Op>(const Op& /*op*/) {
+        return false;
+      }};
   return std::visit(uses_output_stage, operation);
 }
 

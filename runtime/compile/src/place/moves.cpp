@@ -195,6 +195,40 @@ TensorId sliced(LaunchBuilder& builder, TensorId tensor, Shape shape, std::vecto
   return selected(builder, view, std::move(channels));
 }
 
+TensorId joined(LaunchBuilder& builder, const std::vector<LaunchBuilder::Part>& parts,
+                ImageAxis axis) {
+  const TensorId whole = builder.join(parts, axis);
+  if (axis != &ImageShape::channels) return whole;
+  std::vector<int64_t> channels;
+  for (const auto& [tensor, extent] : parts) {
+    const int64_t first =
+        channels.empty() ? 0 : round_up(channels.back() + 1, builder.config().block());
+    for (int64_t c = 0; c < extent.channels; ++c) channels.push_back(first + c);
+  }
+  const bool has_gaps = std::ssize(channels) < builder.image_of(whole).channels;
+  return has_gaps ? selected(builder, whole, std::move(channels)) : whole;
+}
+
+TensorId padded(LaunchBuilder& builder, TensorId tensor, const Pad& pad) {
+  for (std::size_t i = 0; i < std::min(pad.before.size(), axes_from_the_last.size()); ++i) {
+    const ImageAxis axis = axes_from_the_last[i];
+    const ImageShape image = builder.image_of(tensor);
+    std::vector<LaunchBuilder::Part> parts;
+    const auto add_border = [&](int64_t length) {
+      ImageShape border = image;
+      border.*axis = length;
+      if (length == 0) return;
+      parts.push_back(
+          {builder.add_layer(Fill{static_cast<int32_t>(pad.value)}, {}, border), border});
+    };
+    add_border(pad.before.rbegin()[i]);
+    parts.push_back({tensor, image});
+    add_border(pad.after.rbegin()[i]);
+    if (parts.size() > 1) tensor = joined(builder, parts, axis);
+  }
+  return tensor;
+}
+
 TensorId repeated(LaunchBuilder& builder, TensorId tensor, Shape shape, const Shape& times) {
   const int64_t last = std::ssize(shape) - 1;
   if (times.back() > 1) {

@@ -23,6 +23,13 @@ TensorId selected(LaunchBuilder& builder, TensorId tensor, std::vector<int64_t> 
 /// `tensor` has the image of `shape`. All ranges but the last rise.
 TensorId sliced(LaunchBuilder& builder, TensorId tensor, Shape shape, std::vector<Range> ranges);
 
+/// `LaunchBuilder::join`, and then the gaps between the parts' channels are closed.
+TensorId joined(LaunchBuilder& builder, const std::vector<LaunchBuilder::Part>& parts,
+                ImageAxis axis);
+
+/// `pad` adds to no axis but the last three. Its borders are tensors, which are joined on.
+TensorId padded(LaunchBuilder& builder, TensorId tensor, const Pad& pad);
+
 // The rest need one image to an element.
 
 /// As numpy.tile, for a tensor that has the image of `shape`.

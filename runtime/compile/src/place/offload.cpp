@@ -190,8 +190,17 @@ Conditions conditions_of(const Reshape& /*reshape*/) { return {follows_device_la
 // One that is still read after `fold_padding` has a reader that cannot.
 Conditions conditions_of(const Pad& /*pad*/) {
   return {is_int8,
-          {"all that read it are convolutions or pools that can add such rows and columns",
-           [](const Candidate& /*candidate*/) { return false; }}};
+          {"all that read it are convolutions or pools that can add such rows and columns, or on "
+           "vtax it pads the last three axes of a device layer's result, to at most 2^20 channels",
+           [](const Candidate& c) {
+             const auto& pad = operator_of<Pad>(c);
+             Shape shape = first_input_of(c).shape;
+             for (std::size_t i = 0; i < shape.size(); ++i)
+               shape[i] += pad.before[i] + pad.after[i];
+             return is_on_vtax.holds(c) && c.follows_device_layer &&
+                    as_image(shape).batch == as_image(first_input_of(c).shape).batch &&
+                    as_image(shape).channels <= max_selected_channels;
+           }}};
 }
 
 bool parts_begin_blocks(const Candidate& candidate) {

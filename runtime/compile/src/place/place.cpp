@@ -35,6 +35,7 @@ class Placer {
       : graph_(graph),
         config_(config),
         is_unread_(unread_pads(graph)),
+        is_in_tail_(graph.nodes().size()),
         float_(fuse_float_layers(graph)),
         last_reader_(graph.values().size()),
         sole_readers_(sole_readers(graph)),
@@ -42,22 +43,43 @@ class Placer {
         input_tables_(graph, is_unread_, config),
         open_(graph, sole_readers_, config) {
     result_.host_reasons.resize(graph.nodes().size());
+    find_tail();
     for (std::size_t index = 0; index < graph.nodes().size(); ++index) {
       if (is_unread_[index] || float_.is_taken_over[index]) continue;
-      for (const ValueId input : inputs_of(index)) last_reader_[input] = index;
+      const std::size_t time = is_in_tail_[index] ? graph.nodes().size() : index;
+      for (const ValueId input : inputs_of(index)) {
+        last_reader_[input] = std::max(last_reader_[input], time);
+      }
     }
     for (const ValueId output : graph.outputs()) last_reader_[output] = graph.nodes().size();
   }
 
   Placement run() && {
-    for (std::size_t index = 0; index < graph_.nodes().size(); ++index) {
-      if (!is_unread_[index]) place_node(index);
+    for (const bool is_tail : {false, true}) {
+      for (std::size_t index = 0; index < graph_.nodes().size(); ++index) {
+        if (!is_unread_[index] && is_in_tail_[index] == is_tail) place_node(index);
+      }
+      close_launch(graph_.nodes().size());
     }
-    close_launch(graph_.nodes().size());
     return std::move(result_);
   }
 
  private:
+  /// The *tail* is the host's layers on which none of the device's depends, such as those that
+  /// dequantise an early output. They run last, and so end no launch.
+  void find_tail() {
+    std::vector<bool> device_needs(graph_.values().size());
+    for (std::size_t index = is_in_tail_.size(); index-- > 0;) {
+      const Node& node = graph_.nodes()[index];
+      Candidate at_best = candidate(node);
+      const ElementType type = graph_[node.inputs.front()].type;
+      at_best.follows_device_layer = type == ElementType::int8 || type == ElementType::int32;
+      is_in_tail_[index] = !device_needs[node.output] && why_on_host(at_best);
+      if (is_in_tail_[index]) continue;
+      for (const ValueId input : node.inputs) device_needs[input] = true;
+    }
+  }
+
   const std::vector<ValueId>& inputs_of(std::size_t index) const {
     const auto fused = float_.groups.find(index);
     return fused != float_.groups.end() ? fused->second.inputs : graph_.nodes()[index].inputs;
@@ -105,6 +127,7 @@ class Placer {
   const Graph& graph_;
   const Config& config_;
   std::vector<bool> is_unread_;
+  std::vector<bool> is_in_tail_;
   FloatFusion float_;
   /// For each value, the last node that reads it; past the end for an output.
   std::vector<std::size_t> last_reader_;

@@ -56,6 +56,7 @@ std::string text_of(const PreluLayer& layer) { return text_of(layer.prelu); }
 std::string text_of(const Resize& /*resize*/) { return "nearest pixels"; }
 std::string text_of(const Interpolate& /*op*/) { return "mixed pixels"; }
 std::string text_of(const Copy& /*op*/) { return "a copy"; }
+std::string text_of(const Fill& fill) { return fmt::format("all {}", fill.value); }
 std::string text_of(const Selection& /*op*/) { return "some channels of each pixel"; }
 std::string text_of(const ChannelMean& /*op*/) { return "the mean of each pixel's channels"; }
 std::string text_of(const Packing& /*op*/) { return "packed as weights"; }
@@ -153,7 +154,7 @@ void print_launch(std::ostream& out, const PlacedLaunch& launch, const Graph& gr
   }
   for (const auto& [node, operation, inputs, output, table] : launch.layers) {
     fmt::print(out, "  {}\n    {} from {}: {}{}\n", heading_of(graph, node), tensor(output),
-               listed('t', inputs),
+               inputs.empty() ? "nothing" : listed('t', inputs),
                std::visit([](const auto& each) { return text_of(each); }, operation),
                table ? ", then through a table" : "");
   }

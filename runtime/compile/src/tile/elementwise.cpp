@@ -1,4 +1,4 @@
-// The passes of ADD, MUL, SQUARED_DIFFERENCE and a lone table, on vtax.
+// The passes of ADD, MUL, SQUARED_DIFFERENCE, a copy and a fill, on vtax.
 
 #include "arithmetic/exact_product.hpp"
 #include "arithmetic/exact_sum.hpp"
@@ -73,6 +73,10 @@ void tile_multiply_by_reduce(TaskBuilder& builder, const Multiply& op, const Ten
 
 void tile_copy(TaskBuilder& builder, const TensorLayout& input, const TensorLayout& output) {
   tile_passes(builder, {ReducePass::adding(input, 0).scaled({unit_scale()})}, output);
+}
+
+void tile_fill(TaskBuilder& builder, const Fill& fill, const TensorLayout& output) {
+  tile_passes(builder, {ReducePass{}.scaled({unit_scale(fill.value)})}, output);
 }
 
 }  // namespace vtakit::compiler

@@ -43,6 +43,7 @@ void tile_prelu(TaskBuilder& builder, const PreluLayer& layer, const TensorLayou
                 const TensorLayout& slopes, const TensorLayout& output);
 /// Gives each byte as it is, and so through the builder's table.
 void tile_copy(TaskBuilder& builder, const TensorLayout& input, const TensorLayout& output);
+void tile_fill(TaskBuilder& builder, const Fill& fill, const TensorLayout& output);
 
 void tile_resize(TaskBuilder& builder, const Resize& resize, const TensorLayout& input,
                  const TensorLayout& output);

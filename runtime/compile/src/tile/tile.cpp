@@ -45,7 +45,8 @@ void lay_out_tensors(TiledLaunch& tiled, const std::vector<DeviceTensor>& tensor
 }
 
 void tile_layer(TaskBuilder& builder, TiledLaunch& tiled, const DeviceLayer& layer) {
-  const TensorLayout& input = tiled.tensors[layer.inputs.front()];
+  const TensorLayout& input =
+      tiled.tensors[layer.inputs.empty() ? layer.output : layer.inputs.front()];
   const TensorLayout& output = tiled.tensors[layer.output];
   const auto operand = [&](std::size_t index) {
     return tiled.tensors[layer.inputs[index]].broadcast(output.shape());
@@ -76,6 +77,7 @@ void tile_layer(TaskBuilder& builder, TiledLaunch& tiled, const DeviceLayer& lay
         is_extended ? tile_copy(builder, input, output)
                     : tile_pool(builder, {.input = input.shape()}, input, output);
       },
+      [&](const Fill& fill) { tile_fill(builder, fill, output); },
       [&](const Resize& op) { tile_resize(builder, op, input, output); },
       [&](const Interpolate& op) { tile_interpolation(builder, op, input, output); },
       [&](const Selection& op) { tile_selection(builder, op, input, output); },

@@ -297,7 +297,9 @@ std::vector<Row> layer_rows() {
       {REDUCE_MAX, reduce_max, becomes<Transpose, Pool>(), "constant axes; one scale in and out"},
       {REDUCE_MIN, reduce_min, becomes<Transpose, Pool, Lookup, Map>(),
        "constant axes; one scale in and out"},
-      {SUM, reduce_sum, becomes<Sum>(), "constant axes"},
+      {SUM, reduce_sum, becomes<Sum>(),
+       "constant axes; int8 rounds twice, as the reference kernel for uint8 does, since that for "
+       "int8 is faulty in TensorFlow 2.19"},
   };
 }
 
