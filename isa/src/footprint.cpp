@@ -31,17 +31,25 @@ std::span<const Uop> uops_of(const LoopNest& loop, std::span<const Uop> buffer) 
   return buffer.subspan(loop.uop_begin, loop.uop_end - loop.uop_begin);
 }
 
-Access range_around(const LoopNest& loop, std::span<const Uop> uops, const LoopOperand& operand) {
-  int32_t lowest = uops.front().*operand.field;
-  int32_t highest = lowest;
-  // Without branches, which std::ranges::minmax would mispredict.
-  for (const Uop& uop : uops) {
-    lowest = std::min(lowest, uop.*operand.field);
-    highest = std::max(highest, uop.*operand.field);
+/// The least and the greatest of each field.
+struct UopBounds {
+  explicit UopBounds(std::span<const Uop> uops) : lowest(uops.front()), highest(lowest) {
+    // In one pass and without branches, since every back end does this for every loop.
+    for (const auto& [dst, src, wgt] : uops) {
+      lowest = {std::min(lowest.dst, dst), std::min(lowest.src, src), std::min(lowest.wgt, wgt)};
+      highest = {std::max(highest.dst, dst), std::max(highest.src, src),
+                 std::max(highest.wgt, wgt)};
+    }
   }
+
+  Uop lowest;
+  Uop highest;
+};
+
+Access range_around(const LoopNest& loop, const UopBounds& uops, const LoopOperand& operand) {
   const int64_t reach =
       (loop.iter_out - 1) * operand.factors.outer + (loop.iter_in - 1) * operand.factors.inner;
-  return {operand.space, lowest, highest + reach + 1};
+  return {operand.space, uops.lowest.*operand.field, uops.highest.*operand.field + reach + 1};
 }
 
 Accesses loop_footprint(const LoopNest& loop, const LoopOperands& operands,
@@ -51,16 +59,17 @@ Accesses loop_footprint(const LoopNest& loop, const LoopOperands& operands,
   accesses.reserve(4);
   accesses.push_back({Space::uop, loop.uop_begin, loop.uop_end, false});
   if (loop.uop_end > std::ssize(buffer)) return accesses;
-  accesses.emplace_back(range_around(loop, uops_of(loop, buffer), operands.dst)).writes = true;
+  const UopBounds uops(uops_of(loop, buffer));
+  accesses.emplace_back(range_around(loop, uops, operands.dst)).writes = true;
   for (const auto& source : operands.sources()) {
-    if (source) accesses.push_back(range_around(loop, uops_of(loop, buffer), *source));
+    if (source) accesses.push_back(range_around(loop, uops, *source));
   }
   return accesses;
 }
 
 /// The entries that an operand takes, as ascending runs.
 Accesses entries_of(const LoopNest& loop, std::span<const Uop> uops, const LoopOperand& operand) {
-  EntrySet entries(range_around(loop, uops, operand));
+  EntrySet entries(range_around(loop, UopBounds(uops), operand));
   for (const Uop& uop : uops) entries.take(uop.*operand.field);
   entries.repeat(loop.iter_in, operand.factors.inner);
   entries.repeat(loop.iter_out, operand.factors.outer);

@@ -12,29 +12,33 @@ namespace vtakit {
 void Executor::execute(const NumberedInstruction& numbered, std::span<uint8_t> memory) {
   check_legal(numbered, config_);
   check_ranges(numbered, config_, buffers_.uop, std::ssize(memory));
+  execute_unchecked(numbered.instruction.operation, memory);
+}
+
+void Executor::execute_unchecked(const Operation& operation, std::span<uint8_t> memory) {
   std::visit(Overloaded{
-                 [&](const Load& operation) {
-                   const Load transfer = effective(operation);
+                 [&](const Load& each) {
+                   const Load transfer = effective(each);
                    const MemoryRows rows = memory_rows(transfer, config_);
                    load(transfer, rows.bytes() > 0 ? &memory[rows.address] : nullptr, rows.stride);
                  },
-                 [&](const Store& operation) {
-                   const Store transfer = effective(operation);
+                 [&](const Store& each) {
+                   const Store transfer = effective(each);
                    const MemoryRows rows = memory_rows(transfer, config_);
                    if (rows.bytes() > 0) store(transfer, &memory[rows.address], rows.stride);
                  },
-                 [&](const Gemm& operation) {
-                   if (operation.steps() > 0) gemm(operation);
+                 [&](const Gemm& each) {
+                   if (each.steps() > 0) gemm(each);
                  },
-                 [&](const Alu& operation) {
-                   if (operation.steps() > 0) alu(operation);
+                 [&](const Alu& each) {
+                   if (each.steps() > 0) alu(each);
                  },
-                 [&](const Reduce& operation) {
-                   if (operation.steps() > 0) reduce(operation);
+                 [&](const Reduce& each) {
+                   if (each.steps() > 0) reduce(each);
                  },
                  [](const OneOf<Finish, Unassigned> auto&) {},
              },
-             numbered.instruction.operation);
+             operation);
 }
 
 void Executor::execute_step(const Operation& operation, const Uop& entries) {

@@ -1,4 +1,5 @@
 #include "backends.hpp"
+#include "fixed_uops.hpp"
 #include "vtakit/base/stopwatch.hpp"
 #include "vtakit/sim/executor.hpp"
 
@@ -17,9 +18,15 @@ class FastBackend final : public Backend {
  private:
   RunResult execute(const Program& program, const ValidStream& stream, Tracer& tracer) override {
     RunResult result{program.memory};
+    const bool is_checked = has_fixed_uops(stream.instructions, config());
     const Stopwatch stopwatch;
     for (const int64_t index : stream.schedule.order) {
-      executor_->execute({index, stream.instructions[index]}, result.memory);
+      const Instruction& instruction = stream.instructions[index];
+      if (is_checked) {
+        executor_->execute_unchecked(instruction.operation, result.memory);
+      } else {
+        executor_->execute({index, instruction}, result.memory);
+      }
       tracer.retire({index}, {executor_->buffers(), result.memory});
     }
     result.statistics.run_seconds = stopwatch.seconds();

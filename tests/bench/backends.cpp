@@ -25,6 +25,7 @@ struct Contender {
 struct Options {
   std::vector<std::string> folders;
   std::string driver;
+  std::optional<std::string> kernels;
   int repeats = 7;
   bool rtl = false;
   bool json = false;
@@ -34,8 +35,11 @@ std::vector<Contender> contenders(const Options& options) {
   const std::string& driver = options.driver;
   std::vector<Contender> all;
   if (!driver.empty()) all.push_back({"driver", "driver:" + driver, default_kernel_set()});
+  all.push_back({"timing", "timing", default_kernel_set()});
+  const std::vector<KernelSet> sets =
+      options.kernels ? std::vector{parse_kernel_set(*options.kernels)} : supported_kernel_sets();
   for (const char* backend : {"model", "fast"}) {
-    for (const KernelSet kernels : supported_kernel_sets()) {
+    for (const KernelSet kernels : sets) {
       if (kernels == KernelSet::reference) continue;
       all.push_back({fmt::format("{}/{}", backend, name_of(kernels)), backend, kernels});
     }
@@ -59,9 +63,12 @@ std::vector<double> measure(const fs::path& folder, const std::vector<Contender>
 
   std::vector<double> best(all.size(), std::numeric_limits<double>::infinity());
   for (int repeat = 0; repeat < repeats; ++repeat) {
+    std::optional<int64_t> cycles;
     for (std::size_t i = 0; i < all.size(); ++i) {
       const RunResult result = backends[i]->run(program);
-      if (result.memory != expected) {
+      if (!cycles) cycles = result.statistics.cycles;
+      if ((backends[i]->computes_values() && result.memory != expected) ||
+          (backends[i]->counts_cycles() && result.statistics.cycles != cycles)) {
         throw std::runtime_error(fmt::format("{} is wrong on {}", all[i].label, folder.string()));
       }
       best[i] = std::min(best[i], result.statistics.run_seconds);
@@ -112,9 +119,10 @@ void run_benchmark(const Options& options) {
 int main(int argc, char** argv) try {
   CLI::App app("Times programs on each back end, and checks every result.");
   vtakit::Options options;
-  auto& [folders, driver, repeats, rtl, json] = options;
+  auto& [folders, driver, kernels, repeats, rtl, json] = options;
   app.add_option("programs", folders, "Program folders, each with expected.bin")->required();
   app.add_option("--driver", driver, "A library with VTA's C driver interface, to compare with");
+  app.add_option("--kernels", kernels, "Only this set");
   app.add_option("--repeats", repeats, "The best of these counts")->check(CLI::PositiveNumber);
   app.add_flag("--rtl", rtl, "Time the RTL too");
   app.add_flag("--json", json, "Print only the total seconds of each, as JSON");

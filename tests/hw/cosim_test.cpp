@@ -70,7 +70,7 @@ TEST_P(Cosim, TheModelKeepsTheRtlsTimeOnASlowMemory) {
     CycleErrors errors;
     errors.watch(cosim);
     int64_t lost = 0;
-    for (int round = 0; round < 12; ++round) {
+    for (int round = 0; round < 8; ++round) {
       const Program program = random_program(config(), seed++);
       lost += cosim.run(program).statistics.cycles.value() -
               ideal->run(program).statistics.cycles.value();

@@ -182,6 +182,37 @@ TEST(Backends, LetTokensOverruleTheStreamsOrder) {
   }
 }
 
+TEST(Backends, CheckUopsThatAnEarlierProgramLeft) {
+  Program leaves = program_of({{load_row(MemoryType::uop, 1, 0, 1)}, {Finish{}}});
+  std::fill_n(leaves.memory.begin(), 4, 0xff);
+  const Gemm both_uops{{.uop_end = 2, .iter_out = 1, .iter_in = 2, .dst = {0, 1}}};
+  const Program uses = program_of({{load_row(MemoryType::uop, 0, 0, 1)}, {both_uops}, {Finish{}}});
+  for (const char* name : {"fast", "model", "timing"}) {
+    const auto backend = make_backend(name);
+    backend->run(leaves);
+    EXPECT_EQ(fault_of([&] { backend->run(uses); }).kind, FindingKind::buffer_range) << name;
+  }
+}
+
+TEST(Backends, CheckUopsThatARacingStoreOverwrites) {
+  // No token keeps the STORE behind the LOAD of uops, which a GEMM holds up.
+  const auto over_uop = [](int64_t number, int64_t steps) {
+    return Gemm{{.uop_begin = number,
+                 .uop_end = number + 1,
+                 .iter_out = 1,
+                 .iter_in = steps,
+                 .dst = {0, 1}}};
+  };
+  const Program program = program_of({{load_row(MemoryType::uop, 0, 100, 1)},
+                                      {with_immediate(AluOp::add, -1), push_next},
+                                      {over_uop(0, 1000)},
+                                      {load_row(MemoryType::uop, 1, 0, 1)},
+                                      {over_uop(1, 2)},
+                                      {store_row(0, 0, 1), pop_prev},
+                                      {Finish{}}});
+  EXPECT_EQ(fault_of([&] { make_backend("model")->run(program); }).kind, FindingKind::buffer_range);
+}
+
 TEST(Backends, CheckUopsThatTheProgramComputed) {
   // Every byte of the stored uop is 0xff, which makes each index the last of its buffer.
   const Program program = program_of({{with_immediate(AluOp::add, -1), push_next},

@@ -49,7 +49,9 @@ class Platform {
   Bytes run(const Program& program, const PortBases& bases = {}) {
     std::ranges::copy(program.memory, bytes_.begin());
     std::ranges::copy(bytes_of(program.instructions), &bytes_[stream_address]);
-    core.launch({stream_address, std::ssize(program.instructions), bases, run_ahead});
+    const std::vector<Instruction> decoded =
+        run_ahead ? decode_stream(program) : std::vector<Instruction>();
+    core.launch({stream_address, std::ssize(program.instructions), bases, run_ahead, decoded});
     sc_core::sc_start();
     return {bytes_.begin(), bytes_.begin() + std::ssize(program.memory)};
   }

@@ -56,11 +56,11 @@ void Bus::restart(bool may_run_ahead) {
   reads_.moved = writes_.moved = {};
 }
 
-Bus::Place Bus::start(Module module, const MemoryRows& rows) {
+Bus::Place Bus::start(Module module, const MemoryRows& rows, int64_t cycle) {
   Channel& channel = module == Module::store ? writes_ : reads_;
   ActiveTransfer& transfer = transfers_[module];
   transfer.rows = rows;
-  transfer.first_cycle = clock_.now() + timing_.request_cycles;
+  transfer.first_cycle = cycle + timing_.request_cycles;
   transfer.outcome = {};
 
   const int64_t extent = (rows.count - 1) * rows.stride + rows.row_bytes;
@@ -116,18 +116,20 @@ void Bus::run_cycle(Channel& channel) {
   if (channel.oldest_burst_end() <= now) complete_oldest_burst(channel);
 
   bool is_taken = false;
-  bool requests_wait = false;
+  int64_t next_request = never;
   for (ActiveTransfer* transfer : channel.requesters) {
     if (!transfer->wants_to_request(timing_)) continue;
     if (!is_taken && now >= transfer->first_cycle) {
       request_burst(channel, *transfer);
       is_taken = true;
     }
-    requests_wait |= transfer->rows.count > 0 && transfer->wants_to_request(timing_);
+    if (transfer->rows.count > 0 && transfer->wants_to_request(timing_)) {
+      next_request = std::min(next_request, std::max(now + 1, transfer->first_cycle));
+    }
   }
   std::erase_if(channel.requesters,
                 [](const ActiveTransfer* each) { return each->rows.count == 0; });
-  channel.due = requests_wait ? now + 1 : channel.oldest_burst_end();
+  channel.due = std::min(next_request, channel.oldest_burst_end());
 }
 
 void Bus::complete_oldest_burst(Channel& channel) {

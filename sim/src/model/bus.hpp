@@ -69,9 +69,10 @@ class Bus : public sc_core::sc_module {
 
   /// For each launch, which restarts the clock. See `Launch::run_ahead`.
   void restart(bool may_run_ahead);
-  /// Moves `rows`, which are not empty. The store module must put them at the place at once, and
-  /// the others find them there when it is done. A module has one transfer at a time.
-  Place start(Module module, const MemoryRows& rows);
+  /// Moves `rows`, which are not empty, from `cycle` on. The store module must put them at the
+  /// place at once, and the others find them there when it is done. A module has one transfer at a
+  /// time.
+  Place start(Module module, const MemoryRows& rows, int64_t cycle);
   const sc_core::sc_event& done(Module module) const { return transfers_[module].done; }
   const Outcome& outcome(Module module) const { return transfers_[module].outcome; }
 

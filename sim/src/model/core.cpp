@@ -74,16 +74,12 @@ void Core::launch(const Launch& launch) {
 
 TokenCounts Core::tokens() const {
   TokenCounts tokens{};
-  for (const TokenQueue queue : token_queues) tokens[queue] = parts_->run.tokens[queue].used();
+  for (const TokenQueue queue : token_queues) tokens[queue] = parts_->run.tokens[queue].size();
   return tokens;
 }
 
 void Core::set_tokens(const TokenCounts& tokens) {
-  for (const TokenQueue queue : token_queues) {
-    auto& fifo = parts_->run.tokens[queue];
-    for (int64_t count = fifo.used(); count > tokens[queue]; --count) fifo.get();
-    for (int64_t count = fifo.used(); count < tokens[queue]; ++count) fifo.put({});
-  }
+  for (const TokenQueue queue : token_queues) parts_->run.tokens[queue].reset(tokens[queue]);
 }
 
 void Core::conclude() {
@@ -94,10 +90,8 @@ void Core::conclude() {
   for (const Module module : all_modules) {
     counters_.modules[module] = parts_->units[module]->final_cycles(counters_.cycles);
   }
-  for (auto& queue : parts_->run.instructions) {
-    while (queue.nb_can_get()) queue.get();
-  }
-  if (fault_) set_tokens({});
+  for (auto& queue : parts_->run.instructions) queue.reset(0);
+  set_tokens(fault_ ? TokenCounts{} : tokens());
   done_.notify(sc_core::SC_ZERO_TIME);
 }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <systemc>
 #include <tlm>
 
@@ -20,6 +21,9 @@ struct Launch {
   /// lie, and bursts and their observer run ahead of simulated time while no process is due. That
   /// is faster and gives the same cycles, but shows if the simulation is paused.
   bool run_ahead = false;
+  /// The stream, if the host has decoded it and knows it to be legal and in range. The core then
+  /// does not do so again, and fetch dispatches a batch ahead of simulated time.
+  std::span<const Instruction> validated;
 };
 
 struct RunCounters {

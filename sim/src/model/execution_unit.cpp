@@ -13,42 +13,53 @@ namespace vtakit::model {
 ExecutionUnit::ExecutionUnit(const sc_core::sc_module_name& name, Module module, RunState& run,
                              Bus& bus, Executor& executor, const RetirementObserver& on_retire)
     : Unit(name, module, run, bus), executor_(executor), on_retire_(on_retire) {
+  for (const TokenQueue queue : token_queues) {
+    if (consumer(queue) == module) inbound_.push_back(queue);
+    if (producer(queue) == module) outbound_.push_back(queue);
+  }
   if (module == Module::compute && executor.config().core().features.extended) {
     pipeline_.emplace(executor.config());
     drain_.emplace("drain", run.clock, executor, on_retire);
   }
 }
 
+bool ExecutionUnit::awaits(const auto& queue, Cause cause, Step retry) {
+  if (queue.empty()) {
+    wait_for(queue.filled(), cause, std::move(retry));
+  } else if (const int64_t since = queue.front().since; since > run_.clock.now()) {
+    wait_until(since, cause, std::move(retry));
+  } else {
+    return false;
+  }
+  return true;
+}
+
 void ExecutionUnit::start() {
   const auto retry = [this] { start(); };
-  stall_.reset();
+  missing_.reset();
   if (run_.fault) return stop();
   auto& instructions = run_.instructions[module_];
-  if (!instructions.nb_peek(current_)) {
-    return wait_for(instructions.ok_to_get(), &ModuleCycles::idle, retry);
-  }
-  const bool is_reduce = std::holds_alternative<Reduce>(current_.instruction.operation);
+  if (awaits(instructions, &ModuleCycles::idle, retry)) return;
+  const int64_t now = run_.clock.now();
+  const Instruction& next = instructions.front().value.instruction;
+  const bool is_reduce = std::holds_alternative<Reduce>(next.operation);
   if (drain_ && !is_reduce) {
-    if (const int64_t left = drained_at_ - run_.clock.now(); left > 0) return work_for(left, retry);
+    if (drained_at_ > now) return work_for(drained_at_ - now, retry);
     drain_->retire_those_due();
   }
-  for (const TokenQueue queue : token_queues) {
-    if (!pops(current_.instruction, queue)) continue;
-    Token token;
-    if (!run_.tokens[queue].nb_peek(token)) {
-      stall_ = {current_, Stall::Cause::no_token, queue};
-      return wait_for(run_.tokens[queue].ok_to_get(), &ModuleCycles::token_wait, retry);
-    }
-    if (const sc_core::sc_time& now = sc_core::sc_time_stamp(); token.pushed_at > now) {
-      return wait_for_token(token.pushed_at - now, retry);
+  for (const TokenQueue queue : inbound_) {
+    if (pops(next, queue) && awaits(run_.tokens[queue], &ModuleCycles::token_wait, retry)) {
+      missing_ = {Stall::Cause::no_token, queue};
+      return;
     }
   }
 
-  instructions.get();
-  start_cycle_ = run_.clock.now();
+  current_ = instructions.front().value;
+  instructions.pop(now);
+  start_cycle_ = now;
   ready_cycle_.reset();
-  for (const TokenQueue queue : token_queues) {
-    if (pops(current_.instruction, queue)) run_.tokens[queue].get();
+  for (const TokenQueue queue : inbound_) {
+    if (pops(current_.instruction, queue)) run_.tokens[queue].pop(now);
   }
   if (!is_reduce) return check_and_execute();
   work_for(timing_.start_cycles, [this] { take_second_slot(); });
@@ -57,15 +68,26 @@ void ExecutionUnit::start() {
 void ExecutionUnit::take_second_slot() {
   if (run_.fault) return stop();
   auto& slots = run_.instructions[module_];
-  if (slots.nb_get(current_)) return check_and_execute();
-  wait_for(slots.ok_to_get(), &ModuleCycles::idle, [this] { take_second_slot(); });
+  if (awaits(slots, &ModuleCycles::idle, [this] { take_second_slot(); })) return;
+  current_ = slots.front().value;
+  slots.pop(run_.clock.now());
+  check_and_execute();
+}
+
+std::optional<Stall> ExecutionUnit::stall() const {
+  if (!missing_) return std::nullopt;
+  const auto [cause, queue] = *missing_;
+  const bool has_begun = cause == Stall::Cause::token_queue_full;
+  return Stall{has_begun ? current_ : run_.instructions[module_].front().value, cause, queue};
 }
 
 void ExecutionUnit::check_and_execute() {
   try {
-    // Only the memory knows its size, and says so by refusing a burst.
-    check_ranges(current_, executor_.config(), executor_.buffers().uop,
-                 std::numeric_limits<int64_t>::max());
+    if (run_.launch.validated.empty()) {
+      // Only the memory knows its size, and says so by refusing a burst.
+      check_ranges(current_, executor_.config(), executor_.buffers().uop,
+                   std::numeric_limits<int64_t>::max());
+    }
   } catch (const Fault& fault) {
     run_.fail(fault.finding());
     return stop();
@@ -85,11 +107,7 @@ void ExecutionUnit::execute(const Load& load) {
       retire();
     });
   }
-  work_for(timing_.start_cycles + pads, [this] { read_rows(); });
-}
-
-void ExecutionUnit::read_rows() {
-  place_ = transfer(rows_on_bus(), [this] {
+  place_ = transfer_after(timing_.start_cycles + pads, rows_on_bus(), [this] {
     if (!transfer_succeeded()) return stop();
     executor_.load({transfer_}, place_.rows, place_.stride);
     retire_after(0);
@@ -103,7 +121,8 @@ void ExecutionUnit::execute(const Store& store) {
 }
 
 void ExecutionUnit::write_rows() {
-  place_ = transfer(rows_on_bus(), [this] { transfer_succeeded() ? retire_after(0) : stop(); });
+  place_ =
+      transfer_after(0, rows_on_bus(), [this] { transfer_succeeded() ? retire_after(0) : stop(); });
   executor_.store({transfer_}, place_.rows, place_.stride);
 }
 
@@ -154,11 +173,11 @@ void ExecutionUnit::retire_after(int64_t cycles) {
 void ExecutionUnit::retire() {
   const int64_t now = run_.clock.now();
   if (!ready_cycle_) ready_cycle_ = now;
-  for (const TokenQueue queue : token_queues) {
-    if (pushes(current_.instruction, queue) && !run_.tokens[queue].nb_can_put()) {
-      stall_ = {current_, Stall::Cause::token_queue_full, queue};
-      return wait_for(run_.tokens[queue].ok_to_put(), &ModuleCycles::token_wait,
-                      [this] { retire_after(timing_.queue_release_cycles); });
+  for (const TokenQueue queue : outbound_) {
+    if (pushes(current_.instruction, queue) && !run_.tokens[queue].shows_room(now)) {
+      missing_ = {Stall::Cause::token_queue_full, queue};
+      return wait_for_room(run_.tokens[queue], &ModuleCycles::token_wait,
+                           [this] { retire_after(timing_.queue_release_cycles); });
     }
   }
   Retirement retirement{current_.index, start_cycle_, now, now - *ready_cycle_};
@@ -174,9 +193,8 @@ void ExecutionUnit::retire() {
 }
 
 void ExecutionUnit::push_tokens(int64_t cycle) {
-  for (const TokenQueue queue : token_queues) {
-    if (!pushes(current_.instruction, queue)) continue;
-    run_.tokens[queue].put({sc_core::sc_time_stamp() + run_.clock.until(cycle)});
+  for (const TokenQueue queue : outbound_) {
+    if (pushes(current_.instruction, queue)) run_.tokens[queue].push({}, cycle);
   }
 }
 

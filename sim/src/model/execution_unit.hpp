@@ -16,10 +16,12 @@ class ExecutionUnit final : public Unit {
   ExecutionUnit(const sc_core::sc_module_name& name, Module module, RunState& run, Bus& bus,
                 Executor& executor, const RetirementObserver& on_retire);
 
-  std::optional<Stall> stall() const override { return stall_; }
+  std::optional<Stall> stall() const override;
 
  private:
   void begin() override { start(); }
+  /// Unless the queue has an element to take, waits for one and returns true.
+  bool awaits(const auto& queue, Cause cause, Step retry);
   void start();
   void take_second_slot();
   void check_and_execute();
@@ -30,7 +32,6 @@ class ExecutionUnit final : public Unit {
   void execute(const Reduce& reduce);
   void execute(const Finish& finish);
   static void execute(const Unassigned& unassigned);
-  void read_rows();
   void write_rows();
   void retire_after(int64_t cycles);
   void retire();
@@ -41,6 +42,9 @@ class ExecutionUnit final : public Unit {
 
   Executor& executor_;
   const RetirementObserver& on_retire_;
+  /// The token queues that it pops, and those that it pushes.
+  std::vector<TokenQueue> inbound_;
+  std::vector<TokenQueue> outbound_;
 
   /// Only compute on vtax has these.
   std::optional<ExtendedPipeline> pipeline_;
@@ -50,7 +54,8 @@ class ExecutionUnit final : public Unit {
   int64_t start_cycle_ = 0;
   /// When it would have retired, had there been room for its tokens.
   std::optional<int64_t> ready_cycle_;
-  std::optional<Stall> stall_;
+  /// The token, or the room for one, that it waits for.
+  std::optional<std::pair<Stall::Cause, TokenQueue>> missing_;
   /// The current LOAD or STORE in its effective form, and where its rows are.
   Transfer transfer_;
   Bus::Place place_;

@@ -18,8 +18,13 @@ class FetchUnit final : public Unit {
   void begin() override;
   void next_instruction();
   void read_batch();
-  void decode_next();
-  void dispatch();
+  bool can_dispatch_ahead() const;
+  void dispatch_batch();
+  void prepare_slot();
+  /// Sets `latest_`. Throws Fault if it is illegal.
+  void decode_slot();
+  void dispatch_after(int64_t cycles);
+  void dispatch(int64_t cycle);
 
   const Config& config_;
   Bus::Place place_;

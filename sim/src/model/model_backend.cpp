@@ -2,6 +2,7 @@
 
 #include "backends.hpp"
 #include "executors.hpp"
+#include "fixed_uops.hpp"
 #include "model/core.hpp"
 #include "model/dram.hpp"
 #include "model/private_kernel.hpp"
@@ -43,8 +44,10 @@ class Platform {
 
   /// `image` is the program's memory; the tracer sees `shown_memory`. After a call that throws, the
   /// platform is of no more use.
-  Statistics run(const Program& program, std::span<uint8_t> image,
+  Statistics run(const Program& program, const ValidStream& stream, std::span<uint8_t> image,
                  std::span<const uint8_t> shown_memory, Tracer& tracer) {
+    std::span<const Instruction> validated;
+    if (has_fixed_uops(stream.instructions, executor_.config())) validated = stream.instructions;
     const model::PrivateKernel::Turn turn(kernel_);
     const Stopwatch stopwatch;
     tracer_ = &tracer;
@@ -53,7 +56,8 @@ class Platform {
     core_->set_tokens(program.tokens);
     core_->launch({.stream_address = dram_->stream_address(),
                    .instruction_count = std::ssize(program.instructions),
-                   .run_ahead = true});
+                   .run_ahead = true,
+                   .validated = validated});
     try {
       sc_core::sc_start();
     } catch (const sc_core::sc_report& report) {
@@ -122,7 +126,7 @@ class ModelBackend final : public Backend {
     if (computes_values_) result.memory = program.memory;
     // Without values nothing is stored, so the program's own memory will do.
     Bytes& image = computes_values_ ? result.memory : const_cast<Bytes&>(program.memory);
-    result.statistics = platform->run(program, image, result.memory, tracer);
+    result.statistics = platform->run(program, stream, image, result.memory, tracer);
     platform_ = std::move(platform);
     return result;
   }

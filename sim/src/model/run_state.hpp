@@ -2,25 +2,19 @@
 
 #include <optional>
 #include <systemc>
-#include <tlm>
 
 #include "model/clock.hpp"
 #include "model/core.hpp"
+#include "model/queue.hpp"
 #include "vtakit/isa/fault.hpp"
 
 namespace vtakit::model {
 
-/// One that a draining REDUCE will push has its place in the queue already.
-struct Token {
-  sc_core::sc_time pushed_at;
-};
+struct Token {};
 
 /// What the modules share: the queues between them, and the status of the run.
 struct RunState {
-  explicit RunState(const Config& config) : timing(config.timing()), clock(clock_period(config)) {
-    for (auto& queue : instructions) queue.nb_bound(instruction_queue_depth);
-    for (auto& queue : tokens) queue.nb_bound(token_queue_depth);
-  }
+  explicit RunState(const Config& config) : timing(config.timing()), clock(clock_period(config)) {}
 
   /// The first fault stands. Modules finish what they have begun, and start nothing new.
   void fail(Finding finding) {
@@ -30,8 +24,9 @@ struct RunState {
   const Timing timing;
   Clock clock;
   /// An element is a slot. The last of an instruction's slots has all its fields.
-  PerModule<tlm::tlm_fifo<NumberedInstruction>> instructions;
-  PerTokenQueue<tlm::tlm_fifo<Token>> tokens;
+  PerModule<Queue<NumberedInstruction, instruction_queue_depth>> instructions;
+  /// One that a draining REDUCE will push has its place already.
+  PerTokenQueue<Queue<Token, token_queue_depth>> tokens;
 
   Launch launch;
   int64_t steps = 0;

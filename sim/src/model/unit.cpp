@@ -1,5 +1,6 @@
 #include "model/unit.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace vtakit::model {
@@ -38,16 +39,17 @@ void Unit::work_for(int64_t cycles, Step next) {
   next_trigger(run_.clock.until(cause_since_ + cycles));
 }
 
-Bus::Place Unit::transfer(const MemoryRows& rows, Step next) {
+Bus::Place Unit::transfer_after(int64_t cycles, const MemoryRows& rows, Step next) {
   account_until_now(&ModuleCycles::memory_wait);
   after_transfer_ = std::move(next);
-  next_ = [this] {
-    cycles_.busy += bus_.outcome(module_).beats;
-    cycles_.memory_wait -= bus_.outcome(module_).beats;
+  next_ = [this, cycles] {
+    const int64_t busy = cycles + bus_.outcome(module_).beats;
+    cycles_.busy += busy;
+    cycles_.memory_wait -= busy;
     std::exchange(after_transfer_, nullptr)();
   };
   next_trigger(bus_.done(module_));
-  return bus_.start(module_, rows);
+  return bus_.start(module_, rows, cause_since_ + cycles);
 }
 
 void Unit::wait_for(const sc_core::sc_event& event, Cause cause, Step next) {
@@ -63,10 +65,13 @@ void Unit::wait_for(const sc_core::sc_event& event, Cause cause, Step next) {
   next_trigger(event);
 }
 
-void Unit::wait_for_token(const sc_core::sc_time& delay, Step next) {
-  account_until_now(&ModuleCycles::token_wait);
-  next_ = std::move(next);
-  next_trigger(delay);
+void Unit::wait_until(int64_t cycle, Cause cause, Step retry) {
+  if (const int64_t now = run_.clock.now(); now < drained_at_) {
+    return work_for(std::min(cycle, drained_at_) - now, std::move(retry));
+  }
+  account_until_now(cause);
+  next_ = std::move(retry);
+  next_trigger(run_.clock.until(cycle));
 }
 
 void Unit::stop() {

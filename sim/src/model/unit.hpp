@@ -30,11 +30,17 @@ class Unit : public sc_core::sc_module {
   virtual void begin() = 0;
 
   void work_for(int64_t cycles, Step next);
-  /// The beats count as busy, and the rest as waiting for memory.
-  Bus::Place transfer(const MemoryRows& rows, Step next);
-  /// `cause` is idle or token_wait.
+  /// Works for `cycles`, and then starts it. The beats count as busy, and the rest as waiting for
+  /// memory.
+  Bus::Place transfer_after(int64_t cycles, const MemoryRows& rows, Step next);
+  /// In these, `cause` is idle or token_wait.
   void wait_for(const sc_core::sc_event& event, Cause cause, Step next);
-  void wait_for_token(const sc_core::sc_time& delay, Step next);
+  /// `retry` may come sooner, once the pipeline has drained.
+  void wait_until(int64_t cycle, Cause cause, Step retry);
+  /// Until a queue that shows no room has some, which may be at once.
+  void wait_for_room(const auto& queue, Cause cause, Step next) {
+    queue.room() > 0 ? next() : wait_for(queue.freed(), cause, std::move(next));
+  }
   void stop();
 
   const Module module_;

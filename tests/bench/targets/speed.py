@@ -13,8 +13,9 @@ from models import read_npy, write_chain, write_npy
 SPEEDS_OVER_PEER = {
     "fast/avx512-vnni": 30,
     "fast/avx2": 10,
-    "model/avx512-vnni": 20,
-    "model/avx2": 8,
+    "model/avx512-vnni": 24,
+    "model/avx2": 9,
+    "timing": 80,
 }
 
 

@@ -21,6 +21,8 @@ class Executor {
 
   /// Runs one instruction against `memory`. Throws Fault if it is illegal or out of range.
   void execute(const NumberedInstruction& numbered, std::span<uint8_t> memory);
+  /// The same for one that is known to be neither.
+  void execute_unchecked(const Operation& operation, std::span<uint8_t> memory);
   /// Runs one step of a GEMM or an ALU instruction on `entries`, which are in range.
   void execute_step(const Operation& operation, const Uop& entries);
 
