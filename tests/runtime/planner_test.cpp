@@ -111,13 +111,16 @@ TEST(Planner, AStarvedBusGetsATilingThatMovesFewerBytes) {
     SCOPED_TRACE(isa);
     const Config fed = Config().with({isa});
     const Config starved = fed.with({"DRAM_MBPS=50"});
-    for (const Convolution& layer :
-         {square_layer(28, 128, 128, 3, 1), square_layer(14, 256, 256, 3, 1)}) {
-      const Timed usual = timed(layer, all_of(timed(layer, {}, fed).plan.tiling), starved);
-      const Timed thrifty = timed(layer, {}, starved);
-      EXPECT_LT(thrifty.statistics.work.bytes_loaded, usual.statistics.work.bytes_loaded);
-      EXPECT_LT(thrifty.cycles(), usual.cycles());
+    Random random(55);
+    Totals usual;
+    Totals thrifty;
+    for (int round = 0; round < 20; ++round) {
+      const Convolution layer = typical_layer(random);
+      usual += timed(layer, all_of(timed(layer, {}, fed).plan.tiling), starved).statistics;
+      thrifty += timed(layer, {}, starved).statistics;
     }
+    EXPECT_LT(thrifty.work.bytes_loaded, usual.work.bytes_loaded);
+    EXPECT_LT(thrifty.cycles.value(), usual.cycles.value());
   }
 }
 

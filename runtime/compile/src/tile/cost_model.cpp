@@ -157,6 +157,14 @@ double CostModel::served_cycles(MemoryType type, const MemoryBox& box) const {
          served_cycles(real(box.run_length * config_.element_bytes(type)) / bus_bytes_);
 }
 
+double CostModel::pending_cycles(MemoryType type, const MemoryBox& box) const {
+  const Timing& timing = config_.timing();
+  const double beats = real(box.run_length * config_.element_bytes(type)) / bus_bytes_;
+  const double rows = std::min(real(std::min(box.middle.count, timing.max_pending_bursts)),
+                               (real(timing.max_pending_beats) + last_burst_beats) / beats);
+  return rows * served_cycles(beats);
+}
+
 double CostModel::transfer_cycles(MemoryType type, const MemoryBox& box) const {
   const double beats = real(box.run_length * config_.element_bytes(type)) / bus_bytes_;
   const double row = std::max(beats, served_cycles(beats));
@@ -312,6 +320,10 @@ CostModel::Parts CostModel::parts(const Tiling& t, const FilterGroups& groups) c
   parts.inputs_served = served_cycles(MemoryType::inp, input) * pixel_fill;
   parts.weights_served = first_weights_served * real(work_.passes) * filter_fill * chunk_fill;
   parts.store_served = served_cycles(MemoryType::out, output) * pixel_fill * filter_fill;
+  if (!memory_.is_ideal()) {
+    const double pending = pending_cycles(MemoryType::out, output);
+    parts.store_share = pending / (pending + pending_cycles(MemoryType::inp, input));
+  }
   parts.input_runs = real(input.outer.count * input.middle.count);
   parts.store_runs = real(output.outer.count * output.middle.count);
   const bool by_gemm = work_.primitive == Primitive::gemm;
@@ -361,10 +373,14 @@ double CostModel::cycles(const Tiling& t, const Parts& parts) const {
     const int64_t slots =
         std::min(loads_inputs ? t.inp_slots : max_slots, loads_weights ? t.wgt_slots : max_slots);
     const double load = (loads_inputs ? parts.inputs : 0) + (loads_weights ? parts.weights : 0);
+    // The store beside it is that of the tile before.
+    const double store = first_place && first_group ? 0 : parts.store_served;
     const double served = per_tile * ((loads_inputs ? parts.inputs_served : 0) +
                                       (loads_weights ? parts.weights_served : 0)) +
-                          parts.store_served + parts.others_served / tiles;
-    return std::max({parts.store, times.cycles(load, slots), served});
+                          store + parts.others_served / tiles;
+    const double starved =
+        loads_inputs ? std::max(store * parts.store_share - real(slots) * gather, 0.0) : 0;
+    return std::max({parts.store, times.cycles(load, slots) + starved, served});
   };
   // The first tile has nothing to hide its first loads behind, nor the last its store.
   const double load = parts.inputs + parts.weights;

@@ -23,7 +23,8 @@
 // taps, and for loading uops.
 //
 // A slow memory (memory_timing.hpp) stretches each transfer. Loads and stores also share it, so a
-// tile lasts at least as long as the memory *serves* them both.
+// tile lasts at least as long as the memory *serves* them both. It serves each in proportion to
+// what that has pending, so a store of long rows starves a load of short ones.
 
 #include "tile/epilogue.hpp"
 #include "tile/workload.hpp"
@@ -74,6 +75,8 @@ class CostModel {
     double inputs_served;
     double weights_served;
     double store_served;
+    /// The store's share of the memory while inputs load beside it.
+    double store_share;
     /// The runs of memory that make up a chunk's inputs, and a tile.
     double input_runs;
     double store_runs;
@@ -118,6 +121,8 @@ class CostModel {
   /// The cycles for which the memory serves one row, or all of a box.
   double served_cycles(double beats) const;
   double served_cycles(MemoryType type, const MemoryBox& box) const;
+  /// The same for as much of it as a module may have pending.
+  double pending_cycles(MemoryType type, const MemoryBox& box) const;
   double transfer_cycles(MemoryType type, const MemoryBox& box) const;
   MemoryBox input_box(const Tiling& t) const;
   /// For a window that slides.
