@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "arithmetic/exact_sum.hpp"
+#include "memo.hpp"
 #include "output_stage/limb_rescale.hpp"
 
 namespace vtakit::compiler {
@@ -128,9 +129,7 @@ class PlaneFitter {
   Bounds above_;
 };
 
-}  // namespace
-
-LaneProgram add_stage(const Add& add) {
+LaneProgram shortest_stage(const Add& add) {
   const auto real_sum = [&](int32_t stored) {
     return (double{add.a.scale} * (stored - add.a.zero_point) +
             sign_of(add) * double{add.b.scale} *
@@ -145,6 +144,17 @@ LaneProgram add_stage(const Add& add) {
     if (auto program = PlaneFitter(add, shift).fit()) return *std::move(program);
   }
   return stepwise_stage(add);
+}
+
+}  // namespace
+
+LaneProgram add_stage(const Add& add) {
+  const auto& [a, b, sum, clamp, subtracts] = add;
+  const std::tuple key{a.scale,        a.zero_point, b.scale,   b.zero_point, sum.scale,
+                       sum.zero_point, clamp.min,    clamp.max, subtracts};
+  constexpr int64_t most_layers = 1 << 12;
+  thread_local Memo<std::remove_const_t<decltype(key)>, LaneProgram> known(most_layers);
+  return known.get(key, 1, [&] { return shortest_stage(add); });
 }
 
 }  // namespace vtakit::compiler

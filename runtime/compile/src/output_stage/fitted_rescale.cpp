@@ -33,6 +33,8 @@
 #include <cmath>
 #include <optional>
 
+#include "memo.hpp"
+
 namespace vtakit::compiler {
 namespace {
 
@@ -213,16 +215,12 @@ void emit(LaneProgram& program, Register x, std::span<const LiveChannel> live, c
   program.apply(AluOp::shr, x, fraction_bits);
 }
 
-}  // namespace
+struct FittedLayer {
+  Form form;
+  std::vector<Fit> fits;
+};
 
-bool emit_fitted_rescale(LaneProgram& program, Register x, std::span<const LiveChannel> live,
-                         Clamp clamp) {
-  // A scale over 1 may step past a bound, which clamping the value alone does not prevent.
-  const auto is_beyond_it = [&](const LiveChannel& c) {
-    return c.wraps || c.unclamped(c.least) < clamp.min || c.unclamped(c.most) > clamp.max;
-  };
-  if (std::ranges::any_of(live, is_beyond_it)) return false;
-
+std::optional<FittedLayer> fit_cheapest_form(std::span<const LiveChannel> live) {
   const std::vector<Staircase> staircases(live.begin(), live.end());
   std::size_t hardest = 0;
   for (const Form& form : forms) {
@@ -236,11 +234,28 @@ bool emit_fitted_rescale(LaneProgram& program, Register x, std::span<const LiveC
       fitted = fit.has_value();
       fits[hardest] = fit.value_or(Fit{});
     }
-    if (!fitted) continue;
-    emit(program, x, live, form, fits);
-    return true;
+    if (fitted) return FittedLayer{form, std::move(fits)};
   }
-  return false;
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool emit_fitted_rescale(LaneProgram& program, Register x, std::span<const LiveChannel> live,
+                         Clamp clamp) {
+  // A scale over 1 may step past a bound, which clamping the value alone does not prevent.
+  const auto is_beyond_it = [&](const LiveChannel& c) {
+    return c.wraps || c.unclamped(c.least) < clamp.min || c.unclamped(c.most) > clamp.max;
+  };
+  if (std::ranges::any_of(live, is_beyond_it)) return false;
+
+  // They do not depend on the config, so a sweep fits a model only once.
+  constexpr int64_t most_channels = 1 << 18;
+  thread_local Memo<std::vector<LiveChannel>, std::optional<FittedLayer>> known(most_channels);
+  const std::optional<FittedLayer>& fitted = known.get({live.begin(), live.end()}, std::ssize(live),
+                                                       [&] { return fit_cheapest_form(live); });
+  if (fitted) emit(program, x, live, fitted->form, fitted->fits);
+  return fitted.has_value();
 }
 
 }  // namespace vtakit::compiler

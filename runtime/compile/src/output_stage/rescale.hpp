@@ -15,6 +15,8 @@ struct ScaledChannel {
   int64_t most = int32_max;
   /// The value is what the register holds plus this, wrapped to 32 bits.
   int64_t bias = 0;
+
+  auto operator<=>(const ScaledChannel&) const = default;
 };
 
 /// A channel narrowed to where its output still changes.
@@ -29,6 +31,7 @@ struct LiveChannel : ScaledChannel {
   int left_shift() const { return multiplier.left_shift(); }
   int right_shift() const { return multiplier.right_shift(); }
   int64_t unclamped(int64_t value) const { return offset + multiplier.apply(value); }
+  auto operator<=>(const LiveChannel&) const = default;
 };
 
 /// The first x in [least, most] for which `holds`, given that it does for `most` and stays so.

@@ -61,21 +61,23 @@ double CostModel::Axis::lightest_share(int64_t taps) const {
   return valid_taps() > 0 ? lightest * real(count) / valid_taps() : 1;
 }
 
-CostModel::CostModel(const Workload& work, const LaneProgram& output_stage, const Config& config)
+StageCost::StageCost(const LaneProgram& output_stage, const Config& config)
+    : budget(output_stage, config),
+      cycles(output_stage.cycles_per_entry()),
+      passes(std::ssize(output_stage.steps())),
+      constants(std::ssize(output_stage.constants())),
+      stores(std::ranges::count_if(output_stage.steps(), [](const LaneProgram::Step& step) {
+        return std::holds_alternative<LaneProgram::Store>(step);
+      })) {}
+
+CostModel::CostModel(const Workload& work, const StageCost& stage, const Config& config)
     : work_(work),
       config_(config),
-      budget_(output_stage, config),
+      stage_(stage),
       rows_(work.axes.rows),
       columns_(work.axes.columns),
       output_blocks_(ceil_div(work.grouping.filters, config.block())),
       input_blocks_(work.grouping.input_blocks_of({0, output_blocks_}, config.block()).count),
-      stage_cycles_(output_stage.cycles_per_entry()),
-      stage_passes_(std::ssize(output_stage.steps())),
-      stage_constants_(std::ssize(output_stage.constants())),
-      stage_stores_(std::ranges::count_if(output_stage.steps(),
-                                          [](const LaneProgram::Step& step) {
-                                            return std::holds_alternative<LaneProgram::Store>(step);
-                                          })),
       bus_bytes_(real(config.bus_bytes())),
       latency_(real(config.timing().transfer_overhead())),
       memory_(config.timing()),
@@ -136,13 +138,13 @@ int64_t CostModel::chunks(const Tiling& t, const FilterGroups& groups) const {
          ceil_div(columns_.window.taps, t.taps.width);
 }
 
-int64_t CostModel::slots_for_resident_inputs(const Tiling& t, const FilterGroups& groups) const {
-  if (work_.grouping.groups > 1 || groups.count == 1) return 0;
-  return chunks(t, groups) * (t.outer == LoopOrder::filters ? places(t) : 1);
+int64_t CostModel::slots_for_resident_inputs(const Tiling& t, const Parts& parts) const {
+  if (work_.grouping.groups > 1 || parts.groups.count == 1) return 0;
+  return parts.chunks * (t.outer == LoopOrder::filters ? parts.places : 1);
 }
 
-int64_t CostModel::slots_for_resident_weights(const Tiling& t, const FilterGroups& groups) const {
-  return chunks(t, groups) * work_.passes * (t.outer == LoopOrder::filters ? 1 : groups.count);
+int64_t CostModel::slots_for_resident_weights(const Tiling& t, const Parts& parts) const {
+  return parts.chunks * work_.passes * (t.outer == LoopOrder::filters ? 1 : parts.groups.count);
 }
 
 double CostModel::served_cycles(double beats) const {
@@ -225,14 +227,14 @@ double CostModel::gather_instructions(const Tiling& t, const FilterGroups& group
 }
 
 /// Uops hold addresses, so a chunk needs a list for each shape of tile and each choice of slots.
-double CostModel::uop_load_cycles(const Tiling& t, const FilterGroups& groups, double wait) const {
+double CostModel::uop_load_cycles(const Tiling& t, const Parts& parts, double wait) const {
   // Those of a REDUCE hold offsets, and load once for many layers.
   if (work_.primitive != Primitive::gemm) return 0;
   const auto shapes = [](const Axis& axis, int64_t outputs) {
     const int64_t uneven = axis.window.outputs % outputs != 0 ? 2 : 1;
     return real(std::min(ceil_div(axis.window.outputs, outputs), axis.cut_taps > 0 ? 3 : uneven));
   };
-  const int64_t per_tile = chunks(t, groups);
+  const int64_t per_tile = parts.chunks;
   const auto period = [&](int64_t slots) {
     return per_tile <= slots && slots % per_tile == 0 ? slots : std::lcm(slots, per_tile);
   };
@@ -240,8 +242,8 @@ double CostModel::uop_load_cycles(const Tiling& t, const FilterGroups& groups, d
       std::lcm(std::lcm(period(t.inp_slots), t.wgt_slots), per_tile * t.out_slots);
   const int64_t distinct =
       std::min(addresses, std::lcm(t.inp_slots, t.wgt_slots) * t.out_slots *
-                              (per_tile / ceil_div(groups.reach, t.input_blocks)));
-  const double all = real(places(t)) * real(groups.count * per_tile);
+                              (per_tile / ceil_div(parts.groups.reach, t.input_blocks)));
+  const double all = real(parts.places) * real(parts.groups.count * per_tile);
   const double length = real(weight_entries(t) * work_.passes);
   const double kept =
       std::min(all, real(distinct * (output_blocks_ % t.output_blocks != 0 ? 2 : 1)) *
@@ -256,21 +258,21 @@ double CostModel::uop_load_cycles(const Tiling& t, const FilterGroups& groups, d
 /// Clearing, the edges and the output stage, with the loads that compute does for them.
 void CostModel::add_finishing(const Tiling& t, Parts& parts) const {
   const double groups = real(parts.groups.count);
-  const double tiles = real(places(t)) * groups;
+  const double tiles = real(parts.places) * groups;
   const double pixels = real(work_.images * rows_.window.outputs * columns_.window.outputs);
   const double blocks = real(output_blocks_) / groups;
   const double entry_beats = real(config_.element_bytes(MemoryType::acc)) / bus_bytes_;
   const double entry_cycles = entry_beats * beat_cycles_;
-  const double constant_entries = real(stage_constants_) * (budget_.per_channel ? blocks : 1);
+  const double constant_entries = real(stage_.constants) * (stage_.budget.per_channel ? blocks : 1);
   const double alu_overhead = real(config_.timing().alu_overhead());
   const int64_t clearing = work_.primitive == Primitive::gemm ? 1 : 0;
-  parts.finishing = pixels * real(output_blocks_ * (clearing + stage_cycles_)) +
-                    tiles * (real(stage_passes_) * alu_overhead + constant_entries);
+  parts.finishing = pixels * real(output_blocks_ * (clearing + stage_.cycles)) +
+                    tiles * (real(stage_.passes) * alu_overhead + constant_entries);
 
-  if (stage_constants_ > 0) {
-    const int64_t turns = ceil_div(stage_constants_, budget_.resident_constants);
+  if (stage_.constants > 0) {
+    const int64_t turns = ceil_div(stage_.constants, stage_.budget.resident_constants);
     double loads = t.outer == LoopOrder::filters ? groups : tiles;
-    if (groups == 1 || !budget_.per_channel) loads = 1;
+    if (groups == 1 || !stage_.budget.per_channel) loads = 1;
     if (turns > 1) loads = tiles;
     parts.own_loads += loads * real(turns);
     parts.finishing += loads * constant_entries * entry_cycles;
@@ -293,12 +295,13 @@ void CostModel::add_finishing(const Tiling& t, Parts& parts) const {
 }
 
 CostModel::Parts CostModel::parts(const Tiling& t, const FilterGroups& groups) const {
+  Parts parts{.groups = groups, .places = places(t), .chunks = chunks(t, groups)};
   // Tiles and chunks at the far ends are smaller than the rest.
   const double pixel_fill = real(work_.images * rows_.window.outputs * columns_.window.outputs) /
-                            (real(places(t)) * real(t.pixels.area()));
+                            (real(parts.places) * real(t.pixels.area()));
   const double filter_fill = real(output_blocks_) / real(groups.count * t.output_blocks);
   const double chunk_fill = real(groups.reach * rows_.window.taps * columns_.window.taps) /
-                            (real(chunks(t, groups)) * real(t.input_blocks * t.taps.area()));
+                            (real(parts.chunks) * real(t.input_blocks * t.taps.area()));
   const MemoryBox input = input_box(t);
   const MemoryBox output =
       MemoryBox{.outer = {t.pixels.height, columns_.window.outputs * output_blocks_},
@@ -306,14 +309,14 @@ CostModel::Parts CostModel::parts(const Tiling& t, const FilterGroups& groups) c
                 .run_length = t.output_blocks}
           .joined();
 
-  Parts parts{.groups = groups, .first_inputs = transfer_cycles(MemoryType::inp, input)};
+  parts.first_inputs = transfer_cycles(MemoryType::inp, input);
   double first_weights_served = 0;
   const auto add_weights = [&](MemoryType type, int64_t entries, int64_t shared_by) {
     parts.first_weights += transfer_cycles(type, {.run_length = entries}) / real(shared_by);
     first_weights_served += served_cycles(type, {.run_length = entries}) / real(shared_by);
   };
   if (work_.weighted) add_weights(MemoryType::wgt, weight_entries(t), 1);
-  if (budget_.scale_per_block) add_weights(MemoryType::scale, t.output_blocks, chunks(t, groups));
+  if (stage_.budget.scale_per_block) add_weights(MemoryType::scale, t.output_blocks, parts.chunks);
   parts.inputs = parts.first_inputs * pixel_fill;
   parts.weights = parts.first_weights * real(work_.passes) * filter_fill * chunk_fill;
   parts.store = transfer_cycles(MemoryType::out, output) * pixel_fill * filter_fill;
@@ -330,37 +333,42 @@ CostModel::Parts CostModel::parts(const Tiling& t, const FilterGroups& groups) c
   const double instructions = gather_instructions(t, groups);
   parts.gathering = gather_steps(t) + instructions * real(by_gemm ? config_.timing().gemm_overhead()
                                                                   : extended_timing::issue_cycles);
-  const double tiles = real(places(t)) * real(groups.count);
-  const double transfers = tiles * real(chunks(t, groups) * input.outer.count + output.outer.count);
+  const double tiles = real(parts.places) * real(groups.count);
+  const double transfers = tiles * real(parts.chunks * input.outer.count + output.outer.count);
   if (!by_gemm) parts.instructions = instructions + transfers;
-  const double slots = transfers + instructions * (by_gemm ? 1 : 2) + tiles * real(stage_passes_);
+  const double slots = transfers + instructions * (by_gemm ? 1 : 2) + tiles * real(stage_.passes);
   const double batch = real(config_.timing().fetch_batch);
   parts.others_served = slots / batch * served_cycles(batch * instruction_bytes / bus_bytes_);
   add_finishing(t, parts);
   return parts;
 }
 
-double CostModel::cycles(const Tiling& t, const Parts& parts) const {
-  const double all_places = real(places(t));
+double CostModel::cycles(const Tiling& t, const Parts& parts, double to_beat) const {
+  const double all_places = real(parts.places);
   const double groups = real(parts.groups.count);
   const double tiles = all_places * groups;
-  const double per_tile = real(chunks(t, parts.groups));
+  const double per_tile = real(parts.chunks);
 
-  const int64_t inputs_need = slots_for_resident_inputs(t, parts.groups);
+  const int64_t inputs_need = slots_for_resident_inputs(t, parts);
   const bool inputs_stay = inputs_need > 0 && t.inp_slots >= inputs_need;
-  const bool weights_stay =
-      !work_.weighted || t.wgt_slots >= slots_for_resident_weights(t, parts.groups);
+  const bool weights_stay = !work_.weighted || t.wgt_slots >= slots_for_resident_weights(t, parts);
   const double input_loads = per_tile * (inputs_stay ? all_places : tiles);
-  const double loading =
-      input_loads * parts.inputs + per_tile * (weights_stay ? groups : tiles) * parts.weights;
+  const double weight_loads = per_tile * (weights_stay ? groups : tiles);
+  const double loading = input_loads * parts.inputs + weight_loads * parts.weights;
+  const double tie_breaks =
+      bus_cycle_weight * loading + instruction_weight * parts.instructions +
+      run_weight * (input_loads * parts.input_runs + tiles * parts.store_runs);
+  const double serving = input_loads * parts.inputs_served + weight_loads * parts.weights_served +
+                         tiles * parts.store_served;
+  const double least = std::max({loading, serving, parts.gathering + parts.finishing}) + tie_breaks;
+  if (least >= to_beat) return least;
 
   const double busy = std::min(loading / parts.least_cycles(), 1.0);
   const double pending_beats = real(config_.timing().max_pending_beats) + last_burst_beats;
   const double wait = busy * std::min(pending_beats * beat_cycles_, loading / (tiles * per_tile));
-  const double gather =
-      (parts.gathering + uop_load_cycles(t, parts.groups, wait)) / (tiles * per_tile);
+  const double gather = (parts.gathering + uop_load_cycles(t, parts, wait)) / (tiles * per_tile);
   const double exposed_stores =
-      real(stage_stores_ - (t.out_slots > 1 || budget_.stored != sums ? 1 : 0));
+      real(stage_.stores - (t.out_slots > 1 || stage_.budget.stored != sums ? 1 : 0));
   const double finish =
       (parts.finishing + parts.own_loads * wait) / tiles + exposed_stores * parts.store;
 
@@ -390,9 +398,7 @@ double CostModel::cycles(const Tiling& t, const Parts& parts) const {
   const double other_tiles = (groups - 1) * tile(true, false) +
                              (all_places - 1) * tile(false, true) +
                              (all_places - 1) * (groups - 1) * tile(false, false);
-  return first_tile + other_tiles + parts.store + bus_cycle_weight * loading +
-         instruction_weight * parts.instructions +
-         run_weight * (input_loads * parts.input_runs + tiles * parts.store_runs);
+  return first_tile + other_tiles + parts.store + tie_breaks;
 }
 
 }  // namespace vtakit::compiler

@@ -36,10 +36,23 @@ namespace vtakit::compiler {
 /// About as many uops as can load before a layer's first inputs are there.
 inline constexpr int64_t early_uops = 2048;
 
+/// All that a tiling's cost has to do with the layer's output stage.
+struct StageCost {
+  StageCost(const LaneProgram& output_stage, const Config& config);
+  auto operator<=>(const StageCost&) const = default;
+
+  AccumulatorBudget budget;
+  /// For each entry.
+  int64_t cycles;
+  int64_t passes;
+  int64_t constants;
+  int64_t stores;
+};
+
 /// What a tiling of one layer needs of the buffers, and about how long it takes.
 class CostModel {
  public:
-  CostModel(const Workload& work, const LaneProgram& output_stage, const Config& config);
+  CostModel(const Workload& work, const StageCost& stage, const Config& config);
 
   /// What follows from the size of a tile's group of filters.
   struct FilterGroups {
@@ -50,7 +63,7 @@ class CostModel {
   FilterGroups filter_groups(int64_t output_blocks) const;
 
   int64_t output_blocks() const { return output_blocks_; }
-  const AccumulatorBudget& budget() const { return budget_; }
+  const AccumulatorBudget& budget() const { return stage_.budget; }
 
   /// Of one chunk. Without weights, the second is still the length of its list of uops.
   int64_t input_entries(const Tiling& t) const;
@@ -58,13 +71,12 @@ class CostModel {
   /// For a window that slides: how far apart the inputs lie that one list of uops brings.
   int64_t uop_span(const Tiling& t) const;
 
-  /// The slots with which nothing is loaded twice; 0 for inputs that no two tiles share.
-  int64_t slots_for_resident_inputs(const Tiling& t, const FilterGroups& groups) const;
-  int64_t slots_for_resident_weights(const Tiling& t, const FilterGroups& groups) const;
-
   /// What does not depend on the slots of INP and WGT.
   struct Parts {
     FilterGroups groups;
+    int64_t places;
+    /// Of one tile.
+    int64_t chunks;
     /// Cycles to move a whole chunk or tile, and an average one.
     double first_inputs;
     double first_weights;
@@ -96,7 +108,11 @@ class CostModel {
   };
 
   Parts parts(const Tiling& t, const FilterGroups& groups) const;
-  double cycles(const Tiling& t, const Parts& parts) const;
+  /// The slots with which nothing is loaded twice; 0 for inputs that no two tiles share.
+  int64_t slots_for_resident_inputs(const Tiling& t, const Parts& parts) const;
+  int64_t slots_for_resident_weights(const Tiling& t, const Parts& parts) const;
+  /// If its transfers alone take `to_beat` or more, the result is only known to be no less.
+  double cycles(const Tiling& t, const Parts& parts, double to_beat) const;
 
  private:
   /// One axis of the window.
@@ -130,12 +146,12 @@ class CostModel {
   /// These two are of the whole layer.
   double gather_steps(const Tiling& t) const;
   double gather_instructions(const Tiling& t, const FilterGroups& groups) const;
-  double uop_load_cycles(const Tiling& t, const FilterGroups& groups, double wait) const;
+  double uop_load_cycles(const Tiling& t, const Parts& parts, double wait) const;
   void add_finishing(const Tiling& t, Parts& parts) const;
 
   const Workload& work_;
   const Config& config_;
-  AccumulatorBudget budget_;
+  StageCost stage_;
   Axis rows_;
   Axis columns_;
   int64_t output_blocks_;
@@ -145,10 +161,6 @@ class CostModel {
   int64_t pairs_ = 0;
   /// The most output blocks that read one input block.
   int64_t fan_out_ = 0;
-  int64_t stage_cycles_;
-  int64_t stage_passes_;
-  int64_t stage_constants_;
-  int64_t stage_stores_;
   double bus_bytes_;
   double latency_;
   MemoryTiming memory_;

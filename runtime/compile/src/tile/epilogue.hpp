@@ -25,6 +25,8 @@ struct AccumulatorBudget {
   /// The same as slots, for tiles no larger than the tiling's.
   PerRole<Slots> slots(const Tiling& tiling) const;
 
+  auto operator<=>(const AccumulatorBudget&) const = default;
+
   int64_t depth;
   int64_t registers;
   Register stored;

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "blame.hpp"
+#include "memo.hpp"
 #include "reach.hpp"
 #include "tile/cost_model.hpp"
 #include "vtakit/base/range_check.hpp"
@@ -29,7 +30,7 @@ std::vector<int64_t> candidate_sizes(int64_t length, int64_t limit,
 
 class Planner {
  public:
-  Planner(const Workload& work, const LaneProgram& output_stage, const Config& config,
+  Planner(const Workload& work, const StageCost& output_stage, const Config& config,
           const ForcedTiling& forced)
       : work_(work),
         rows_(work.axes.rows),
@@ -198,10 +199,10 @@ class Planner {
               room > 2 && resident != 4 ? std::min<int64_t>(room, 4) : 0,
               resident > 2 && resident <= std::min(room, max_slots) ? resident : 0};
     };
-    for (const int64_t inp : choices(forced_.inp_slots, cost_.slots_for_resident_inputs(t, groups_),
+    for (const int64_t inp : choices(forced_.inp_slots, cost_.slots_for_resident_inputs(t, parts),
                                      inp_depth_ / cost_.input_entries(t))) {
       for (const int64_t wgt :
-           choices(forced_.wgt_slots, cost_.slots_for_resident_weights(t, groups_),
+           choices(forced_.wgt_slots, cost_.slots_for_resident_weights(t, parts),
                    wgt_depth_ / cost_.weight_entries(t))) {
         t.inp_slots = inp;
         t.wgt_slots = wgt;
@@ -216,7 +217,7 @@ class Planner {
     if (std::ranges::any_of(needs_of(t),
                             [](const Need& need) { return need.entries > need.depth; }))
       return;
-    if (const double cycles = cost_.cycles(t, parts); cycles < best_cycles_) {
+    if (const double cycles = cost_.cycles(t, parts, best_cycles_); cycles < best_cycles_) {
       best_cycles_ = cycles;
       best_ = t;
     }
@@ -242,7 +243,12 @@ class Planner {
 
 PlannedTiling plan_tiling(const Workload& work, const LaneProgram& output_stage,
                           const Config& config, const ForcedTiling& forced) {
-  return Planner(work, output_stage, config, forced).best();
+  const StageCost stage(output_stage, config);
+  const auto plan = [&] { return Planner(work, stage, config, forced).best(); };
+  if (forced != ForcedTiling{}) return plan();
+  constexpr int64_t most_layers = 1 << 10;
+  thread_local Memo<std::tuple<Workload, StageCost, std::string>, PlannedTiling> known(most_layers);
+  return known.get({work, stage, config.to_json()}, 1, plan);
 }
 
 }  // namespace vtakit::compiler

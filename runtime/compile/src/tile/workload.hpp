@@ -23,6 +23,7 @@ struct Grouping {
     return Slice::between(first_channel(output_blocks.first * block) / block,
                           ceil_div(first_channel(last_filter) + channels_per_group, block));
   }
+  auto operator<=>(const Grouping&) const = default;
 };
 
 /// What a layer's steps are made of.
@@ -60,6 +61,8 @@ struct Workload {
   /// Whether pixels with taps outside the image take a pass of their own.
   bool corrects_edges = false;
   Primitive primitive = Primitive::gemm;
+
+  auto operator<=>(const Workload&) const = default;
 };
 
 }  // namespace vtakit::compiler

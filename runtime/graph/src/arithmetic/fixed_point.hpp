@@ -59,6 +59,8 @@ struct Multiplier {
     if (rounding == Rounding::onnx) return ((widened * mantissa >> (30 + right_shift())) + 1) >> 1;
     return rounding_shift(high_product(widened, mantissa), right_shift());
   }
+
+  auto operator<=>(const Multiplier&) const = default;
 };
 
 }  // namespace vtakit

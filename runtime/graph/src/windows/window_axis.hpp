@@ -85,11 +85,15 @@ struct WindowAxis {
   int64_t input_step(int64_t output_count, int64_t tap_count) const;
   /// How many inputs, at that spacing, the tile spans at most.
   int64_t input_count(int64_t output_count, int64_t tap_count) const;
+
+  auto operator<=>(const WindowAxis&) const = default;
 };
 
 struct WindowAxes {
   WindowAxis rows;
   WindowAxis columns;
+
+  auto operator<=>(const WindowAxes&) const = default;
 };
 
 /// `margin` is a part of the window's padding that is to count as image.
