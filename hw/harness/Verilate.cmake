@@ -68,12 +68,8 @@ add_dependencies(vtakit_default_rtl vtakit_packaged_rtl)
 
 # The script compiles the harness without warnings. This does so with them, and for clang-tidy.
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
-set(packages_first ${rtl_sources})
-list(FILTER packages_first INCLUDE REGEX "_pkg[^/]*$")
-list(APPEND packages_first ${rtl_sources})
-list(REMOVE_DUPLICATES packages_first)
 set(verilate ${CMAKE_COMMAND} -E env VERILATOR_ROOT=${VERILATOR_ROOT} ${VERILATOR} --cc
-    --top-module vta_core --Mdir ${generated} +define+VTA_OBSERVE ${packages_first})
+    --top-module vta_core --Mdir ${generated} +define+VTA_OBSERVE -F ${CMAKE_CURRENT_SOURCE_DIR}/rtl/vta_core.f)
 add_custom_command(
   OUTPUT ${generated}/Vfast.h ${generated}/Vtraced.h
   COMMAND ${verilate} --prefix Vfast
