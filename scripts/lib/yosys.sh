@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# Finds or installs Yosys, and has the commands that map the RTL to an FPGA's cells.
+
+# shellcheck source=scripts/lib/env.sh
+source "$(dirname "${BASH_SOURCE[0]}")/env.sh"
+
+# Debian's Yosys is too old for SystemVerilog packages.
+use_yosys() {
+  PATH=$vtakit_deps/yosys/bin:$PATH
+  ! yosys -p help 2>/dev/null | grep -w read_slang >/dev/null || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "${0##*/}: needs a Yosys with read_slang, or micromamba to install one" >&2
+    exit 2
+  fi
+  micromamba create --quiet --yes --prefix "$vtakit_deps/yosys" --channel conda-forge yosys=0.69 >&2
+  hash -r
+}
+
+# read_rtl TOP DSPS KEY=VALUE...: prints the commands that read the RTL, from the project's root.
+# Left alone, Yosys gives each 8 x 8 multiplier a DSP slice, and chips have too few: all but DSPS
+# become logic. ABC's last resynthesis and its proof of equivalence are off, since they take far
+# longer than the rest.
+read_rtl() {
+  local top=$1 dsps=$2 settings=("${@:3}")
+  echo "
+    read_slang --top $top -DSYNTHESIS ${settings[*]/#/-DVTA_} -F hw/rtl/vta_core.f
+    proc
+    select -assert-none t:\$dlatch t:\$adlatch t:\$dlatchsr
+    opt; wreduce; opt; wreduce; opt_clean
+    select -set small t:\$mul r:Y_WIDTH<=20 %i
+    alumacc @small @small %R$dsps %d
+    scratchpad -set abc9.verify 0
+    scratchpad -set abc9.nomfs 1"
+}
+
+# map_to_xc7 FOLDER TOP KEY=VALUE...: leaves yosys.log, cells.txt and netlist.json in FOLDER.
+map_to_xc7() (
+  local folder=$1 top=$2 settings=("${@:3}")
+  # On vtax LUTs are scarcer. estimate/src/area.cpp has the same numbers.
+  local dsps=128
+  [[ " ${settings[*]} " != *" ISA=1 "* ]] || dsps=148
+  cd "$vtakit_root" || exit
+  mkdir -p "$folder"
+  yosys -q -l "$folder/yosys.log" -p "
+    $(read_rtl "$top" "$dsps" "${settings[@]}")
+    synth_xilinx -family xc7 -top $top -flatten -noiopad -noclkbuf
+    select -assert-none t:LD*
+    tee -q -o $folder/cells.txt stat
+    hierarchy -purge_lib
+    write_json $folder/netlist.json"
+)
+
+# print_worst_paths FOLDER COUNT: fails if one takes more than 6.5 ns.
+print_worst_paths() {
+  python3 -B "$vtakit_root/hw/synthesis/worst_paths.py" "$1/netlist.json" \
+    "$(yosys-config --datdir)/xilinx/cells_sim.v" 6.5 "$2"
+}
