@@ -138,8 +138,8 @@ class Netlist:
         for name, cell in self.cells.items():
             for pin, ps in self.delays[name].clock_to_out.items():
                 latest |= {net: Step(ps, name, pin, net) for net in nets_of(cell, pin)}
-            for (source, pin), ps in self.delays[name].through.items():
-                sources = [(net, ps, name, pin) for net in nets_of(cell, source)]
+            for (input_pin, pin), ps in self.delays[name].through.items():
+                sources = [(net, ps, name, pin) for net in nets_of(cell, input_pin)]
                 for net in nets_of(cell, pin):
                     arcs.setdefault(net, []).extend(sources)
 

@@ -1,20 +1,8 @@
 # shellcheck shell=bash
-# Finds or installs Yosys, and has the commands that map the RTL to an FPGA's cells.
+# The commands with which Yosys maps the RTL to an FPGA's cells. Call use_yosys first.
 
-# shellcheck source=scripts/lib/env.sh
-source "$(dirname "${BASH_SOURCE[0]}")/env.sh"
-
-# Debian's Yosys is too old for SystemVerilog packages.
-use_yosys() {
-  PATH=$vtakit_deps/yosys/bin:$PATH
-  ! yosys -p help 2>/dev/null | grep -w read_slang >/dev/null || return 0
-  if ! command -v micromamba >/dev/null; then
-    echo "${0##*/}: needs a Yosys with read_slang, or micromamba to install one" >&2
-    exit 2
-  fi
-  micromamba create --quiet --yes --prefix "$vtakit_deps/yosys" --channel conda-forge yosys=0.69 >&2
-  hash -r
-}
+# shellcheck source=scripts/lib/conda.sh
+source "$(dirname "${BASH_SOURCE[0]}")/conda.sh"
 
 # read_rtl TOP DSPS KEY=VALUE...: prints the commands that read the RTL, from the project's root.
 # Left alone, Yosys gives each 8 x 8 multiplier a DSP slice, and chips have too few: all but DSPS
@@ -55,3 +43,14 @@ print_worst_paths() {
   python3 -B "$vtakit_root/hw/synthesis/worst_paths.py" "$1/netlist.json" \
     "$(yosys-config --datdir)/xilinx/cells_sim.v" 6.5 "$2"
 }
+
+# map_to_ecp5 FOLDER TOP KEY=VALUE...: leaves yosys.log and netlist.json in FOLDER.
+map_to_ecp5() (
+  local folder=$1 top=$2 settings=("${@:3}")
+  cd "$vtakit_root" || exit
+  mkdir -p "$folder"
+  # Of the chip's 156 multipliers, the array leaves enough for eight lanes and the transfers.
+  yosys -q -l "$folder/yosys.log" -p "
+    $(read_rtl "$top" 112 "${settings[@]}")
+    synth_ecp5 -top $top -json $folder/netlist.json"
+)
