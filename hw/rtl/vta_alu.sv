@@ -1,6 +1,8 @@
-// The ALU pipeline. In stage 2 ACC is read; 3 latches the operand; 4 operates and writes.
-// ACC has one read port, so a step whose src is not the one held takes a cycle more to fetch it.
-// Results are forwarded, into the held operand too, and no step waits for one.
+// Stages 3 to 5 of the ALU. 3 latches the operands, 4 operates, and 5 writes.
+//
+// A step spends a second cycle in stage 3 for either of two reasons. ACC has one read port, which
+// stage 2 used for dst, so a src that is not the one held has yet to be fetched. And a result is
+// forwarded only from stage 5, so a step cannot follow at once on one whose entry it reads.
 module vta_alu
   import vta_pkg::*;
   import vta_pkg_isa::*;
@@ -8,62 +10,72 @@ module vta_alu
     input logic clk_i,
     input logic rst_ni,
 
+    // The instruction.
     input  logic           start_i,
     input  alu_op_e        op_i,
     input  logic           use_imm_i,
     input  logic    [15:0] imm_i,
-    output logic           busy_o,
+    output logic           busy_o,     // A step is in stage 4.
 
+    // Stage 3.
     input  logic               valid_i,
+    input  logic               drop_i,   // The step is out of range, and goes no further.
     input  logic [AccBits-1:0] dst_i,
     input  logic [AccBits-1:0] src_i,
-    output logic               stall_o,
+    output logic               stall_o,  // The step stays for another cycle.
+    output logic               fetch_o,  // It reads ACC[src],
+    input  acc_t               acc_i,    // which is here a cycle later.
 
-    output logic [AccBits-1:0] acc_index_o,
-    input  acc_t               acc_i,
+    // Stage 4.
+    input acc_t entry_i,  // ACC[dst], with all earlier steps' results.
 
+    // Stage 5.
     output logic               write_o,
     output logic [AccBits-1:0] index_o,
     output acc_t               result_o
 );
-  logic requested_q, arriving_dst_q, arriving_src_q;
-  logic [AccBits-1:0] requested_src_q, arriving_q, held_src_q;
-  logic forward;
-  acc_t a_q, b_q;
+  logic holding_q, arriving_q, operating_q, reads_last_result;
+  logic [AccBits-1:0] held_src_q, operating_dst_q;
+  acc_t operand_q;
 
-  assign stall_o = valid_i && !use_imm_i && !(requested_q && requested_src_q == src_i);
-  assign acc_index_o = stall_o ? src_i : dst_i;
-  assign forward = write_o && index_o == arriving_q;
-  assign busy_o = arriving_dst_q || write_o;
+  assign fetch_o = valid_i && !use_imm_i && !(holding_q && held_src_q == src_i);
+  assign reads_last_result = operating_dst_q == dst_i || (!use_imm_i && operating_dst_q == src_i);
+  assign stall_o = fetch_o || (valid_i && operating_q && reads_last_result);
+  assign busy_o = operating_q;
 
   always_ff @(posedge clk_i) begin
-    if (start_i) requested_q <= 1'b0;
-    if (stall_o) begin
-      requested_q <= 1'b1;
-      requested_src_q <= src_i;
-    end
-    arriving_dst_q <= valid_i && !stall_o && rst_ni;
-    arriving_src_q <= stall_o && rst_ni;
-    arriving_q <= acc_index_o;
+    if (fetch_o) held_src_q <= src_i;
+    holding_q <= (holding_q || fetch_o) && !start_i;
+    arriving_q <= fetch_o;
+    operating_q <= valid_i && !stall_o && !drop_i && rst_ni;
+    operating_dst_q <= dst_i;
+    write_o <= operating_q && rst_ni;
+    index_o <= operating_dst_q;
 
-    write_o <= arriving_dst_q && rst_ni;
-    index_o <= arriving_q;
-    if (arriving_dst_q) a_q <= forward ? result_o : acc_i;
+    if (operating_q) begin
+      for (int lane = 0; lane < Lanes; lane++) begin
+        result_o[lane] <= operate(op_i, entry_i[lane], operand_q[lane]);
+      end
+    end
 
     if (start_i) begin
-      for (int lane = 0; lane < Lanes; lane++) b_q[lane] <= int'(signed'(imm_i));
-    end else if (arriving_src_q) begin
-      b_q <= forward ? result_o : acc_i;
-      held_src_q <= arriving_q;
-    end else if (write_o && !use_imm_i && index_o == held_src_q) begin
-      b_q <= result_o;
+      for (int lane = 0; lane < Lanes; lane++) operand_q[lane] <= int'(signed'(imm_i));
+    end else if (write_o && holding_q && index_o == held_src_q) begin
+      operand_q <= result_o;
+    end else if (arriving_q) begin
+      operand_q <= acc_i;
     end
   end
 
-  always_comb begin
-    result_o = a_q;
-    if (write_o) begin
-      for (int lane = 0; lane < Lanes; lane++) result_o[lane] = operate(op_i, a_q[lane], b_q[lane]);
+`ifndef SYNTHESIS
+  logic stalled_q;
+
+  always_ff @(posedge clk_i) begin
+    stalled_q <= stall_o;
+    if (rst_ni) begin
+      AStepWaitsOneCycleAtMost : assert (!(stall_o && stalled_q));
+      StartsWhenEmpty : assert (!(start_i && (valid_i || operating_q || write_o)));
     end
   end
+`endif
 endmodule

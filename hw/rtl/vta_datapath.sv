@@ -1,4 +1,7 @@
 // Carries out GEMM and ALU on vta: the sequencer, the two pipelines, and their way to ACC.
+//
+// Stage 2 reads a step's operands as soon as it has their indices, and stage 3 checks those: a
+// read does no harm. An instruction retires in the cycle of its last write.
 module vta_datapath
   import vta_pkg::*;
   import vta_pkg_isa::*;
@@ -7,14 +10,15 @@ module vta_datapath
     input logic rst_ni,
 
     input  logic         start_i,
-    input  instruction_t instruction_i,
-    output logic         busy_o,
-    output logic         fault_o,        // An index lies beyond its buffer.
+    input  instruction_t instruction_i,  // From the start until it retires.
+    output logic         busy_o,         // It may not retire in this cycle.
+    output logic         fault_o,        // An index lies beyond its buffer. The rest is dropped.
 
+    // The buffers' read ports. Data comes a cycle later.
     output logic                uop_read_o,
     output logic  [UopBits-1:0] uop_index_o,
     input  word_t               uop_i,
-    output logic                operands_read_o,
+    output logic                operands_read_o,  // Of both INP and WGT.
     output logic  [InpBits-1:0] inp_index_o,
     input  inp_t                inp_i,
     output logic  [WgtBits-1:0] wgt_index_o,
@@ -23,29 +27,47 @@ module vta_datapath
     output logic  [AccBits-1:0] acc_index_o,
     input  acc_t                acc_i,
 
+    // A step's result, for ACC and OUT.
     output logic               write_o,
     output logic [AccBits-1:0] index_o,
     output acc_t               result_o
 );
-  step_t step;
+  step_t offered, step_q;
   logic is_gemm, is_alu, resets, use_imm, bad_source;
-  logic walking, bad_uops, offered, bad_step, gemm_step, alu_step, stall;
-  logic gemm_busy, gemm_read, gemm_write, alu_busy, alu_write, bypass_q;
-  logic [AccBits-1:0] gemm_read_index, gemm_index, alu_read_index, alu_index;
-  acc_t acc, gemm_result, alu_result, bypassed_q;
+  logic walking, bad_uops, offering, checking_q, bad_step, stall;
+  logic gemm_busy, gemm_read, gemm_write, alu_busy, alu_fetch, alu_write;
+  logic [AccBits-1:0] gemm_read_index, gemm_index, alu_index, dst_index, entry_index_q;
+  logic [AccBits-1:0] read_index_q, written_index_q;
+  logic dst_read, dst_arriving_q, written_q;
+  acc_t acc, entry_q, gemm_result, alu_result, bypassed_q;
 
   assign resets = instruction_i[ResetAt];
   assign use_imm = instruction_i[UseImmAt];
 
   vta_sequencer u_sequencer (
+      .clk_i,
+      .rst_ni,
+      .start_i,
+      .instruction_i,
       .abort_i(bad_step),
       .busy_o (walking),
       .fault_o(bad_uops),
-      .valid_o(offered),
-      .step_o (step),
-      .stall_i(stall),
-      .*
+      .uop_read_o,
+      .uop_index_o,
+      .uop_i,
+      .valid_o(offering),
+      .step_o (offered),
+      .stall_i(stall)
   );
+
+  assign operands_read_o = offering && is_gemm && !resets;
+  assign inp_index_o = offered.src[InpBits-1:0];
+  assign wgt_index_o = offered.wgt[WgtBits-1:0];
+
+  always_ff @(posedge clk_i) begin
+    if (!stall) step_q <= offered;
+    checking_q <= (offering || stall) && !bad_step && rst_ni;
+  end
 
   // What a step does not read is not checked.
   always_comb begin
@@ -53,35 +75,31 @@ module vta_datapath
     unique0 case (instruction_i.opcode)
       OpGemm: begin
         is_gemm = 1'b1;
-        bad_source = !resets && (step.src >> InpBits != 0 || step.wgt >> WgtBits != 0);
+        bad_source = !resets && (step_q.src >> InpBits != 0 || step_q.wgt >> WgtBits != 0);
       end
       OpAlu: begin
         is_alu = 1'b1;
-        bad_source = !use_imm && step.src >> AccBits != 0;
+        bad_source = !use_imm && step_q.src >> AccBits != 0;
       end
       OpLoad, OpStore, OpFinish, OpReduce: ;
     endcase
   end
 
-  assign bad_step = offered && (step.dst >> AccBits != 0 || bad_source);
-  assign gemm_step = offered && !bad_step && is_gemm;
-  assign alu_step = offered && !bad_step && is_alu;
-  assign operands_read_o = gemm_step && !resets;
-  assign inp_index_o = step.src[InpBits-1:0];
-  assign wgt_index_o = step.wgt[WgtBits-1:0];
+  assign bad_step = checking_q && (step_q.dst >> AccBits != 0 || bad_source);
 
   vta_gemm u_gemm (
       .clk_i,
       .rst_ni,
-      .valid_i    (gemm_step),
       .reset_i    (resets),
-      .dst_i      (step.dst[AccBits-1:0]),
       .busy_o     (gemm_busy),
+      .valid_i    (checking_q && is_gemm),
+      .drop_i     (bad_step),
+      .dst_i      (step_q.dst[AccBits-1:0]),
       .inp_i,
       .wgt_i,
       .acc_read_o (gemm_read),
       .acc_index_o(gemm_read_index),
-      .acc_i      (acc),
+      .entry_i    (entry_q),
       .write_o    (gemm_write),
       .index_o    (gemm_index),
       .result_o   (gemm_result)
@@ -91,41 +109,54 @@ module vta_datapath
       .clk_i,
       .rst_ni,
       .start_i,
-      .op_i       (alu_op_e'(instruction_i[AluOpAt+:$bits(alu_op_e)])),
-      .use_imm_i  (use_imm),
-      .imm_i      (instruction_i[ImmAt+:16]),
-      .busy_o     (alu_busy),
-      .valid_i    (alu_step),
-      .dst_i      (step.dst[AccBits-1:0]),
-      .src_i      (step.src[AccBits-1:0]),
-      .stall_o    (stall),
-      .acc_index_o(alu_read_index),
-      .acc_i      (acc),
-      .write_o    (alu_write),
-      .index_o    (alu_index),
-      .result_o   (alu_result)
+      .op_i     (alu_op_e'(instruction_i[AluOpAt+:$bits(alu_op_e)])),
+      .use_imm_i(use_imm),
+      .imm_i    (instruction_i[ImmAt+:16]),
+      .busy_o   (alu_busy),
+      .valid_i  (checking_q && is_alu),
+      .drop_i   (bad_step),
+      .dst_i    (step_q.dst[AccBits-1:0]),
+      .src_i    (step_q.src[AccBits-1:0]),
+      .stall_o  (stall),
+      .fetch_o  (alu_fetch),
+      .acc_i    (acc),
+      .entry_i  (entry_q),
+      .write_o  (alu_write),
+      .index_o  (alu_index),
+      .result_o (alu_result)
   );
 
-  assign busy_o = walking || gemm_busy || alu_busy;
+  assign busy_o = walking || checking_q || gemm_busy || alu_busy;
   assign fault_o = bad_uops || bad_step;
-  assign acc_read_o = gemm_read || alu_step;
-  assign acc_index_o = is_alu ? alu_read_index : gemm_read_index;
   assign write_o = gemm_write || alu_write;
-  assign index_o = is_alu ? alu_index : gemm_index;
-  assign result_o = is_alu ? alu_result : gemm_result;
+  assign index_o = alu_write ? alu_index : gemm_index;
+  assign result_o = alu_write ? alu_result : gemm_result;
 
-  // The buffer misses a write in the cycle of the read, and both pipelines need to see it.
-  assign acc = bypass_q ? bypassed_q : acc_i;
+  assign dst_read = gemm_read || (offering && is_alu && !stall);
+  assign dst_index = gemm_read ? gemm_read_index : offered.dst[AccBits-1:0];
+  assign acc_read_o = dst_read || alu_fetch;
+  assign acc_index_o = alu_fetch ? step_q.src[AccBits-1:0] : dst_index;
+
+  // The buffer misses a write in the cycle of the read, so that one is bypassed. `entry_q` takes
+  // the later ones as they happen.
+  assign acc = written_q && written_index_q == read_index_q ? bypassed_q : acc_i;
 
   always_ff @(posedge clk_i) begin
-    bypass_q <= write_o && index_o == acc_index_o;
+    if (write_o && index_o == entry_index_q) entry_q <= result_o;
+    else if (dst_arriving_q) entry_q <= acc;
+    dst_arriving_q <= dst_read;
+    if (dst_read) entry_index_q <= dst_index;
+    read_index_q <= acc_index_o;
+    written_q <= write_o;
+    written_index_q <= index_o;
     if (write_o) bypassed_q <= result_o;
   end
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      OnePipelineAtATime : assert (!(gemm_busy && alu_busy));
+      OnePipelineAtATime : assert (!((gemm_busy || gemm_write) && (alu_busy || alu_write)));
+      OneReadOfAccACycle : assert (!(dst_read && alu_fetch));
     end
   end
 `endif

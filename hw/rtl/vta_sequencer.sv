@@ -12,14 +12,16 @@ module vta_sequencer
     /* verilator lint_off UNUSEDSIGNAL */
     input  instruction_t instruction_i,
     /* verilator lint_on UNUSEDSIGNAL */
-    input  logic         abort_i,
-    output logic         busy_o,
+    input  logic         abort_i,        // Drops the steps that are left.
+    output logic         busy_o,         // There are some, in either stage or to come.
     output logic         fault_o,        // The uops lie beyond their buffer.
 
+    // UOP's read port. Data comes a cycle later.
     output logic                uop_read_o,
     output logic  [UopBits-1:0] uop_index_o,
     input  word_t               uop_i,
 
+    // Stage 2. A stall keeps the step there.
     output logic  valid_o,
     output step_t step_o,
     input  logic  stall_i
@@ -55,14 +57,13 @@ module vta_sequencer
     endcase
   end
 
-  // All of these are zero between instructions, so that the first step needs no set-up.
-  logic [UopBits:0] uop_q;
+  // Between instructions these are as a first step needs them. The loops count from 1.
   logic [13:0] inner_q, outer_q;
   step_t offset_q, outer_offset_q;
   logic running_q;
 
   step_t step_offset_q;
-  logic [UopBits:0] uop_index;
+  logic [UopBits:0] uop_index, uop_q;
   logic has_work, walking, ends_uops, ends_inner, ends_outer;
 
   assign has_work = start_i && uop_end > uop_begin && iter_out != 0 && iter_in != 0;
@@ -70,10 +71,10 @@ module vta_sequencer
   assign walking = (has_work && !fault_o) || running_q;
   assign busy_o = has_work || running_q || valid_o;
 
-  assign uop_index = uop_begin + uop_q;
+  assign uop_index = running_q ? uop_q : uop_begin;
   assign ends_uops = uop_index + 1 == uop_end;
-  assign ends_inner = ends_uops && inner_q + 1 == iter_in;
-  assign ends_outer = ends_inner && outer_q + 1 == iter_out;
+  assign ends_inner = ends_uops && inner_q == iter_in;
+  assign ends_outer = ends_inner && outer_q == iter_out;
 
   assign uop_read_o = walking && !stall_i;
   assign uop_index_o = uop_index[UopBits-1:0];
@@ -84,9 +85,9 @@ module vta_sequencer
     if (uop_read_o) begin
       step_offset_q <= offset_q;
       running_q <= 1'b1;
-      uop_q <= ends_uops ? '0 : uop_q + 1;
+      uop_q <= ends_uops ? uop_begin : uop_index + 1;
       if (ends_inner) begin
-        inner_q <= '0;
+        inner_q <= 1;
         outer_q <= outer_q + 1;
         offset_q <= plus(outer_offset_q, outer_factors);
         outer_offset_q <= plus(outer_offset_q, outer_factors);
@@ -97,12 +98,20 @@ module vta_sequencer
     end
     if (!rst_ni || abort_i || (uop_read_o && ends_outer)) begin
       running_q <= 1'b0;
-      uop_q <= '0;
-      inner_q <= '0;
-      outer_q <= '0;
+      inner_q <= 1;
+      outer_q <= 1;
       offset_q <= '0;
       outer_offset_q <= '0;
     end
     if (!rst_ni || abort_i) valid_o <= 1'b0;
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      StartsWhenIdle : assert (!(start_i && (running_q || valid_o || stall_i)));
+      StaysAmongItsUops : assert (!running_q || (uop_q >= uop_begin && uop_q < uop_end));
+    end
+  end
+`endif
 endmodule

@@ -158,7 +158,9 @@ TEST_P(Rates, AreOneStepOrOneBeatACycle) {
     return LoopNest{.uop_end = 1, .iter_out = 1, .iter_in = count};
   };
   EXPECT_EQ(extra_cycles([&](int64_t n) { return Gemm{on_one_entry(n)}; }), 16);
-  EXPECT_EQ(extra_cycles([&](int64_t n) { return Alu{on_one_entry(n), AluOp::mul}; }), 16);
+  // Only here does a step need the result of the one before.
+  EXPECT_EQ(extra_cycles([&](int64_t n) { return Alu{on_one_entry(n), AluOp::mul}; }), 32);
+  EXPECT_EQ(extra_cycles([](int64_t n) { return with_immediate(AluOp::mul, 3, n); }), 16);
   EXPECT_EQ(extra_cycles([](int64_t n) { return with_immediate(AluOp::shr, 1, n); }), 16);
   EXPECT_EQ(extra_cycles([](int64_t n) { return Alu{over_entries(n)}; }), 32);
   for (const MemoryType type : {uop, wgt, inp, acc, acc_8bit}) {

@@ -66,9 +66,29 @@ TEST(Timing, GemmTakesACycleAStep) {
 TEST(Timing, AluTakesASecondCycleForEachNewSource) {
   EXPECT_EQ(cycles_of(with_immediate(AluOp::mul, 3, 100)), 1 + 100 + 3 + 1);
   EXPECT_EQ(cycles_of(Alu{over_entries(100)}), 1 + 200 + 3 + 1);
+  // The very first step also overwrites the source that the second one reads.
   EXPECT_EQ(
       cycles_of(Alu{{.uop_end = 1, .iter_out = 4, .iter_in = 25, .dst = {25, 1}, .src = {1, 0}}}),
-      1 + 104 + 3 + 1);
+      1 + 104 + 1 + 3 + 1);
+}
+
+TEST(Timing, AnAluStepWaitsACycleForTheResultOfTheStepBefore) {
+  Alu on_one_entry = with_immediate(AluOp::mul, 3, 100);
+  on_one_entry.dst = {0, 0};
+  EXPECT_EQ(cycles_of(on_one_entry), 1 + 100 + 99 + 3 + 1);
+  // Entries 0 1 2 | 2 3 4 | 4 5 6, and then 0 1 | 0 1 | 0 1, whose results are forwarded.
+  Alu overlapping = on_one_entry;
+  overlapping.iter_out = overlapping.iter_in = 3;
+  overlapping.dst = {2, 1};
+  EXPECT_EQ(cycles_of(overlapping), 1 + 9 + 2 + 3 + 1);
+  overlapping.iter_in = 2;
+  overlapping.dst = {0, 1};
+  EXPECT_EQ(cycles_of(overlapping), 1 + 6 + 3 + 1);
+  // Row r has the entries 0 to 4 and the source r, which all rows but the last overwrite before
+  // their last step.
+  EXPECT_EQ(
+      cycles_of(Alu{{.uop_end = 1, .iter_out = 5, .iter_in = 5, .dst = {0, 1}, .src = {1, 0}}}),
+      1 + 25 + 5 + 4 + 3 + 1);
 }
 
 TEST(Timing, AluSourcesAreFollowedAcrossUopsAndIterations) {
@@ -76,8 +96,9 @@ TEST(Timing, AluSourcesAreFollowedAcrossUopsAndIterations) {
   Program program = program_of({{load_row(uop, 0, 0, 3)},
                                 {Alu{{.uop_end = 3, .iter_out = 2, .iter_in = 2, .src = {2, 1}}}},
                                 {Finish{}}});
-  const uint32_t third = encode(Uop{.src = 1}, Config());
-  std::memcpy(&program.memory[8], &third, sizeof third);
+  const std::array uops{encode(Uop{.dst = 10}, Config()), encode(Uop{.dst = 11}, Config()),
+                        encode(Uop{.dst = 12, .src = 1}, Config())};
+  std::memcpy(program.memory.data(), uops.data(), sizeof uops);
   EXPECT_EQ(timing_of(program).cycles, 35 + (2 + 27 + 2) + (1 + 12 + 5 + 3 + 1) + 2);
 }
 
