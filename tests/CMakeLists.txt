@@ -45,16 +45,16 @@ vtakit_rtl_library(vtakit_rtl_batch2 --set LOG_BATCH=1)
 vtakit_rtl_library(vtakit_rtl_block32 --set LOG_BLOCK=5 --set LOG_BUS_WIDTH=7)
 vtakit_rtl_library(vtakit_rtl_deep_uop
   --set LOG_BLOCK=3 --set LOG_UOP_BUFF_SIZE=18 --set LOG_INP_BUFF_SIZE=9 --set LOG_WGT_BUFF_SIZE=11
-  --set LOG_ACC_BUFF_SIZE=11)
+  --set LOG_ACC_BUFF_SIZE=11 --set LOG_BUS_WIDTH=5)
 vtakit_rtl_library(vtakit_rtl_narrow
   --set LOG_BLOCK=1 --set LOG_UOP_BUFF_SIZE=9 --set LOG_INP_BUFF_SIZE=10 --set LOG_WGT_BUFF_SIZE=7
-  --set LOG_ACC_BUFF_SIZE=11 --set LOG_BUS_WIDTH=7 --set MAX_BURST=5)
+  --set LOG_ACC_BUFF_SIZE=11 --set LOG_BUS_WIDTH=9 --set MAX_BURST=5)
 vtakit_rtl_library(vtakit_rtl_vtax_narrow
   --set ISA=vtax --set LOG_BATCH=1 --set LOG_BLOCK=1 --set LOG_UOP_BUFF_SIZE=9 --set LOG_INP_BUFF_SIZE=10
-  --set LOG_WGT_BUFF_SIZE=7 --set LOG_ACC_BUFF_SIZE=11 --set LOG_BUS_WIDTH=7 --set MAX_BURST=5)
+  --set LOG_WGT_BUFF_SIZE=7 --set LOG_ACC_BUFF_SIZE=11 --set LOG_BUS_WIDTH=9 --set MAX_BURST=5)
 vtakit_rtl_library(vtakit_rtl_vtax_deep
   --set ISA=vtax --set LOG_BLOCK=2 --set LOG_UOP_BUFF_SIZE=18 --set LOG_INP_BUFF_SIZE=18
-  --set LOG_WGT_BUFF_SIZE=20 --set LOG_ACC_BUFF_SIZE=20)
+  --set LOG_WGT_BUFF_SIZE=20 --set LOG_ACC_BUFF_SIZE=20 --set LOG_BUS_WIDTH=5)
 set(unobserved_rtl ${VTAKIT_RTL_DIR}/libunobserved.so)
 vtakit_rtl_library(vtakit_rtl_unobserved
   ${PROJECT_SOURCE_DIR}/hw/rtl vta_core --no-observe -o ${unobserved_rtl})

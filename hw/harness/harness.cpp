@@ -65,10 +65,10 @@ void drive(Top& top, const Inputs& in) {
 
 /// Bits of the mask for which the data has no room are dropped.
 template <std::size_t EntryBytes, class Data>
-BufferWrite observed(std::uint32_t mask, std::uint32_t index, const Data& data) {
+BufferWrite observed(std::uint64_t mask, std::uint32_t index, const Data& data) {
   constexpr std::size_t ways = sizeof data / EntryBytes;
-  static_assert(ways >= 1 && ways <= 32, "each obs_..._data must hold from 1 to 32 whole entries");
-  return {mask & ~std::uint32_t{0} >> (32 - ways), index, &data};
+  static_assert(ways >= 1 && ways <= 64, "each obs_..._data must hold from 1 to 64 whole entries");
+  return {mask & ~std::uint64_t{0} >> (64 - ways), index, &data};
 }
 
 template <class Top>

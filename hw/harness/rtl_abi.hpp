@@ -8,10 +8,11 @@
 namespace vtakit::rtl {
 
 /// Changes whenever anything in this file does.
-inline constexpr int abi_version = 4;
+inline constexpr int abi_version = 5;
 inline constexpr const char* entry_point = "vtakit_rtl_library";
 
-using Beat = std::array<std::uint8_t, 16>;
+/// A narrower bus uses the first bytes.
+using Beat = std::array<std::uint8_t, 64>;
 
 struct AddressChannel {
   bool valid = false;
@@ -27,7 +28,7 @@ struct AddressChannel {
 struct WriteChannel {
   bool valid = false;
   bool last = false;
-  std::uint16_t strobe = 0;
+  std::uint64_t strobe = 0;
   Beat data{};
 
   bool operator==(const WriteChannel&) const = default;
@@ -65,7 +66,7 @@ struct Inputs {
 
 /// Bit j of `mask` writes element j of `data` to entry `index` + j.
 struct BufferWrite {
-  std::uint32_t mask = 0;
+  std::uint64_t mask = 0;
   std::uint32_t index = 0;
   const void* data = nullptr;
 };

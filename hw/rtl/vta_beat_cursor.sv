@@ -4,50 +4,39 @@ module vta_beat_cursor
 (
     input logic clk_i,
 
-    // As for the burst issuer. In the buffer, rows begin at `entry_i` and have pads between them.
-    input logic          start_i,
-    input word_t         offset_i,
-    input logic   [15:0] row_size_i,
-    input logic   [15:0] stride_i,
-    input logic   [ 3:0] log_bytes_i,
-    input entry_t        entry_i,
-    input logic   [ 4:0] gap_i,
+    // The transfer. Of its addresses, only their places within a beat matter.
+    input logic   start_i,
+    /* verilator lint_off UNUSEDSIGNAL */
+    input rows_t  rows_i,      // All but the address must stay until the last beat.
+    /* verilator lint_on UNUSEDSIGNAL */
+    input bytes_t position_i,  // Of the first row in the buffer,
+    input bytes_t pitch_i,     // and from there to the next. It must stay too.
 
-    input  logic  advance_i,
-    output span_t span_o
+    // Its beats
+    output span_t span_o,    // From the cycle after the start.
+    input  logic  advance_i  // Never with the start.
 );
-  typedef logic [LogBeatBytes-1:0] offset_t;
-  typedef logic [LogBeatBytes:0] count_t;
-
-  offset_t first_q, row_first_q, next_row_first;
-  bytes_t left_q, position_q;
-  count_t room;
+  offset_t first_q, next_row_first_q;
+  bytes_t last_q;  // The row's last byte, counted from the beat's byte 0.
+  bytes_t position_q, row_position_q;
   logic ends_row;
 
-  assign room = count_t'(BeatBytes) - count_t'(first_q);
-  assign ends_row = left_q <= bytes_t'(room);
-  assign next_row_first = row_first_q + offset_t'(stride_i << log_bytes_i);
-  assign span_o = '{
-          first: first_q,
-          count: ends_row ? count_t'(left_q) : room,
-          position: position_q
-      };
+  assign ends_row = last_q >> LogBeatBytes == 0;
+  assign span_o = '{first: first_q, last: ends_row ? offset_t'(last_q) : '1, position: position_q};
 
   always_ff @(posedge clk_i) begin
-    if (start_i) begin
-      first_q <= offset_t'(offset_i << log_bytes_i);
-      row_first_q <= offset_t'(offset_i << log_bytes_i);
-      left_q <= bytes_t'(row_size_i) << log_bytes_i;
-      position_q <= bytes_t'(entry_i) << log_bytes_i;
-    end else if (advance_i && ends_row) begin
-      first_q <= next_row_first;
-      row_first_q <= next_row_first;
-      left_q <= bytes_t'(row_size_i) << log_bytes_i;
-      position_q <= position_q + left_q + (bytes_t'(gap_i) << log_bytes_i);
+    if (start_i || (advance_i && ends_row)) begin
+      automatic offset_t first = advance_i ? next_row_first_q : offset_t'(rows_i.address);
+      automatic bytes_t position = advance_i ? row_position_q + pitch_i : position_i;
+      first_q <= first;
+      next_row_first_q <= first + offset_t'(rows_i.stride);
+      last_q <= rows_i.last_byte + bytes_t'(first);
+      position_q <= position;
+      row_position_q <= position;
     end else if (advance_i) begin
       first_q <= '0;
-      left_q <= left_q - bytes_t'(room);
-      position_q <= position_q + bytes_t'(room);
+      last_q <= last_q - bytes_t'(BeatBytes);
+      position_q <= position_q + bytes_t'(offset_t'(~first_q)) + 1;
     end
   end
 endmodule

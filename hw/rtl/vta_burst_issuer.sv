@@ -1,55 +1,58 @@
-// Cuts rows of memory into bursts, and limits how many are in flight. A burst ends with its row,
-// at MaxBurst beats, or at a 4 KiB boundary. The rows must stay until the issuer is idle.
+// Cuts rows of memory into bursts, one a cycle, and limits how many are in flight. A burst ends with
+// its row, at MaxBurst beats, or at a 4 KiB boundary.
+//
+// Within a row it counts beats, and like AXI keeps each length less one. With beats of 8 bytes, a row
+// of 40 bytes from 0x0ff4 touches the six beats from 0x0ff0:
+//
+//   address   rest   room   len
+//   0x0ff0    5      1      1     up to the boundary
+//   0x1000    3      255    3     the rest
 module vta_burst_issuer
   import vta_pkg::*;
 (
     input logic clk_i,
     input logic rst_ni,
 
-    // Sizes and offsets count elements of 2 ** log_bytes_i bytes.
-    input  logic         start_i,
-    input  word_t        base_i,
-    input  word_t        offset_i,
-    input  logic  [15:0] rows_i,
-    input  logic  [15:0] row_size_i,
-    input  logic  [15:0] stride_i,
-    input  logic  [ 3:0] log_bytes_i,
-    output logic         busy_o,
-    // An address needs more than 32 bits, or the base is not a whole beat. The rest is dropped.
-    output logic         fault_o,
+    // The transfer
+    input  logic  start_i,  // Never while busy.
+    input  rows_t rows_i,   // At least one. All but the address must stay while it is busy.
+    output logic  busy_o,   // From the cycle after the start, until the last burst is complete.
+    output logic  fault_o,  // The next burst is out of reach. It and the rest are dropped.
 
-    output burst_t burst_o,
+    // Its bursts
+    output burst_t burst_o,    // From the cycle after the start. It stays until it is granted.
     input  logic   grant_i,
     input  logic   complete_i  // The oldest burst in flight.
 );
-  typedef logic [44:0] address_t;
-  typedef logic [12:0] page_bytes_t;
+  localparam int PageBits = 12 - LogBeatBytes;
+  typedef logic [$bits(address_t)-LogBeatBytes-1:0] beat_address_t;
+  typedef logic [$bits(bytes_t)-LogBeatBytes-1:0] beats_t;
 
-  address_t first_address, next_row_address, address_q, row_address_q;
-  bytes_t left_q;
-  logic [15:0] rows_q;
+  logic issuing_q;
+  beat_address_t address_q;
+  beats_t rest_q;
+  address_t next_row_q;
+  logic [15:0] rows_q;  // This one included.
   logic [9:0] pending_beats_q;
 
-  page_bytes_t misalignment, to_boundary, to_longest, limit, bytes;
-  logic [7:0] oldest_len;
-  logic ends_row, window_full, none_pending;
+  address_t row;
+  logic [PageBits-1:0] to_boundary;
+  logic [7:0] room, oldest_len;
+  logic ends_row, out_of_reach, window_full, none_pending;
 
-  assign first_address = address_t'(base_i) + (address_t'(offset_i) << log_bytes_i);
-  assign next_row_address = row_address_q + (address_t'(stride_i) << log_bytes_i);
-  assign misalignment = page_bytes_t'(address_q[LogBeatBytes-1:0]);
-  assign to_boundary = 4096 - page_bytes_t'(address_q[11:0]);
-  assign to_longest = page_bytes_t'(MaxBurst * BeatBytes) - misalignment;
-  assign limit = to_boundary < to_longest ? to_boundary : to_longest;
-  assign ends_row = left_q <= bytes_t'(limit);
-  assign bytes = ends_row ? page_bytes_t'(left_q) : limit;
+  assign to_boundary = ~address_q[PageBits-1:0];
+  assign room = int'(to_boundary) < MaxBurst ? 8'(to_boundary) : 8'(MaxBurst - 1);
+  assign ends_row = rest_q >> 8 == 0 && rest_q[7:0] <= room;
+  assign out_of_reach = address_q[$high(address_q)];
+  assign row = issuing_q ? next_row_q : rows_i.address;
 
-  assign busy_o = rows_q != 0 || !none_pending;
-  assign fault_o = rows_q != 0 && (address_q[44:32] != 0 || base_i[LogBeatBytes-1:0] != 0);
+  assign busy_o = issuing_q || !none_pending;
+  assign fault_o = issuing_q && out_of_reach;
   assign burst_o = '{
-          valid: rows_q != 0 && !fault_o && !window_full &&
+          valid: issuing_q && !out_of_reach && !window_full &&
                  int'(pending_beats_q) <= MaxPendingBeats,
-          address: address_q[31:0] - word_t'(misalignment),
-          len: 8'((misalignment + bytes - 13'd1) >> LogBeatBytes)
+          address: word_t'(address_q) << LogBeatBytes,
+          len: ends_row ? rest_q[7:0] : room
       };
 
   vta_fifo #(
@@ -67,34 +70,33 @@ module vta_burst_issuer
   );
 
   always_ff @(posedge clk_i) begin
-    pending_beats_q <= pending_beats_q + (grant_i ? 10'(burst_o.len) + 1 : 0) -
-                                         (complete_i ? 10'(oldest_len) + 1 : 0);
-    if (start_i) begin
-      address_q <= first_address;
-      row_address_q <= first_address;
-      left_q <= bytes_t'(row_size_i) << log_bytes_i;
-      rows_q <= rows_i;
-    end else if (fault_o) begin
-      rows_q <= '0;
-    end else if (grant_i && ends_row) begin
-      address_q <= next_row_address;
-      row_address_q <= next_row_address;
-      left_q <= bytes_t'(row_size_i) << log_bytes_i;
-      rows_q <= rows_q - 1;
-    end else if (grant_i) begin
-      address_q <= address_q + address_t'(bytes);
-      left_q <= left_q - bytes_t'(bytes);
+    if (start_i || grant_i) begin
+      if (!issuing_q || ends_row) begin
+        address_q <= beat_address_t'(row >> LogBeatBytes);
+        rest_q <= beats_t'((rows_i.last_byte + bytes_t'(offset_t'(row))) >> LogBeatBytes);
+        next_row_q <= row + address_t'(rows_i.stride);
+        rows_q <= issuing_q ? rows_q - 1 : rows_i.count;
+        issuing_q <= !issuing_q || rows_q != 1;
+      end else begin
+        address_q <= address_q + beat_address_t'(room) + 1;
+        rest_q <= rest_q - beats_t'(room) - 1;
+      end
     end
-    if (!rst_ni) begin
-      rows_q <= '0;
-      pending_beats_q <= '0;
+    if (grant_i || complete_i) begin
+      automatic logic [9:0] others = pending_beats_q - (complete_i ? 10'(oldest_len) + 1 : 0);
+      pending_beats_q <= grant_i ? others + 10'(burst_o.len) + 1 : others;
     end
+    if (fault_o || !rst_ni) issuing_q <= 1'b0;
+    if (!rst_ni) pending_beats_q <= '0;
   end
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
+      StartsOnlyWhenIdle : assert (!start_i || !busy_o);
+      StartsOnlyWithRows : assert (!start_i || rows_i.count != 0);
       GrantsOnlyRequests : assert (!grant_i || burst_o.valid);
+      NoBeatsWithoutABurst : assert (!none_pending || pending_beats_q == 0);
     end
   end
 `endif

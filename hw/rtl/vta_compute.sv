@@ -8,8 +8,7 @@ module vta_compute
 
     input  logic         start_i,
     input  instruction_t instruction_i,
-    input  word_t        uop_base_i,
-    input  word_t        acc_base_i,
+    input  transfer_t    transfer_i,
     output logic         busy_o,
     output fault_e       fault_o,
     output logic         step_o,
@@ -17,9 +16,9 @@ module vta_compute
     // Only vtax has these: a REDUCE's second slot, and the load module's writes.
     /* verilator lint_off UNUSEDSIGNAL */
     input reduce_tail_t                    tail_i,
-    input logic                            scale_write_i,
+    input logic         [   ScaleWays-1:0] scale_write_i,
     input logic         [   ScaleBits-1:0] scale_index_i,
-    input scale_t                          scale_data_i,
+    input scale_t       [   ScaleWays-1:0] scale_data_i,
     input logic                            table_write_i,
     input logic         [TableRowBits-1:0] table_row_i,
     input beat_t                           table_data_i,
@@ -63,7 +62,6 @@ module vta_compute
   localparam int WordWays = larger(1, BeatBytes >> LogAccBytes);
 
   logic is_load, is_loop, loading, computing, bad_index, result_write;
-  load_format_t format;
   fault_e load_fault;
   fill_t fill;
   logic [WordWays-1:0] words_write;
@@ -81,25 +79,19 @@ module vta_compute
       OpReduce: is_loop = Extended;
       OpStore, OpFinish: ;
     endcase
-
-    format = 'x;
-    unique0 case (instruction_i.memory)
-      MemUop: format = '{uop_base_i, 4'(LogUopBytes), 5'(UopBits)};
-      MemAcc: format = '{acc_base_i, 4'(LogAccBytes), 5'(AccBits)};
-      MemAcc8bit: format = '{acc_base_i, 4'(LogInpBytes), 5'(AccBits)};
-      MemInp, MemWgt, MemOut, MemScale, MemTable: ;  // Fetch sends none of these here.
-    endcase
   end
 
   vta_loader u_loader (
-      .start_i     (start_i && is_load),
-      .base_i      (format.base),
-      .log_bytes_i (format.log_bytes),
-      .index_bits_i(format.index_bits),
-      .busy_o      (loading),
-      .fault_o     (load_fault),
-      .fill_o      (fill),
-      .*
+      .clk_i,
+      .rst_ni,
+      .start_i(start_i && is_load),
+      .transfer_i,
+      .busy_o (loading),
+      .fault_o(load_fault),
+      .burst_o,
+      .grant_i,
+      .read_i,
+      .fill_o (fill)
   );
 
   vta_unpacker #(

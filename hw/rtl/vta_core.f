@@ -14,6 +14,7 @@ vta_load.sv
 vta_store.sv
 vta_issue.sv
 vta_token_link.sv
+vta_transfer_decoder.sv
 vta_read_port.sv
 vta_registers.sv
 vta_supervisor.sv

@@ -4,11 +4,11 @@ module vta_core
   import vta_pkg::*;
   import vta_pkg_isa::*;
 #(
-    parameter logic [2:0] AxiProt = 3'b000
+    parameter logic [2:0] AxiProt = 3'b000  // ARPROT and AWPROT.
 ) (
     input  logic clk_i,
     input  logic rst_ni,
-    output logic irq_o,
+    output logic irq_o,   // A level, from the end of a run until the host clears it.
 
 `ifdef VTA_OBSERVE
     // Bit 0 is load, 1 compute and 2 store.
@@ -35,14 +35,15 @@ module vta_core
     output logic  [AccBits-1:0] obs_out_index,
     output out_t                obs_out_data,
     // Always 0 on vta.
-    output logic                   obs_scale_write,
+    output logic   [ScaleWays-1:0] obs_scale_write,
     output logic   [ScaleBits-1:0] obs_scale_index,
-    output scale_t                 obs_scale_data,
+    output scale_t [ScaleWays-1:0] obs_scale_data,
     output logic                   obs_table_write,
     output logic   [TableBits-1:0] obs_table_index,
     output table_t                 obs_table_data,
 `endif
 
+    // The AXI4 master, for the stream and all data
     output logic                  m_axi_arvalid,
     input  logic                  m_axi_arready,
     output logic  [          1:0] m_axi_arid,
@@ -77,6 +78,7 @@ module vta_core
     input  logic  [          1:0] m_axi_bid,
     input  logic  [          1:0] m_axi_bresp,
 
+    // The AXI4-Lite slave, for the registers
     input  logic         s_axi_awvalid,
     output logic         s_axi_awready,
     input  logic  [15:0] s_axi_awaddr,
@@ -95,7 +97,6 @@ module vta_core
     output word_t        s_axi_rdata,
     output logic  [ 1:0] s_axi_rresp
 );
-  localparam int Load = 0, Compute = 1, Store = 2, Fetch = 3;
   // On the read port compute goes before load, because its transfers hold up the GEMM array.
   localparam int FetchId = 0, ComputeId = 1, LoadId = 2;
   localparam logic [1:0] Okay = 2'b00, Incrementing = 2'b01;
@@ -108,9 +109,9 @@ module vta_core
   fault_e fault[4];
   word_t index[4];
 
-  numbered_t dispatched;
+  numbered_t dispatched, upcoming[3];
   logic [2:0] dispatch, full;
-  logic start[3], busy[3], step;
+  logic take[3], start[3], busy[3], step;
   reduce_tail_t tail;
   // Only the observation port needs these.
   /* verilator lint_off UNUSEDSIGNAL */
@@ -124,6 +125,7 @@ module vta_core
   table_t table_data;
   /* verilator lint_on UNUSEDSIGNAL */
   instruction_t instruction[3];
+  transfer_t transfer[3];
   token_req_t to_prev[3], to_next[3];
   token_rsp_t from_prev[3], from_next[3];
 
@@ -137,7 +139,8 @@ module vta_core
   logic [WgtWays-1:0] wgt_write;
   logic [InpWays-1:0] inp_write;
   logic [AccWays-1:0] acc_write;
-  logic out_write, scale_write, table_row_write;
+  logic [ScaleWays-1:0] scale_write;
+  logic out_write, table_row_write;
   logic uop_read, inp_read, wgt_read, acc_read, out_read;
   logic [UopBits-1:0] uop_index, uop_read_index;
   logic [WgtBits-1:0] wgt_index, wgt_read_index;
@@ -145,7 +148,7 @@ module vta_core
   logic [AccBits-1:0] acc_index, acc_read_index, out_index, out_read_index;
   logic [ScaleBits-1:0] scale_index;
   logic [TableRowBits-1:0] table_row;
-  scale_t scale_data;
+  scale_t [ScaleWays-1:0] scale_data;
   beat_t table_row_data;
   out_t out_data;
   out_t [InpWays-1:0] out_read_data;
@@ -240,6 +243,8 @@ module vta_core
           .prev_i        (from_prev[m]),
           .next_o        (to_next[m]),
           .next_i        (from_next[m]),
+          .upcoming_o    (upcoming[m]),
+          .take_o        (take[m]),
           .start_o       (start[m]),
           .instruction_o (instruction[m]),
           .tail_o        (tail),
@@ -265,6 +270,8 @@ module vta_core
           .prev_i       (from_prev[m]),
           .next_o       (to_next[m]),
           .next_i       (from_next[m]),
+          .upcoming_o   (upcoming[m]),
+          .take_o       (take[m]),
           .start_o      (start[m]),
           .instruction_o(instruction[m]),
           .busy_i       (busy[m]),
@@ -275,6 +282,16 @@ module vta_core
       );
       assign retire_index[m] = index[m];
     end
+
+    vta_transfer_decoder #(
+        .Unit(m)
+    ) u_decoder (
+        .clk_i,
+        .settings_i(settings),
+        .take_i    (take[m]),
+        .upcoming_i(upcoming[m]),
+        .transfer_o(transfer[m])
+    );
   end
 
   for (genvar m = Load; m < Store; m++) begin : g_link
@@ -296,10 +313,8 @@ module vta_core
       .clk_i,
       .rst_ni,
       .start_i          (start[Load]),
-      .instruction_i    (instruction[Load]),
-      .inp_base_i       (settings.inp_base),
-      .wgt_base_i       (settings.wgt_base),
-      .acc_base_i       (settings.acc_base),
+      .memory_i         (instruction[Load].memory),
+      .transfer_i       (transfer[Load]),
       .busy_o           (busy[Load]),
       .fault_o          (fault[Load]),
       .burst_o          (burst[LoadId]),
@@ -328,8 +343,7 @@ module vta_core
       .rst_ni,
       .start_i         (start[Compute]),
       .instruction_i   (instruction[Compute]),
-      .uop_base_i      (settings.uop_base),
-      .acc_base_i      (settings.acc_base),
+      .transfer_i      (transfer[Compute]),
       .busy_o          (busy[Compute]),
       .fault_o         (fault[Compute]),
       .step_o          (step),
@@ -374,8 +388,7 @@ module vta_core
       .clk_i,
       .rst_ni,
       .start_i      (start[Store]),
-      .instruction_i(instruction[Store]),
-      .base_i       (settings.out_base),
+      .transfer_i   (transfer[Store]),
       .busy_o       (busy[Store]),
       .fault_o      (fault[Store]),
       .out_read_o   (out_read),

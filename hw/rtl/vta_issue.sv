@@ -5,26 +5,32 @@ module vta_issue
   import vta_pkg::*;
   import vta_pkg_isa::*;
 #(
-    parameter bit HasPrev = 1,
+    parameter bit HasPrev = 1,  // Without that neighbour, an instruction's flags for it are ignored.
     parameter bit HasNext = 1
 ) (
     input logic clk_i,
     input logic clear_i,
-    input logic halt_i,
+    input logic halt_i,   // Nothing is taken or retired.
 
+    // From fetch
     input  logic      dispatch_i,
     input  numbered_t dispatched_i,
     output logic      full_o,
 
+    // The token links
     output token_req_t prev_o,
     input  token_rsp_t prev_i,
     output token_req_t next_o,
     input  token_rsp_t next_i,
 
+    // The module
+    output numbered_t    upcoming_o,     // The head of the queue,
+    output logic         take_o,         // which starts in the next cycle.
     output logic         start_o,
-    output instruction_t instruction_o,
+    output instruction_t instruction_o,  // From its start until the next.
     input  logic         busy_i,
 
+    // For the supervisor and the observation port
     output logic  active_o,   // It does something in this cycle.
     output logic  pending_o,  // It has an instruction, whether or not it can go on.
     output logic  retire_o,
@@ -61,6 +67,8 @@ module vta_issue
   assign leave = running_q && !busy_i && (can_push || halt_i);
   assign retire_o = leave && !halt_i;
 
+  assign upcoming_o = head;
+  assign take_o = take;
   assign prev_o = '{pop: take && pop_prev, default: retire_o && push_prev};
   assign next_o = '{pop: take && pop_next, default: retire_o && push_next};
   assign active_o = take || busy_i || leave;
@@ -80,6 +88,7 @@ module vta_issue
   always_ff @(posedge clk_i) begin
     if (!clear_i) begin
       BusyOnlyWithAnInstruction : assert (!busy_i || running_q);
+      StartsOnlyAnInstruction : assert (!start_o || running_q);
     end
   end
 `endif

@@ -6,29 +6,30 @@ module vta_load
     input logic clk_i,
     input logic rst_ni,
 
-    input  logic         start_i,
-    input  instruction_t instruction_i,
-    input  word_t        inp_base_i,
-    input  word_t        wgt_base_i,
-    input  word_t        acc_base_i,
-    output logic         busy_o,
-    output fault_e       fault_o,
+    // The LOAD, which must stay while the module is busy
+    input  logic      start_i,
+    input  memory_e   memory_i,
+    input  transfer_t transfer_i,
+    output logic      busy_o,      // Its last write is in the cycle after.
+    output fault_e    fault_o,
 
+    // The read port
     output burst_t    burst_o,
     input  logic      grant_i,
     input  read_rsp_t read_i,
     input  beat_t     beat_i,
 
-    output logic [InpWays-1:0] inp_write_o,
-    output logic [InpBits-1:0] inp_index_o,
-    output inp_t [InpWays-1:0] inp_data_o,
-    output logic [WgtWays-1:0] wgt_write_o,
-    output logic [WgtBits-1:0] wgt_index_o,
-    output wgt_t [WgtWays-1:0] wgt_data_o,
+    // The buffers' write ports. Bit j of a write: entry index + j gets element j.
+    output logic   [  InpWays-1:0] inp_write_o,
+    output logic   [  InpBits-1:0] inp_index_o,
+    output inp_t   [  InpWays-1:0] inp_data_o,
+    output logic   [  WgtWays-1:0] wgt_write_o,
+    output logic   [  WgtBits-1:0] wgt_index_o,
+    output wgt_t   [  WgtWays-1:0] wgt_data_o,
+    output logic   [ScaleWays-1:0] scale_write_o,
+    output logic   [ScaleBits-1:0] scale_index_o,
+    output scale_t [ScaleWays-1:0] scale_data_o,
 
-    output logic                      scale_write_o,
-    output logic   [   ScaleBits-1:0] scale_index_o,
-    output scale_t                    scale_data_o,
     // TABLE takes a beat at a time. The whole entry is for the observation port.
     output logic                      table_row_write_o,
     output logic   [TableRowBits-1:0] table_row_o,
@@ -37,26 +38,19 @@ module vta_load
     output logic   [   TableBits-1:0] table_index_o,
     output table_t                    table_data_o
 );
-  load_format_t format;
   fill_t fill;
 
-  always_comb begin
-    format = 'x;
-    unique0 case (instruction_i.memory)
-      MemInp: format = '{inp_base_i, 4'(LogInpBytes), 5'(InpBits)};
-      MemWgt: format = '{wgt_base_i, 4'(LogWgtBytes), 5'(WgtBits)};
-      MemScale: if (Extended) format = '{acc_base_i, 4'(LogScaleBytes), 5'(ScaleBits)};
-      MemTable: if (Extended) format = '{acc_base_i, 4'(LogTableBytes), 5'(TableBits)};
-      MemUop, MemAcc, MemOut, MemAcc8bit: ;  // Fetch sends none of these here.
-    endcase
-  end
-
   vta_loader u_loader (
-      .base_i      (format.base),
-      .log_bytes_i (format.log_bytes),
-      .index_bits_i(format.index_bits),
-      .fill_o      (fill),
-      .*
+      .clk_i,
+      .rst_ni,
+      .start_i,
+      .transfer_i,
+      .busy_o,
+      .fault_o,
+      .burst_o,
+      .grant_i,
+      .read_i,
+      .fill_o(fill)
   );
 
   vta_unpacker #(
@@ -64,7 +58,7 @@ module vta_load
       .Bits    (InpBits)
   ) u_inp (
       .clk_i,
-      .select_i(instruction_i.memory == MemInp),
+      .select_i(memory_i == MemInp),
       .fill_i  (fill),
       .beat_i,
       .write_o (inp_write_o),
@@ -77,7 +71,7 @@ module vta_load
       .Bits    (WgtBits)
   ) u_wgt (
       .clk_i,
-      .select_i(instruction_i.memory == MemWgt),
+      .select_i(memory_i == MemWgt),
       .fill_i  (fill),
       .beat_i,
       .write_o (wgt_write_o),
@@ -91,7 +85,7 @@ module vta_load
         .Bits    (ScaleBits)
     ) u_scale (
         .clk_i,
-        .select_i(instruction_i.memory == MemScale),
+        .select_i(memory_i == MemScale),
         .fill_i  (fill),
         .beat_i,
         .write_o (scale_write_o),
@@ -104,7 +98,7 @@ module vta_load
         .Bits    (TableRowBits)
     ) u_table_rows (
         .clk_i,
-        .select_i(instruction_i.memory == MemTable),
+        .select_i(memory_i == MemTable),
         .fill_i  (fill),
         .beat_i,
         .write_o (table_row_write_o),
@@ -117,7 +111,7 @@ module vta_load
         .Bits    (TableBits)
     ) u_table (
         .clk_i,
-        .select_i(instruction_i.memory == MemTable),
+        .select_i(memory_i == MemTable),
         .fill_i  (fill),
         .beat_i,
         .write_o (table_write_o),
@@ -129,4 +123,13 @@ module vta_load
     assign {table_row_write_o, table_row_o, table_row_data_o} = '0;
     assign scale_data_o = '0, table_data_o = '0;
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni && start_i) begin
+      LoadsOnlyItsOwnBuffers :
+      assert (memory_i inside {MemInp, MemWgt} || (Extended && memory_i inside {MemScale, MemTable}));
+    end
+  end
+`endif
 endmodule

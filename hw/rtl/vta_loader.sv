@@ -1,77 +1,49 @@
 // Carries out a LOAD of any type. The pads go first, so that the data never has to wait.
 module vta_loader
   import vta_pkg::*;
-  import vta_pkg_isa::*;
 (
     input logic clk_i,
     input logic rst_ni,
 
-    input  logic               start_i,
-    // The opcode and the flags are not the loader's business.
-    /* verilator lint_off UNUSEDSIGNAL */
-    input  instruction_t       instruction_i,
-    /* verilator lint_on UNUSEDSIGNAL */
-    input  word_t              base_i,
-    input  logic         [3:0] log_bytes_i,    // Of one element.
-    input  logic         [4:0] index_bits_i,   // Of the buffer.
-    output logic               busy_o,
-    output fault_e             fault_o,
+    // The LOAD
+    input  logic      start_i,
+    input  transfer_t transfer_i,  // It must stay while the loader is busy.
+    output logic      busy_o,      // From the start, unless there is nothing to do.
+    output fault_e    fault_o,     // One that overflows its buffer writes nothing.
 
+    // The read port
     output burst_t    burst_o,
     input  logic      grant_i,
     input  read_rsp_t read_i,
-    output fill_t     fill_o
+
+    output fill_t fill_o  // For the unpackers, in the cycle of the beat.
 );
-  logic [3:0] top, bottom, left, right;
-  logic [15:0] rows;
-  entry_t width, first_row, pad_entry;
-  logic [34:0] bottom_row, past_end;
-  logic one_row, has_work, overflows, padding, padded, reading, bad_address;
+  entry_t pad_entry, top_entries, data_entry;
+  logic overflow, padding, padded, request, reading, bad_address;
   span_t span;
 
-  assign one_row = loads_one_row(instruction_i.memory);
-  assign rows = one_row ? 16'(instruction_i.y_size != 0) : instruction_i.y_size;
-  assign top = one_row ? '0 : instruction_i.pad_top;
-  assign bottom = one_row ? '0 : instruction_i.pad_bottom;
-  assign left = one_row ? '0 : instruction_i.pad_left;
-  assign right = one_row ? '0 : instruction_i.pad_right;
-
-  assign width = entry_t'(left) + entry_t'(instruction_i.x_size) + entry_t'(right);
-  assign first_row = entry_t'(instruction_i.sram_base) + entry_t'(top) * width;
-  assign bottom_row = 35'(instruction_i.sram_base) + (35'(top) + 35'(rows)) * 35'(width);
-  assign past_end = bottom_row + 35'(bottom) * 35'(width);
-
-  assign has_work = start_i && instruction_i.x_size != 0 && (top != 0 || rows != 0 || bottom != 0);
-  assign overflows = has_work && past_end > 35'd1 << index_bits_i;
+  // The check's verdict comes late in the cycle, so the walk starts without it, and is cancelled.
+  assign overflow = start_i && overflows(transfer_i);
 
   vta_pad_walker u_pads (
       .clk_i,
-      .rst_ni,
-      .start_i     (has_work && !overflows),
-      .top_i       (top),
-      .bottom_i    (bottom),
-      .left_i      (left),
-      .right_i     (right),
-      .rows_i      (rows),
-      .width_i     (width),
-      .top_row_i   (entry_t'(instruction_i.sram_base)),
-      .first_row_i (first_row),
-      .bottom_row_i(entry_t'(bottom_row)),
-      .valid_o     (padding),
-      .entry_o     (pad_entry),
-      .done_o      (padded)
+      .clear_i      (overflow || !rst_ni),
+      .start_i,
+      .frame_i      (transfer_i.frame),
+      .rows_i       (transfer_i.rows.count),
+      .valid_o      (padding),
+      .entry_o      (pad_entry),
+      .done_o       (padded),
+      .top_entries_o(top_entries)
   );
+
+  assign request = padded && transfer_i.has_data;
 
   vta_burst_issuer u_issuer (
       .clk_i,
       .rst_ni,
-      .start_i   (padded),
-      .base_i,
-      .offset_i  (instruction_i.dram_base),
-      .rows_i    (rows),
-      .row_size_i(instruction_i.x_size),
-      .stride_i  (instruction_i.x_stride),
-      .log_bytes_i,
+      .start_i   (request && !overflow),
+      .rows_i    (transfer_i.rows),
       .busy_o    (reading),
       .fault_o   (bad_address),
       .burst_o,
@@ -79,36 +51,35 @@ module vta_loader
       .complete_i(read_i.valid && read_i.last)
   );
 
+  assign data_entry = transfer_i.frame.first + top_entries + entry_t'(transfer_i.frame.pads[Left]);
+
   vta_beat_cursor u_cursor (
       .clk_i,
       .start_i   (padded),
-      .offset_i  (instruction_i.dram_base),
-      .row_size_i(instruction_i.x_size),
-      .stride_i  (instruction_i.x_stride),
-      .log_bytes_i,
-      .entry_i   (first_row + entry_t'(left)),
-      .gap_i     (5'(left) + 5'(right)),
-      .advance_i (read_i.valid),
-      .span_o    (span)
+      .rows_i    (transfer_i.rows),
+      .position_i(bytes_t'(data_entry) << transfer_i.log_bytes),
+      .pitch_i   (transfer_i.pitch),
+      .span_o    (span),
+      .advance_i (read_i.valid)
   );
 
-  assign busy_o = overflows || padding || (padded && rows != 0) || reading;
-  assign fault_o = overflows ? FaultBufferRange :
+  assign busy_o = padding || request || reading;
+  assign fault_o = overflow ? FaultBufferRange :
                    bad_address || (read_i.valid && read_i.error) ? FaultDramRange : FaultNone;
-
-  always_comb begin
-    fill_o = '0;
-    if (read_i.valid) fill_o = '{valid: 1'b1, pad: 1'b0, span: span};
-    if (padding) begin
-      fill_o = '{valid: 1'b1, pad: 1'b1, span: '0};
-      fill_o.span.position = bytes_t'(pad_entry) << log_bytes_i;
-    end
-  end
+  assign fill_o = '{
+          valid: read_i.valid || (padding && !overflow),
+          pad: !read_i.valid,
+          pad_entry: pad_entry,
+          span: span
+      };
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      PadsAndDataNeverMeet : assert (!(padding && read_i.valid));
+      BeatsComeOnlyOnRequest : assert (!read_i.valid || reading);
+      PadsAndDataNeverMeet : assert (!(padding && reading));
+      EveryBeatHasAByte : assert (!read_i.valid || span.first <= span.last);
+      FaultsOnlyWhileBusy : assert (fault_o == FaultNone || busy_o);
     end
   end
 `endif

@@ -52,6 +52,8 @@ package vta_pkg;
   localparam int LogAccBytes = LogInpBytes + 2;
   localparam int LogScaleBytes = `VTA_LOG_BLOCK + 4;
   localparam int LogTableBytes = 8;
+  localparam int LogLargestBytes =
+      larger(larger(LogWgtBytes, LogAccBytes), larger(LogScaleBytes, LogTableBytes));
 
   // Bits of an index into each buffer. OUT is as deep as ACC.
   localparam int UopBits = `VTA_LOG_UOP_BUFF_SIZE - LogUopBytes;
@@ -72,6 +74,10 @@ package vta_pkg;
   localparam int InpWays = larger(1, BeatBytes >> LogInpBytes);
   localparam int WgtWays = larger(1, BeatBytes >> LogWgtBytes);
   localparam int AccWays = InpWays;
+  localparam int ScaleWays = larger(1, BeatBytes >> LogScaleBytes);
+
+  // The modules, as indices.
+  localparam int Load = 0, Compute = 1, Store = 2, Fetch = 3;
 
   // A test holds these, and the enums below, to vtakit's description of the machine.
   localparam int InstructionQueueDepth = 512;
@@ -107,7 +113,12 @@ package vta_pkg;
   // An entry of any buffer, with room to see that it is past the end.
   typedef logic [17:0] entry_t;
   // A count of bytes within one transfer.
-  typedef logic [28:0] bytes_t;
+  typedef logic [16+LogLargestBytes:0] bytes_t;
+  typedef logic [$clog2(LogLargestBytes+1)-1:0] log_bytes_t;
+  // A byte within a beat.
+  typedef logic [LogBeatBytes-1:0] offset_t;
+  // With bit 32 it is out of reach: past 4 GiB, or from a base that is not a whole beat.
+  typedef logic [32:0] address_t;
 
   typedef enum logic [2:0] {
     FaultNone,
@@ -147,12 +158,41 @@ package vta_pkg;
     word_t out_base;
   } launch_t;
 
-  // What the loader must know of a memory type.
+  // A transfer as it lies in memory, in bytes.
   typedef struct packed {
-    word_t      base;
-    logic [3:0] log_bytes;   // Of one element.
-    logic [4:0] index_bits;  // Of the buffer.
-  } load_format_t;
+    address_t    address;
+    logic [15:0] count;
+    bytes_t      last_byte;  // Of a row: its length less one.
+    bytes_t      stride;
+  } rows_t;
+
+  // The same in its buffer, in entries and with the pads. The sides are in the order of their walk.
+  localparam int Top = 0, Left = 1, Bottom = 2, Right = 3;
+  typedef logic [32:0] past_end_t;
+  typedef struct packed {
+    entry_t          first;
+    past_end_t       past_end;
+    entry_t          width;
+    logic [3:0][3:0] pads;
+    logic [3:0]      sides;     // Those that have any entries.
+  } frame_t;
+
+  // A LOAD or a STORE, decoded.
+  typedef struct packed {
+    logic       has_data;
+    rows_t      rows;
+    frame_t     frame;
+    log_bytes_t log_bytes;  // Of one element.
+    bytes_t     pitch;      // The frame's width, in bytes.
+    entry_t     depth;      // Of the buffer.
+  } transfer_t;
+
+  /* verilator lint_off UNUSEDSIGNAL */
+  function automatic logic overflows(transfer_t transfer);
+    /* verilator lint_on UNUSEDSIGNAL */
+    return (transfer.has_data || transfer.frame.sides != 0) &&
+        transfer.frame.past_end > past_end_t'(transfer.depth);
+  endfunction
 
   // A module's side of a token queue in each direction.
   typedef struct packed {
@@ -180,16 +220,17 @@ package vta_pkg;
 
   // Which bytes of a beat belong to a transfer, and where in the buffer they go or come from.
   typedef struct packed {
-    logic [LogBeatBytes-1:0] first;
-    logic [LogBeatBytes:0]   count;
-    bytes_t                  position;
+    offset_t first;
+    offset_t last;
+    bytes_t  position;  // Of the first.
   } span_t;
 
-  // One cycle of a LOAD: a beat, or else a pad at the span's position.
+  // One cycle of a LOAD: a pad, or else a beat.
   typedef struct packed {
-    logic  valid;
-    logic  pad;
-    span_t span;
+    logic   valid;
+    logic   pad;
+    entry_t pad_entry;
+    span_t  span;
   } fill_t;
 
   // The entries of one step of a loop nest.

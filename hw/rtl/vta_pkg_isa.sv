@@ -121,8 +121,15 @@ package vta_pkg_isa;
     logic [15:0] dst;
   } reduce_tail_t;
 
-  // A slot, with the index of its instruction.
+  // A LOAD's rows and columns, with its pads.
   typedef struct packed {
+    logic [16:0] height;
+    logic [16:0] width;
+  } extent_t;
+
+  // A slot in a queue, with the index of its instruction.
+  typedef struct packed {
+    extent_t      extent;
     word_t        index;
     instruction_t instruction;
   } numbered_t;
@@ -198,6 +205,13 @@ package vta_pkg_isa;
   // Such a LOAD is one row without pads.
   function automatic logic loads_one_row(memory_e memory);
     return memory == MemUop || (Extended && memory inside {MemScale, MemTable});
+  endfunction
+
+  function automatic extent_t extent_of(instruction_t load);
+    automatic logic [4:0] pad_rows = 5'(load.pad_top) + 5'(load.pad_bottom);
+    automatic logic [4:0] pad_columns = 5'(load.pad_left) + 5'(load.pad_right);
+    if (loads_one_row(load.memory)) return '{height: 1, width: 17'(load.x_size)};
+    return '{height: 17'(load.y_size) + 17'(pad_rows), width: 17'(load.x_size) + 17'(pad_columns)};
   endfunction
 
   function automatic logic is_assigned(alu_op_e op);

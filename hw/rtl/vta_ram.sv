@@ -1,16 +1,19 @@
-// One write port, and one read port whose data comes a cycle later and stays until the next read.
-// A read does not see a write of the same cycle.
+// One block RAM, or several side by side.
 module vta_ram #(
-    parameter int Width = 1,
-    parameter int Bits  = 1
+    parameter int Width = 1,  // Of a word.
+    parameter int Bits  = 1   // Of an index.
 ) (
-    input  logic             clk_i,
-    input  logic             write_i,
-    input  logic [ Bits-1:0] write_index_i,
-    input  logic [Width-1:0] write_data_i,
+    input logic clk_i,
+
+    // The write port
+    input logic             write_i,
+    input logic [ Bits-1:0] write_index_i,
+    input logic [Width-1:0] write_data_i,
+
+    // The read port, which does not see a write of the same cycle
     input  logic             read_i,
     input  logic [ Bits-1:0] read_index_i,
-    output logic [Width-1:0] read_data_o
+    output logic [Width-1:0] read_data_o    // From the next cycle until the next read.
 );
   (* ram_style = "block" *) logic [Width-1:0] words_q[2**Bits];
 

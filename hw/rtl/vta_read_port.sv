@@ -6,19 +6,23 @@ module vta_read_port
     input logic clk_i,
     input logic rst_ni,
 
+    // The modules
     input  burst_t    burst_i[3],
-    output logic      grant_o[3],
-    output read_rsp_t read_o [3],
-    output beat_t     beat_o,
+    output logic      grant_o[3],  // The burst is on AR from the next cycle.
+    output read_rsp_t read_o [3],  // A cycle after the beat was on R,
+    output beat_t     beat_o,      // as is its data.
 
+    // AXI's AR
     output burst_t       ar_o,
     output logic   [1:0] ar_id_o,
     input  logic         ar_ready_i,
-    input  logic         r_valid_i,
-    input  logic   [1:0] r_id_i,
-    input  beat_t        r_data_i,
-    input  logic         r_last_i,
-    input  logic         r_error_i
+
+    // AXI's R
+    input logic        r_valid_i,
+    input logic  [1:0] r_id_i,
+    input beat_t       r_data_i,
+    input logic        r_last_i,
+    input logic        r_error_i
 );
   logic [1:0] winner;
   logic free;
@@ -42,4 +46,12 @@ module vta_read_port
     beat_o <= r_data_i;
     if (!rst_ni) ar_o.valid <= 1'b0;
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      EveryBeatHasAModule : assert (!r_valid_i || r_id_i != 3);
+    end
+  end
+`endif
 endmodule

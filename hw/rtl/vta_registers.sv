@@ -5,6 +5,7 @@ module vta_registers
     input logic clk_i,
     input logic rst_ni,
 
+    // AXI-Lite's AW, W and B
     input  logic         aw_valid_i,
     input  logic  [15:0] aw_address_i,
     input  logic         w_valid_i,
@@ -12,6 +13,8 @@ module vta_registers
     output logic         write_ready_o,  // For both AW and W.
     output logic         b_valid_o,
     input  logic         b_ready_i,
+
+    // AXI-Lite's AR and R
     input  logic         ar_valid_i,
     input  logic  [15:0] ar_address_i,
     output logic         ar_ready_o,
@@ -19,14 +22,17 @@ module vta_registers
     output word_t        r_data_o,
     input  logic         r_ready_i,
 
-    output logic    launch_o,
-    output launch_t settings_o,
-    input  logic    done_i,
-    input  fault_e  fault_i,
-    input  word_t   index_i,
-    input  word_t   cycles_i,
-    input  word_t   steps_i,
-    output logic    irq_o
+    // The start of a run
+    output logic    launch_o,    // For one cycle.
+    output launch_t settings_o,  // They hold until it is done.
+
+    // Its end, from the supervisor
+    input  logic   done_i,
+    input  fault_e fault_i,
+    input  word_t  index_i,
+    input  word_t  cycles_i,
+    input  word_t  steps_i,
+    output logic   irq_o
 );
   logic running_q, done_q, irq_enable_q, irq_pending_q, write;
   word_t cycles_q, steps_q;
@@ -100,4 +106,14 @@ module vta_registers
       steps_q <= '0;
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      OnlyARunEnds : assert (!done_i || running_q);
+      NeverRunningAndDone : assert (!(running_q && done_q));
+      OneWriteAtATime : assert (!(write && b_valid_o));
+    end
+  end
+`endif
 endmodule

@@ -2,69 +2,60 @@
 // its last burst.
 module vta_store
   import vta_pkg::*;
-  import vta_pkg_isa::*;
 (
     input logic clk_i,
     input logic rst_ni,
 
-    input  logic         start_i,
-    // A STORE's pads and memory type are ignored.
-    /* verilator lint_off UNUSEDSIGNAL */
-    input  instruction_t instruction_i,
-    /* verilator lint_on UNUSEDSIGNAL */
-    input  word_t        base_i,
-    output logic         busy_o,
-    output fault_e       fault_o,
+    // The STORE
+    input  logic      start_i,
+    input  transfer_t transfer_i,  // It must stay while the module is busy.
+    output logic      busy_o,      // From the start, unless there is nothing to do.
+    output fault_e    fault_o,     // One that overflows OUT writes nothing.
 
+    // OUT's read port
     output logic               out_read_o,
     output logic [AccBits-1:0] out_index_o,
     input  out_t [InpWays-1:0] out_i,
 
-    output burst_t                 aw_o,
-    input  logic                   aw_ready_i,
-    output logic                   w_valid_o,
-    output beat_t                  w_data_o,
-    output logic   [BeatBytes-1:0] w_strobe_o,
-    output logic                   w_last_o,
-    input  logic                   w_ready_i,
-    input  logic                   b_valid_i,
-    input  logic                   b_error_i
+    // AXI's AW
+    output burst_t aw_o,
+    input  logic   aw_ready_i,
+
+    // AXI's W
+    output logic                  w_valid_o,
+    output beat_t                 w_data_o,    // Bytes without a strobe are zeros.
+    output logic  [BeatBytes-1:0] w_strobe_o,
+    output logic                  w_last_o,
+    input  logic                  w_ready_i,
+
+    // AXI's B, which is always taken
+    input logic b_valid_i,
+    input logic b_error_i
 );
   localparam int Beats = larger(1, Lanes / BeatBytes);
 
   burst_t burst;
   span_t span;
-  logic [32:0] past_end;
-  logic has_work, overflows, writing, bad_address, grant, none_granted, ends_burst, unused_full;
+  logic request, overflow, writing, bad_address, grant, none_granted, ends_burst, unused_full;
   logic [7:0] len, beat_q;
-  logic [LogBeatBytes-1:0] first_q;
-  int slice_q;
-  beat_t [Beats-1:0] slices;
 
-  assign past_end = 33'(instruction_i.sram_base) +
-                    33'(instruction_i.x_size) * 33'(instruction_i.y_size);
-  assign has_work = start_i && instruction_i.x_size != 0 && instruction_i.y_size != 0;
-  assign overflows = has_work && past_end > 33'd1 << AccBits;
+  assign request = start_i && transfer_i.has_data;
+  assign overflow = start_i && overflows(transfer_i);
 
-  assign busy_o = has_work || writing;
-  assign fault_o = overflows ? FaultBufferRange :
+  assign busy_o = request || writing;
+  assign fault_o = overflow ? FaultBufferRange :
                    bad_address || (b_valid_i && b_error_i) ? FaultDramRange : FaultNone;
 
   vta_burst_issuer u_issuer (
       .clk_i,
       .rst_ni,
-      .start_i    (has_work && !overflows),
-      .base_i,
-      .offset_i   (instruction_i.dram_base),
-      .rows_i     (instruction_i.y_size),
-      .row_size_i (instruction_i.x_size),
-      .stride_i   (instruction_i.x_stride),
-      .log_bytes_i(4'(LogInpBytes)),
-      .busy_o     (writing),
-      .fault_o    (bad_address),
-      .burst_o    (burst),
-      .grant_i    (grant),
-      .complete_i (b_valid_i)
+      .start_i   (request && !overflow),
+      .rows_i    (transfer_i.rows),
+      .busy_o    (writing),
+      .fault_o   (bad_address),
+      .burst_o   (burst),
+      .grant_i   (grant),
+      .complete_i(b_valid_i)
   );
 
   assign grant = burst.valid && (!aw_o.valid || aw_ready_i);
@@ -92,32 +83,23 @@ module vta_store
   vta_beat_cursor u_cursor (
       .clk_i,
       .start_i,
-      .offset_i   (instruction_i.dram_base),
-      .row_size_i (instruction_i.x_size),
-      .stride_i   (instruction_i.x_stride),
-      .log_bytes_i(4'(LogInpBytes)),
-      .entry_i    (entry_t'(instruction_i.sram_base)),
-      .gap_i      ('0),
-      .advance_i  (out_read_o),
-      .span_o     (span)
+      .rows_i    (transfer_i.rows),
+      .position_i(bytes_t'(transfer_i.frame.first) << LogInpBytes),
+      .pitch_i   (transfer_i.pitch),
+      .span_o    (span),
+      .advance_i (out_read_o)
   );
 
   assign ends_burst = beat_q == len;
   assign out_read_o = !none_granted && (!w_valid_o || w_ready_i);
   assign out_index_o = AccBits'(span.position >> LogInpBytes);
 
-  // The buffer's output is the channel's register.
-  assign slices = out_i;
-  assign w_data_o = InpWays > 1 ? slices[0] << 8 * first_q : slices[slice_q&(Beats-1)];
-
   always_ff @(posedge clk_i) begin
     if (w_ready_i) w_valid_o <= 1'b0;
     if (out_read_o) begin
       w_valid_o <= 1'b1;
       w_last_o <= ends_burst;
-      w_strobe_o <= ~({BeatBytes{1'b1}} << span.count) << span.first;
-      first_q <= span.first;
-      slice_q <= int'(bytes_t'(span.position >> LogBeatBytes));
+      w_strobe_o <= {BeatBytes{1'b1}} << span.first & ~({BeatBytes{1'b1}} << 1 << span.last);
       beat_q <= ends_burst ? '0 : beat_q + 1;
     end
     if (!rst_ni) begin
@@ -125,4 +107,37 @@ module vta_store
       beat_q <= '0;
     end
   end
+
+  // The buffer's output is the channel's register.
+  if (InpWays > 1) begin : g_entries_in_a_beat
+    logic [$clog2(InpWays)-1:0] first_way_q;
+    out_t [InpWays-1:0] shifted;
+
+    always_ff @(posedge clk_i) if (out_read_o) first_way_q <= span.first[LogBeatBytes-1:LogInpBytes];
+
+    assign shifted = out_i << $bits(out_t) * first_way_q;
+    // The entries beside a row may never have been written.
+    for (genvar way = 0; way < InpWays; way++) begin : g_way
+      assign w_data_o[way*$bits(out_t)+:$bits(out_t)] = w_strobe_o[way*Lanes] ? shifted[way] : '0;
+    end
+  end else begin : g_beats_in_an_entry
+    beat_t [Beats-1:0] slices;
+    int slice_q;
+
+    always_ff @(posedge clk_i) begin
+      if (out_read_o) slice_q <= int'(bytes_t'(span.position >> LogBeatBytes));
+    end
+
+    assign slices   = out_i;
+    assign w_data_o = slices[slice_q&(Beats-1)];
+  end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      SendsOnlyWithinATransfer : assert (writing || !(aw_o.valid || w_valid_o || out_read_o));
+      EveryBeatHasAStrobe : assert (!w_valid_o || w_strobe_o != 0);
+    end
+  end
+`endif
 endmodule

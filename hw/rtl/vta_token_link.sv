@@ -3,8 +3,10 @@
 module vta_token_link
   import vta_pkg::*;
 (
-    input  logic             clk_i,
-    input  logic             clear_i,
+    input logic clk_i,
+    input logic clear_i,
+
+    // The earlier module in the pipeline is 0, and the later 1. Each pops what the other pushed.
     input  token_req_t [1:0] req_i,
     output token_rsp_t [1:0] rsp_o
 );
@@ -15,7 +17,7 @@ module vta_token_link
     assign claim = req_i[from].claim;
     assign push = req_i[from].push;
     assign pop = req_i[1-from].pop;
-    assign rsp_o[from].can_push = (Extended ? int'(places_q) : int'(count_q)) != TokenQueueDepth;
+    assign rsp_o[from].can_push = (Extended ? int'(places_q) : int'(count_q)) < TokenQueueDepth;
     assign rsp_o[1-from].can_pop = count_q != 0;
 
     always_ff @(posedge clk_i) begin
@@ -23,5 +25,15 @@ module vta_token_link
       if (claim != pop) places_q <= claim ? places_q + 1 : places_q - 1;
       if (clear_i) {count_q, places_q} <= '0;
     end
+
+`ifndef SYNTHESIS
+    always_ff @(posedge clk_i) begin
+      if (!clear_i) begin
+        PopsOnlyATokenThatWaits : assert (!pop || rsp_o[1-from].can_pop);
+        ClaimsOnlyAFreePlace : assert (!claim || rsp_o[from].can_push);
+        PushesOnlyToAClaimedPlace : assert (!push || claim || count_q < places_q);
+      end
+    end
+`endif
   end
 endmodule

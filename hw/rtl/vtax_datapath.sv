@@ -19,9 +19,9 @@ module vtax_datapath
     output logic         step_o,
 
     // From the load module.
-    input logic                    scale_write_i,
+    input logic [   ScaleWays-1:0] scale_write_i,
     input logic [   ScaleBits-1:0] scale_index_i,
-    input scale_t                  scale_data_i,
+    input scale_t [ ScaleWays-1:0] scale_data_i,
     input logic                    table_write_i,
     input logic [TableRowBits-1:0] table_row_i,
     input beat_t                   table_data_i,

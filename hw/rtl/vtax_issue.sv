@@ -23,6 +23,8 @@ module vtax_issue
     output token_req_t next_o,
     input  token_rsp_t next_i,
 
+    output numbered_t    upcoming_o,     // The head of the queue,
+    output logic         take_o,         // which takes its tokens.
     output logic         start_o,
     output instruction_t instruction_o,
     output reduce_tail_t tail_o,         // Only at the start.
@@ -79,6 +81,8 @@ module vtax_issue
   assign is_reduce = instruction_o.opcode == OpReduce;
   assign overlapping = overlaps(instruction_o);
   assign tail_o = head.instruction;
+  assign upcoming_o = head;
+  assign take_o = take;
 
   assign take = !running_q && !empty && !halt_i &&
                 (drained || head.instruction.opcode == OpReduce) &&

@@ -1,6 +1,8 @@
 #include "axi_memory.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "vtakit/hw/rtl.hpp"
 
@@ -128,7 +130,8 @@ void AxiMemory::pair_data_with_addresses(int64_t cycle) {
     const int64_t aligned = (write.request.address / size + number) * size;
     const int64_t first = (number == 0 ? write.request.address : aligned) % beat_bytes_;
     const int64_t end = aligned % beat_bytes_ + size;
-    if ((beat.strobe & ~((1U << end) - (1U << first))) != 0) {
+    if (beat.strobe != 0 && (std::countr_zero(beat.strobe) < first ||
+                             std::cmp_greater(std::bit_width(beat.strobe), end))) {
       throw RtlError("set WSTRB for a byte outside its transfer", cycle);
     }
     write.beats.push_back(beat);

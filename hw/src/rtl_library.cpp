@@ -18,9 +18,9 @@ std::filesystem::path own_folder() {
 /// Each is both a config's key and a macro.
 Config::Settings sizes_of(const Config& config) {
   const int log_bus_width = config.timing().log_bus_width;
-  if (log_bus_width != 6 && log_bus_width != 7) {
+  if (config.bus_bytes() > std::ssize(Beat{})) {
     throw UnsupportedError(
-        fmt::format("LOG_BUS_WIDTH is {}, but the RTL's must be 6 or 7", log_bus_width));
+        fmt::format("LOG_BUS_WIDTH is {}, but the RTL's must be from 5 to 9", log_bus_width));
   }
   const Geometry& geometry = config.geometry();
   return {fmt::format("LOG_BATCH={}", geometry.log_batch),

@@ -118,7 +118,7 @@ bool Testbench::report_observations() {
     any |= mask != 0;
     if (mask == 0 || !probes_.on_buffer_write) continue;
     const MemoryType type = all_buffers[buffer];
-    for (uint32_t rest = mask; rest != 0; rest &= rest - 1) {
+    for (uint64_t rest = mask; rest != 0; rest &= rest - 1) {
       const int64_t way = std::countr_zero(rest);
       probes_.on_buffer_write(type, index + way,
                               static_cast<const uint8_t*>(data) + way * config_.element_bytes(type),

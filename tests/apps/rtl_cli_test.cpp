@@ -89,7 +89,7 @@ TEST_F(RtlCli, SaysHowToBuildWhatIsMissing) {
               ContainsRegex("scripts/build-rtl'? --set MAX_BURST=77\n"));
   EXPECT_THAT(refused({"cosim", program, "--set", "MAX_BURST=77", "--backend", unobserved}),
               HasSubstr("the config has MAX_BURST=77, but"));
-  EXPECT_THAT(refused({"cosim", program, "--set", "LOG_BUS_WIDTH=8"}), HasSubstr("must be 6 or 7"));
+  EXPECT_THAT(refused({"cosim", program, "--set", "LOG_BUS_WIDTH=10"}), HasSubstr("from 5 to 9"));
   EXPECT_THAT(refused({"cosim", program, "--backend", "rtl:" VTAKIT_MOCK_DRIVER}),
               HasSubstr("was not made by"));
   EXPECT_THAT(refused({"cosim", program, "--backend", "rtl:none.so"}),

@@ -11,7 +11,7 @@ using namespace rtl;
 constexpr AddressChannel burst_at(uint32_t address, uint8_t beats) {
   return {true, 0, static_cast<uint8_t>(beats - 1), 3, 1, address};
 }
-constexpr WriteChannel beat(bool last, std::uint16_t strobe = 0xff) {
+constexpr WriteChannel beat(bool last, uint64_t strobe = 0xff) {
   return {true, last, strobe, {1, 2, 3, 4, 5, 6, 7, 8}};
 }
 
@@ -101,6 +101,31 @@ TEST_F(Memory, TiesDataToItsAddress) {
   EXPECT_THAT(writing(burst_at(0, 1), beat(false)), HasSubstr("without WLAST"));
   EXPECT_THAT(writing(burst_at(2, 1), beat(true, 0xfe)), HasSubstr("WSTRB"));
   EXPECT_EQ(writing(burst_at(2, 1), beat(true, 0xfc)), "");
+}
+
+TEST(WidestMemory, ChecksAndWritesEveryLane) {
+  Bytes bytes(64);
+  const auto writing = [&](uint32_t address, uint8_t size, uint64_t strobe) {
+    AxiMemory memory(Config().with({"LOG_BUS_WIDTH=9"}), std::nullopt);
+    memory.attach(bytes, {}, {});
+    Outputs out{.aw = {true, 0, 0, size, 1, address}, .w = {true, true, strobe}, .b_ready = true};
+    out.w.data.fill(7);
+    return error_of([&] {
+      Inputs in;
+      for (int64_t cycle = 0; cycle == 0 || !memory.idle(); ++cycle) {
+        memory.drive(in, cycle);
+        memory.sample(in, out, cycle);
+        out.aw.valid = out.w.valid = false;
+      }
+    });
+  };
+  constexpr uint64_t last_lane = uint64_t{1} << 63;
+  EXPECT_THAT(writing(0, 5, last_lane), HasSubstr("WSTRB"));
+  EXPECT_THAT(writing(41, 6, uint64_t{1} << 40), HasSubstr("WSTRB"));
+  EXPECT_EQ(writing(0, 6, last_lane | 1), "");
+  Bytes expected(64);
+  expected.front() = expected.back() = 7;
+  EXPECT_EQ(bytes, expected);
 }
 
 TEST(StalledMemory, IsNeverReadyBeforeValid) {
