@@ -4,9 +4,9 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB native CONFIGURE_DEPENDS native/*.cpp)
-nanobind_add_module(vtakit_python NB_STATIC NB_SUPPRESS_WARNINGS ${native})
-target_compile_options(nanobind-static PRIVATE -w)
-set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF)
+# With nanobind's own code in a package of its own, one build serves every Python from 3.11 on.
+nanobind_add_module(vtakit_python
+  BACKEND_MODULE nanobind_backend STABLE_ABI_VERSION 3.11 NB_SUPPRESS_WARNINGS ${native})
 target_compile_definitions(vtakit_python PRIVATE VTAKIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(vtakit_python PRIVATE vtakit_apps_models)
 add_dependencies(vtakit_python vtakit_cli vtakit_driver)
@@ -15,6 +15,8 @@ add_dependencies(vtakit_python vtakit_cli vtakit_driver)
 set(package ${PROJECT_BINARY_DIR}/python/vtakit)
 set_target_properties(vtakit_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 file(MAKE_DIRECTORY ${package})
+# Python would prefer a module that was once built here for its version alone.
+file(REMOVE ${package}/_native.${Python_SOABI}.so)
 file(CREATE_LINK ${PROJECT_BINARY_DIR} ${package}/binaries SYMBOLIC)
 file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/vtakit CONFIGURE_DEPENDS vtakit/*.py* vtakit/py.typed)
 foreach(source ${sources} sweeps)
