@@ -39,3 +39,16 @@ function(vtakit_library name)
   endforeach()
   set_property(GLOBAL APPEND PROPERTY VTAKIT_SANITIZED_NEEDS $<TARGET_PROPERTY:${library},LINK_LIBRARIES>)
 endfunction()
+
+# Sets VARIABLE to a file that starts a program of this build: in a cross build, through the emulator.
+function(vtakit_runnable variable target)
+  set(file $<TARGET_FILE:${target}>)
+  if(CMAKE_CROSSCOMPILING)
+    set(launcher ${PROJECT_BINARY_DIR}/emulated/$<TARGET_FILE_NAME:${target}>)
+    list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
+    file(GENERATE OUTPUT ${launcher} CONTENT "#!/bin/sh\nexec '${emulator}' '${file}' \"$@\"\n"
+         FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+    set(file ${launcher})
+  endif()
+  set(${variable} ${file} PARENT_SCOPE)
+endfunction()

@@ -20,6 +20,9 @@ install(TARGETS ${vtakit_binaries} vtakit_cli EXPORT vtakit
   RUNTIME DESTINATION ${program_folder}
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${VTAKIT_RTL_DIR}/packaged/ DESTINATION ${library_folder}/vtakit-rtl)
+install(DIRECTORY hw/rtl DESTINATION ${library_folder}/vtakit-hw)
+install(FILES hw/harness/build_library.sh hw/harness/harness.cpp hw/harness/rtl_abi.hpp hw/harness/runtime.cpp
+  DESTINATION ${library_folder}/vtakit-hw/harness)
 
 if(SKBUILD)
   set_target_properties(vtakit_python PROPERTIES INSTALL_RPATH "$ORIGIN/binaries")
@@ -49,6 +52,6 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION electronics)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS libsystemc-dev)
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "g++, libsystemc-dev, verilator, zlib1g-dev")
   include(CPack)
 endif()

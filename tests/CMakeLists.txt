@@ -5,6 +5,11 @@ include(GoogleTest)
 # Test code is large and runs briefly.
 add_compile_options(-O1)
 
+set(timeout 240)
+if(CMAKE_CROSSCOMPILING)
+  set(timeout 3600)
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/mock_driver.cpp$")
 add_library(vtakit_test_support STATIC ${sources})
@@ -31,7 +36,7 @@ function(vtakit_tests folder)
   target_link_libraries(vtakit_${folder}_tests PRIVATE vtakit_test_support GTest::gtest_main)
   set_target_properties(vtakit_${folder}_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 8)
   gtest_discover_tests(vtakit_${folder}_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
-                       PROPERTIES TIMEOUT 240)
+                       PROPERTIES TIMEOUT ${timeout})
 endfunction()
 
 vtakit_tests(isa)
@@ -56,8 +61,9 @@ vtakit_rtl_library(vtakit_rtl_vtax_deep
   --set ISA=vtax --set LOG_BLOCK=2 --set LOG_UOP_BUFF_SIZE=18 --set LOG_INP_BUFF_SIZE=18
   --set LOG_WGT_BUFF_SIZE=20 --set LOG_ACC_BUFF_SIZE=20 --set LOG_BUS_WIDTH=5)
 set(unobserved_rtl ${VTAKIT_RTL_DIR}/libunobserved.so)
+# The core within its Verilog wrapper, which has no observation port.
 vtakit_rtl_library(vtakit_rtl_unobserved
-  ${PROJECT_SOURCE_DIR}/hw/rtl vta_core --no-observe -o ${unobserved_rtl})
+  ${PROJECT_SOURCE_DIR}/hw/rtl vta_top --no-observe -o ${unobserved_rtl})
 set(toy_rtl ${VTAKIT_RTL_DIR}/libtoy.so)
 vtakit_rtl_library(vtakit_rtl_toy ${CMAKE_CURRENT_SOURCE_DIR}/hw/toy_core toy_core -o ${toy_rtl}
   DEPENDS hw/toy_core/toy_core.v)
@@ -91,8 +97,9 @@ set_target_properties(vtakit_counters_client PROPERTIES ENABLE_EXPORTS ON)
 vtakit_tests(apps)
 add_dependencies(vtakit_apps_tests vtakit_cli vtakit_bench vtakit_test_rtl vtakit_driver_client
                  vtakit_preloaded_client vtakit_counters_client offload_convolution classify_digit platform)
+vtakit_runnable(cli vtakit_cli)
 target_compile_definitions(vtakit_apps_tests PRIVATE
-  VTAKIT_CLI="$<TARGET_FILE:vtakit_cli>"
+  VTAKIT_CLI="${cli}"
   VTAKIT_BENCH="$<TARGET_FILE:vtakit_bench>"
   VTAKIT_DRIVER="$<TARGET_FILE:vtakit_driver>"
   VTAKIT_DRIVER_CLIENT="$<TARGET_FILE:vtakit_driver_client>"

@@ -98,6 +98,17 @@ struct AreaOptions {
   std::optional<Path> json;
 };
 
+struct BuildRtlOptions {
+  /// A folder or a list of files; by default vtakit's own core.
+  std::optional<Path> sources;
+  std::string top;
+  std::optional<Path> output;
+  bool no_observe = false;
+  bool coverage = false;
+  bool any_cpu = false;
+  bool print_sources = false;
+};
+
 struct AsmOptions {
   Path source;
   Path output;
@@ -123,6 +134,7 @@ ExitStatus exec_command(Invocation& invocation, const ExecOptions& options);
 ExitStatus cosim_command(Invocation& invocation, const CosimOptions& options);
 ExitStatus check_command(Invocation& invocation, const CheckCommandOptions& options);
 ExitStatus area_command(Invocation& invocation, const AreaOptions& options);
+ExitStatus build_rtl_command(Invocation& invocation, const BuildRtlOptions& options);
 ExitStatus asm_command(Invocation& invocation, const AsmOptions& options);
 ExitStatus disasm_command(Invocation& invocation, const DisasmOptions& options);
 ExitStatus debug_command(Invocation& invocation, const DebugOptions& options);

@@ -270,6 +270,22 @@ CLI::App& add_area(CLI::App& app, AreaOptions& options, CommonOptions& common) {
   return command;
 }
 
+CLI::App& add_build_rtl(CLI::App& app, BuildRtlOptions& options) {
+  CLI::App& command = *app.add_subcommand(
+      "build-rtl", "Build RTL for cosim and --backend rtl, with Verilator and a C++ compiler");
+  CLI::Option* sources = add_path(command, "sources", options.sources, "DIR|FILE.f",
+                                  "Your own core: a folder of .sv and .v files, or a list of them");
+  sources->needs(command.add_option("top", options.top, "Its top module"));
+  add_path(command, "-o,--output", options.output, "LIBRARY",
+           "By default libTOP.so, or for vtakit's core where --backend rtl finds it");
+  command.add_flag("--no-observe", options.no_observe, "Leave VTA_OBSERVE undefined");
+  command.add_flag("--coverage", options.coverage, "Count the lines and branches that run");
+  command.add_flag("--any-cpu", options.any_cpu, "Do without this machine's AVX2");
+  command.add_flag("--print-sources", options.print_sources,
+                   "Only print where the list of vtakit's own RTL is");
+  return command;
+}
+
 CLI::App& add_asm(CLI::App& app, AsmOptions& options) {
   CLI::App& command = *app.add_subcommand("asm", "Make a program folder from assembly text");
   add_path(command, "source", options.source, "FILE", "The text")->required();
@@ -330,6 +346,8 @@ ExitStatus dispatch(int argc, char** argv) {
   app.get_subcommand("cosim")
       ->get_option("--backend")
       ->description("rtl (the default) or rtl:LIBRARY");
+  BuildRtlOptions rtl_build;
+  bind_without_device(add_build_rtl(app, rtl_build), build_rtl_command, rtl_build);
   const auto print_on = [&chosen](CLI::App& command, auto text) {
     command.callback([&chosen, text] {
       chosen = [text](Invocation& /*invocation*/) {

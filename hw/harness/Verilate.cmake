@@ -1,46 +1,43 @@
 # Builds RTL into libraries for the rtl back end.
 
-find_library(ZLIB_LIBRARY z REQUIRED)
 find_program(VERILATOR verilator_bin REQUIRED)
 cmake_path(GET VERILATOR PARENT_PATH verilator_folder)
-find_path(VERILATOR_ROOT include/verilated.h HINTS ${verilator_folder}/../share/verilator REQUIRED)
+find_path(VERILATOR_ROOT include/verilated.h HINTS ${verilator_folder}/../share/verilator
+          NO_CMAKE_FIND_ROOT_PATH REQUIRED)
 
 set(VTAKIT_RTL_DIR ${PROJECT_BINARY_DIR}/vtakit-rtl CACHE INTERNAL "")
 
 # What it takes to make a library of RTL: Verilator's run-time code, built once, and a script.
 set(verilator_include ${VERILATOR_ROOT}/include)
-add_library(vtakit_verilated STATIC EXCLUDE_FROM_ALL
-  ${verilator_include}/verilated.cpp
-  ${verilator_include}/verilated_fst_c.cpp
-  ${verilator_include}/verilated_threads.cpp)
+add_library(vtakit_verilated STATIC EXCLUDE_FROM_ALL harness/runtime.cpp)
 target_include_directories(vtakit_verilated SYSTEM PUBLIC ${verilator_include} ${verilator_include}/vltstd)
-# What the RTL prints is a log, not a result, and the harness handles fatal errors.
-target_compile_options(vtakit_verilated PRIVATE
-  -w -O1 -fvisibility=hidden -DVL_USER_FATAL "-DVL_PRINTF(...)=fprintf(stderr,__VA_ARGS__)")
-set_target_properties(vtakit_verilated PROPERTIES UNITY_BUILD OFF)
+target_compile_options(vtakit_verilated PRIVATE -w -O1 -fvisibility=hidden)
 
 add_executable(vtakit_rtl_settings EXCLUDE_FROM_ALL harness/settings.cpp)
-target_include_directories(vtakit_rtl_settings PRIVATE harness src)
 target_link_libraries(vtakit_rtl_settings PRIVATE vtakit::hw fmt::fmt)
 
+if(CMAKE_CROSSCOMPILING)
+  set(sysroot_flag "\"--sysroot=${CMAKE_SYSROOT}\"")
+endif()
+vtakit_runnable(settings_program vtakit_rtl_settings)
 configure_file(harness/verilate.in verilate.in @ONLY)
 file(GENERATE OUTPUT verilate INPUT ${CMAKE_CURRENT_BINARY_DIR}/verilate.in USE_SOURCE_PERMISSIONS)
 
 # Libraries that users built for other configs must not outlive the sources that they came from.
-file(GLOB rtl_sources CONFIGURE_DEPENDS rtl/*.sv)
+file(GLOB rtl_sources CONFIGURE_DEPENDS rtl/*)
 add_custom_command(
   OUTPUT ${VTAKIT_RTL_DIR}/current
   COMMAND ${CMAKE_COMMAND} -E rm -rf ${VTAKIT_RTL_DIR}
   COMMAND ${CMAKE_COMMAND} -E make_directory ${VTAKIT_RTL_DIR}
   COMMAND ${CMAKE_COMMAND} -E touch ${VTAKIT_RTL_DIR}/current
-  DEPENDS ${rtl_sources} harness/harness.cpp harness/rtl_abi.hpp harness/verilate.in
-          rtl/verilator.f
+  DEPENDS ${rtl_sources} harness/build_library.sh harness/harness.cpp harness/rtl_abi.hpp
+          harness/runtime.cpp
   COMMENT "Removing libraries of older RTL"
   VERBATIM)
 add_custom_target(vtakit_rtl_tools DEPENDS ${VTAKIT_RTL_DIR}/current)
 add_dependencies(vtakit_rtl_tools vtakit_verilated vtakit_rtl_settings)
 
-# vtakit_rtl_library(TARGET [ARGUMENT...] [DEPENDS FILE...]): arguments as for scripts/build-rtl.
+# vtakit_rtl_library(TARGET [ARGUMENT...] [DEPENDS FILE...]): arguments as for `vtakit build-rtl`.
 function(vtakit_rtl_library target)
   cmake_parse_arguments(PARSE_ARGV 1 rtl "" "" DEPENDS)
   add_custom_command(

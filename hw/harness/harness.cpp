@@ -9,6 +9,13 @@
 #include <Vtraced.h>
 #include <verilated_fst_c.h>
 
+#if VM_COVERAGE
+#include <filesystem>
+
+#include <unistd.h>
+#include <verilated_cov.h>
+#endif
+
 #include "rtl_abi.hpp"
 
 namespace vtakit::rtl {
@@ -19,8 +26,12 @@ struct VerilatorFatal : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
+/// A core has `clk_i`, `rst_ni` and `irq_o`, or else `aclk`, `aresetn` and `irq`.
 template <class Top>
-constexpr bool has_irq = requires(Top& top) { top.irq_o; };
+constexpr bool has_axi_names = !requires(Top& top) { top.clk_i; };
+template <class Top>
+constexpr bool has_irq =
+    has_axi_names<Top> ? requires(Top& top) { top.irq; } : requires(Top& top) { top.irq_o; };
 template <class Top>
 constexpr bool has_ids = requires(Top& top) { top.m_axi_arid; };
 template <class Top>
@@ -33,11 +44,20 @@ template <class Top>
 constexpr bool shows_accesses = requires(Top& top) { top.obs_accesses; };
 
 template <class Top>
+auto clock_and_reset(Top& top) {
+  if constexpr (has_axi_names<Top>) {
+    return std::pair{&top.aclk, &top.aresetn};
+  } else {
+    return std::pair{&top.clk_i, &top.rst_ni};
+  }
+}
+
+template <class Top>
 void drive(Top& top, const Inputs& in) {
   static_assert(sizeof top.m_axi_rdata == (1U << VTA_LOG_BUS_WIDTH) / 8 &&
                     sizeof top.m_axi_wdata == sizeof top.m_axi_rdata,
                 "m_axi_rdata and m_axi_wdata must be as wide as the config's LOG_BUS_WIDTH says");
-  top.rst_ni = !in.reset;
+  *clock_and_reset(top).second = !in.reset;
   top.m_axi_arready = in.ar_ready;
   top.m_axi_awready = in.aw_ready;
   top.m_axi_wready = in.w_ready;
@@ -90,7 +110,8 @@ void sample(const Top& top, Outputs& out) {
   out.host = {top.s_axi_awready != 0, top.s_axi_wready != 0, top.s_axi_bvalid != 0,
               top.s_axi_arready != 0, top.s_axi_rvalid != 0, top.s_axi_rdata};
 
-  if constexpr (has_irq<Top>) out.irq = top.irq_o;
+  if constexpr (has_irq<Top> && has_axi_names<Top>) out.irq = top.irq;
+  if constexpr (has_irq<Top> && !has_axi_names<Top>) out.irq = top.irq_o;
   if constexpr (shows_activity<Top>) out.active = top.obs_active;
   if constexpr (shows_accesses<Top>) out.accesses = top.obs_accesses;
   if constexpr (has_observation_port<Top>) {
@@ -111,6 +132,23 @@ void sample(const Top& top, Outputs& out) {
     out.writes[6] = observed<256>(top.obs_table_write, top.obs_table_index, top.obs_table_data);
   }
 }
+
+#if VM_COVERAGE
+/// Each core writes a file of its own, for `verilator_coverage` to merge.
+void write_coverage(VerilatedContext& context) {
+  const char* chosen = std::getenv("VTAKIT_COVERAGE");
+  const std::filesystem::path folder = chosen != nullptr ? chosen : "coverage";
+  std::error_code ignored;
+  std::filesystem::create_directories(folder, ignored);
+  std::string file = folder / "XXXXXX.dat";
+  const int descriptor = mkstemps(file.data(), std::strlen(".dat"));
+  if (descriptor < 0) return std::perror(("cannot write coverage to " + folder.string()).c_str());
+  close(descriptor);
+  context.coveragep()->write(file.c_str());
+}
+#else
+void write_coverage(VerilatedContext& /*context*/) {}
+#endif
 
 /// The RTL is verilated twice, because keeping every signal for the waves halves its speed.
 class Core {
@@ -137,13 +175,16 @@ class Core {
   Core(const Core&) = delete;
   Core& operator=(const Core&) = delete;
   // Verilated code takes its context from the thread, which may last have run another core.
-  ~Core() { Verilated::threadContextp(&context_); }
+  ~Core() {
+    Verilated::threadContextp(&context_);
+    write_coverage(context_);
+  }
 
   void settle(const Inputs& in, Outputs& out) {
     Verilated::threadContextp(&context_);
     with_top([&](auto& top) {
       drive(top, in);
-      top.clk_i = 0;
+      *clock_and_reset(top).first = 0;
       evaluate(top);
       sample(top, out);
     });
@@ -154,7 +195,7 @@ class Core {
   void tick(std::uint64_t cycle, bool record) {
     if (record) waves_->dump(10 * cycle + 5);
     with_top([&](auto& top) {
-      top.clk_i = 1;
+      *clock_and_reset(top).first = 1;
       evaluate(top);
     });
     if (record) waves_->dump(10 * cycle + 10);

@@ -8,13 +8,6 @@
 namespace vtakit::rtl {
 namespace {
 
-/// Beside this library, wherever it was built or installed.
-std::filesystem::path own_folder() {
-  Dl_info self{};
-  dladdr(reinterpret_cast<const void*>(&own_folder), &self);
-  return std::filesystem::weakly_canonical(self.dli_fname).parent_path() / "vtakit-rtl";
-}
-
 /// Each is both a config's key and a macro.
 Config::Settings sizes_of(const Config& config) {
   const int log_bus_width = config.timing().log_bus_width;
@@ -38,7 +31,7 @@ std::string isa_macro(const Config& config) {
 }
 
 std::string build_command(const Config& config) {
-  std::string command = "scripts/build-rtl";
+  std::string command = "vtakit build-rtl";
   if (config.core().features.extended) command += " --set ISA=vtax";
   const Config::Settings defaults = sizes_of(Config());
   for (const std::string& setting : sizes_of(config)) {
@@ -55,29 +48,26 @@ Config::Settings macros_of(const Config& config) {
   return macros;
 }
 
-std::filesystem::path own_library(const Config& config) {
+std::string library_name(const Config& config) {
   std::string name = fmt::format("lib{}", config.isa());
   for (const std::string& setting : sizes_of(config)) {
     name += '_' + setting.substr(setting.find('=') + 1);
   }
-  return own_folder() / (name + ".so");
+  return name + ".so";
 }
 
 const Library& load_library(const std::filesystem::path& file, const Config& config) {
   const std::string name = printable(file.string());
   std::error_code ignored;
-  if (file == own_library(config) && !std::filesystem::exists(file, ignored)) {
-    throw InputError(fmt::format(
-        "the RTL is not built for this config. An installed vtakit takes it as rtl:LIBRARY; build "
-        "it in the source folder with: {}",
-        build_command(config)));
+  if (!std::filesystem::exists(file, ignored) && file == own_library(config)) {
+    throw InputError("the RTL is not built for this config. Run: " + build_command(config));
   }
   // Never closed, since Verilator keeps thread-local objects whose destructors lie in it.
   void* handle = dlopen(std::filesystem::absolute(file, ignored).c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) throw InputError("cannot load the RTL: " + printable(dlerror()));
   const auto describe = reinterpret_cast<const Library* (*)()>(dlsym(handle, entry_point));
   if (describe == nullptr || describe()->version != abi_version) {
-    throw InputError(fmt::format("{} was not made by this version's scripts/build-rtl", name));
+    throw InputError(fmt::format("{} was not made by this version's vtakit build-rtl", name));
   }
 
   const Library& library = *describe();

@@ -86,7 +86,7 @@ TEST_F(RtlCli, WritesWavesWholeOrForAWindow) {
 TEST_F(RtlCli, SaysHowToBuildWhatIsMissing) {
   const std::string program = careless_program();
   EXPECT_THAT(refused({"cosim", program, "--set", "MAX_BURST=77", "--set", "DRAM_LATENCY=9"}),
-              ContainsRegex("scripts/build-rtl'? --set MAX_BURST=77\n"));
+              HasSubstr("Run: vtakit build-rtl --set MAX_BURST=77\n"));
   EXPECT_THAT(refused({"cosim", program, "--set", "MAX_BURST=77", "--backend", unobserved}),
               HasSubstr("the config has MAX_BURST=77, but"));
   EXPECT_THAT(refused({"cosim", program, "--set", "LOG_BUS_WIDTH=10"}), HasSubstr("from 5 to 9"));

@@ -64,7 +64,7 @@ int main(int argc, char** argv) try {
   app.add_option("--config", options.config, "A vta_config.json");
   app.add_option("--set", options.settings, "KEY=VALUE");
   app.add_option("--library", options.library,
-                 "From scripts/build-rtl; by default vtakit's own core");
+                 "From vtakit build-rtl; by default vtakit's own core");
   app.add_option("--first", options.first, "The first seed")->capture_default_str();
   app.add_option("--count", options.count, "How many programs")->capture_default_str();
   app.add_option("--save", options.save, "Write them into this folder instead");

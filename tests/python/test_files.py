@@ -563,9 +563,9 @@ def test_build_rtl_leaves_its_sources_and_its_config():
     shutil.copytree(ROOT / "tests/hw/toy_core", "core")
     Path("machine.json").write_text("{}")
     before = tree()
-    for file in ("core/toy_core.v", "./machine.json"):
-        words = f"core toy_core --config machine.json -o {file}".split()
-        assert "which is an input" in refusal_in(process(BINARIES / "hw/verilate", *words))
+    for file in ("core/toy_core.v", "./machine.json", "core"):
+        line = f"build-rtl core toy_core --config machine.json -o {file}"
+        assert "which is not a library" in refused(line)
     assert tree() == before
 
 

@@ -18,7 +18,7 @@ struct RtlProgress {
 };
 
 struct RtlOptions {
-  /// Made by scripts/build-rtl. By default, that of vtakit's own core for the config.
+  /// Made by `vtakit build-rtl`. By default, that of vtakit's own core for the config.
   std::optional<std::filesystem::path> library;
   /// Stalls every channel of both ports at random, and interleaves reads of different IDs.
   std::optional<uint32_t> stall_seed;
