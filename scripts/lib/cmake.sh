@@ -4,11 +4,10 @@
 # shellcheck source=scripts/lib/install.sh
 source "$(dirname "${BASH_SOURCE[0]}")/install.sh"
 
-build_packages=(
-  g++ cmake ninja-build
+build_tools=(g++ cmake ninja-build flatbuffers-compiler verilator)
+build_libraries=(
   libsystemc-dev libspdlog-dev libfmt-dev libcli11-dev nlohmann-json3-dev libedit-dev
-  libflatbuffers-dev flatbuffers-compiler libonnx-dev libprotobuf-dev libhwy-dev libgemmlowp-dev
-  verilator zlib1g-dev
+  libflatbuffers-dev libonnx-dev libprotobuf-dev libhwy-dev libgemmlowp-dev zlib1g-dev
   libgtest-dev libgmock-dev
 )
 
@@ -16,7 +15,7 @@ build_folder=$vtakit_root/build
 
 # configure FOLDER [CMAKE_ARGUMENT...]
 configure() {
-  install_packages "${build_packages[@]}"
+  install_packages "${build_tools[@]}" "${build_libraries[@]}"
   # CMake cannot detect the library architecture when the compiler's path has a space.
   cmake -S "$vtakit_root" -B "$1" -G Ninja --log-level=WARNING \
     -DCMAKE_BUILD_TYPE=Release -DCMAKE_LIBRARY_ARCHITECTURE="$vtakit_triplet" \
