@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(vtakit VERSION 0.1.0 LANGUAGES C CXX
+project(vtakit VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "The VTA tensor accelerator: runtime, SystemC model, RTL and tools")
 
 option(VTAKIT_WERROR "Treat compiler warnings as errors" OFF)

@@ -10,7 +10,7 @@ if(VTAKIT_URL)
   FetchContent_Declare(vtakit GIT_REPOSITORY ${VTAKIT_URL} GIT_TAG ${VTAKIT_TAG})
   FetchContent_MakeAvailable(vtakit)
 elseif(NOT TARGET vtakit::runtime)
-  find_package(vtakit 0.1 REQUIRED OPTIONAL_COMPONENTS tlm)
+  find_package(vtakit 0.2 REQUIRED OPTIONAL_COMPONENTS tlm)
 endif()
 
 add_executable(offload_convolution convolution.cpp)
