@@ -143,7 +143,8 @@ gather_units() {
   local file part
   for file in "$work"/*.cpp; do
     case ${file##*/} in *__Slow.cpp | Vtraced*) part=slow ;; *) part=fast ;; esac
-    echo "#include \"${file##*/}\"" >>"$work/$part.cc"
+    # Newer versions object to two models in one unit, for the sake of precompiled headers.
+    printf '#undef VL_PCH_INCLUDED\n#include "%s"\n' "${file##*/}" >>"$work/$part.cc"
   done
   echo '#include "harness.cpp"' >>"$work/fast.cc"
   # The parts of Verilator's run-time code that only some designs need, such as that for coverage.
