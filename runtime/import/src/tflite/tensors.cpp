@@ -10,6 +10,13 @@
 namespace vtakit::importer::tflite {
 namespace {
 
+// On ARM, g++ 12 has IEEE's half precision only under the older name.
+#ifdef __ARM_FP16_FORMAT_IEEE
+using Half = __fp16;
+#else
+using Half = _Float16;
+#endif
+
 std::string name_of(const Tensor& tensor, int32_t index) {
   const std::string name = short_text(tensor.name());
   return name.empty() ? fmt::format("tensor_{}", index) : name;
@@ -155,7 +162,7 @@ vtakit::Tensor<int8_t> TensorReader::signed_bytes(const Tensor& tensor) const {
 
 AnyTensor TensorReader::any_constant(const Tensor& tensor) const {
   if (tensor.type() == TensorType::FLOAT16) {
-    const auto [shape, halves] = constant<_Float16>(tensor);
+    const auto [shape, halves] = constant<Half>(tensor);
     return vtakit::Tensor<float>{shape, {halves.begin(), halves.end()}};
   }
   if (element_type_of(tensor) == ElementType::int8) return signed_bytes(tensor);
