@@ -25,7 +25,8 @@ make_venv() {
   fi
 
   echo "Installing into $venv: $*"
-  "${pip[@]}" install --quiet "$@"
+  # Few of the modules are ever imported, and to compile all would take most of the time.
+  "${pip[@]}" install --quiet --no-compile "$@"
   echo "$wanted" >"$record"
 } >&2
 

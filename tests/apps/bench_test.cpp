@@ -25,12 +25,21 @@ echo "$*" | sed -E 's|.*--accelerator-config ethos-u([0-9]+).*|Total cycles  \10
 };
 
 // Its figures mean nothing here; it checks every result, and fails on a wrong one.
-TEST_F(Bench, GoesThroughEveryTarget) {
+TEST_F(Bench, MeasuresEverything) {
+  case_folder("programs");
   const Outcome outcome = run("--driver", VTAKIT_MOCK_DRIVER);
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("geometric mean"), HasSubstr("model/portable"),
                                  HasSubstr("ten times the area"), HasSubstr("--jobs 2"),
                                  HasSubstr("Vela 0.0.1"), HasSubstr("kws on rtl")));
+}
+
+TEST_F(Bench, SaysWhatItSkipsWithoutADriverOrTvmsStreams) {
+  fs::create_directory_symlink(fs::absolute(case_folder("networks")), dir_ / "networks");
+  const Outcome outcome = run("--data", dir_.path());
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("needs --driver"), HasSubstr("need --data"),
+                                 HasSubstr("ten times the area"), HasSubstr("kws on rtl")));
 }
 
 TEST_F(Bench, SetsBothCoresBesideVelaWithoutADriver) {

@@ -140,8 +140,7 @@ TEST_F(Page, KeepsALayerThatLoadsEarlyUnderTheRoof) {
 }
 
 TEST_F(Page, KeepsEfficientNetUnderTheRoofOfAWideArray) {
-  const fs::path folder = data_dir() / "modern/efficientnet";
-  if (!fs::exists(folder)) GTEST_SKIP() << "no reference data in " << data_dir();
+  const fs::path folder = case_folder("modern/efficientnet");
   const json seen = seen_after({"run", folder / "model.tflite", "-i", folder / "input.npy", "--set",
                                 "LOG_BLOCK=6", "--set", "LOG_BUS_WIDTH=7"});
   expect_all_within_the_machine(seen);

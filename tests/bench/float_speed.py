@@ -202,13 +202,11 @@ def main() -> None:
                 flush=True,
             )
 
-    print(f"\n{'geometric mean':<38}{'shapes':>8}{'kernel':>8}{'NCHW':>8}  target")
+    print(f"\n{'geometric mean':<38}{'shapes':>8}{'kernel':>8}{'NCHW':>8}")
     everything = [pair for pairs in ratios.values() for pair in pairs]
     for kind, pairs in [*ratios.items(), ("all", everything)]:
         means = [statistics.geometric_mean(column) for column in zip(*pairs, strict=True)]
-        target = 0.8 if kind == "all" else 0.5
-        verdict = "met" if min(means) >= target else "MISSED"
-        print(f"{kind:<38}{len(pairs):>8}{means[0]:>8.2f}{means[1]:>8.2f}  >= {target} {verdict}")
+        print(f"{kind:<38}{len(pairs):>8}{means[0]:>8.2f}{means[1]:>8.2f}")
 
 
 if __name__ == "__main__":

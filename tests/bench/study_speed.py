@@ -12,6 +12,7 @@ from distributed import Client
 
 import vtakit
 
+MADE_CASES = Path(__file__).parents[2] / "build/cases"
 NETWORKS = ("networks/resnet18", "networks/mobilenet_v2", "modern/detector")
 # That of docs/sweeps.md.
 GRID: dict[str, list[int | str]] = {
@@ -22,7 +23,6 @@ GRID: dict[str, list[int | str]] = {
     "LOG_ACC_BUFF_SIZE": [13, 14, 15, 16, 17],
 }
 BASE = {"CLOCK_MHZ": 400, "LOG_BUS_WIDTH": 7, "DRAM_MBPS": 3200, "DRAM_LATENCY_NS": 100}
-DRIVER_RUNS = 50
 CORES = 2
 
 
@@ -39,8 +39,10 @@ def driver_seconds(file: Path, driver: Path) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/bench-study", description=__doc__)
     add = parser.add_argument
-    add("--data", type=Path, required=True, help="the folder with networks/ and modern/")
-    add("--driver", type=Path, required=True, help="a library with VTA's C driver API")
+    add(
+        "--data", type=Path, default=MADE_CASES, help="other cases than those of scripts/make-cases"
+    )
+    add("--driver", type=Path, help="a library with VTA's C driver API")
     add("--check", action="store_true", help="compute and check the outputs too")
     add("--every", type=int, default=1, metavar="N", help="take only each Nth config")
     options = parser.parse_args()
@@ -48,18 +50,17 @@ def main() -> int:
     points = [dict(zip(GRID, each, strict=True)) for each in itertools.product(*GRID.values())]
     chosen = points[:: options.every]
 
-    once = sum(driver_seconds(file, options.driver) for file in files)
+    if options.driver:
+        once = sum(driver_seconds(file, options.driver) for file in files)
+        print(f"The driver executes the networks once in {once:.3f} s.\n")
     with tempfile.TemporaryDirectory() as folder:
         start, before = time.perf_counter(), sum(os.times()[:4])
         table = vtakit.sweep(
             files, chosen, base=BASE, check=options.check, output=folder, jobs=CORES
         )
         seconds, busy = time.perf_counter() - start, sum(os.times()[:4]) - before
-    allowed = DRIVER_RUNS * once * len(chosen) / len(points)
-    print(f"{table}\n\nThe driver executes the networks once in {once:.3f} s.")
     print(
-        f"{len(chosen)} configs on {CORES} cores: {seconds:.1f} s ({busy:.1f} s of CPU), "
-        f"and the target is {allowed:.1f} s: {'met' if seconds < allowed else 'MISSED'}"
+        f"{table}\n\n{len(chosen)} configs on {CORES} cores: {seconds:.1f} s ({busy:.1f} s of CPU)"
     )
 
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}

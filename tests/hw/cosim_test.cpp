@@ -187,7 +187,7 @@ TEST_F(ReferenceCasesOnRtl, Resnet8RunsThreeTimesWithoutAReset) {
   const Samples expected(load_npy(folder / "samples_expected.npy"), graph[graph.outputs()[0]]);
   for (const RtlOptions& options : {RtlOptions{}, RtlOptions{.stall_seed = 8, .start_seed = 8}}) {
     const auto rtl = make_rtl_backend(Config(), options);
-    // These three have outputs that are not saturated.
+    // With the trained weights, these three have outputs that are not saturated.
     for (const int64_t sample : {3, 7, 9}) {
       EXPECT_TRUE(same(network.run(*rtl, std::vector{inputs[sample]})[0], expected[sample]));
     }

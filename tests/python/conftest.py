@@ -11,16 +11,17 @@ from onnx import helper, numpy_helper
 ROOT = Path(__file__).parents[2]
 DIGITS = ROOT / "examples/digits"
 MODEL = DIGITS / "model.tflite"
+MADE_CASES = ROOT / "build/cases"
 COMMAND = [sys.executable, "-m", "vtakit"]
 
 
-@pytest.fixture
-def data():
-    """The reference cases. Without them a test is skipped, and in CI it fails."""
-    folder = Path(os.environ.get("VTAKIT_TEST_DATA") or ROOT.parent / "shared/data")
+def case_folder(name):
+    """Of the reference cases. Without it a test skips, or in CI with VTAKIT_TEST_DATA fails."""
+    chosen = os.environ.get("VTAKIT_TEST_DATA")
+    folder = Path(chosen or MADE_CASES, name)
     if not folder.is_dir():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
-            f"no reference data in {folder}"
+        (pytest.fail if chosen and os.environ.get("CI") == "true" else pytest.skip)(
+            f'no {folder}; see "Reference cases" in docs/building.md'
         )
     return folder
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import MODEL, command
+from conftest import MODEL, case_folder, command
 
 import vtakit
 
@@ -53,8 +53,8 @@ def test_a_layer_with_several_images_keeps_the_lanes_to_itself():
 
 @pytest.mark.parametrize("isa", ["vta", "vtax"])
 @pytest.mark.parametrize("case", ["detector", "mobilenet_v3", "segmenter", "transformer"])
-def test_no_lane_of_a_real_network_sees_another(data, case, isa):
-    folder = data / "modern" / case
+def test_no_lane_of_a_real_network_sees_another(case, isa):
+    folder = case_folder("modern") / case
     image = np.load(folder / "input.npy")
     both = np.concatenate([np.flip(image, -1), image])
     model = vtakit.Model(folder / "model.tflite", {"ISA": isa, "LOG_BATCH": 1})

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from conftest import DIGITS, MODEL, ROOT, command
+from conftest import DIGITS, MODEL, ROOT, case_folder, command
 from onnx import helper, numpy_helper
 
 import vtakit
@@ -206,13 +206,13 @@ def test_no_share_passes_the_whole(config):
         "public/dense_rounding",
     ],
 )
-def test_no_share_of_a_real_network_passes_the_whole(data, case, config):
-    folder = data / case
+def test_no_share_of_a_real_network_passes_the_whole(case, config):
+    folder = case_folder(case)
     assert_within_the_machine(folder / "model.tflite", folder / "input.npy", config)
 
 
-def test_efficientnets_time_tells_what_it_leaves_out(data):
-    folder = data / "modern/efficientnet"
+def test_efficientnets_time_tells_what_it_leaves_out():
+    folder = case_folder("modern/efficientnet")
     result = vtakit.Model(folder / "model.tflite").run(np.load(folder / "input.npy"))
     # Each of the 49 swishes is one table, and each of the 16 gates a LOGISTIC.
     assert (result.statistics.launches, result.statistics.host_layers) == (66, 65)

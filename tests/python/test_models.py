@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import MODEL, command
+from conftest import MODEL, case_folder, command
+from onnx_oracle import onnx_runtime
 from onnxruntime import quantization
-from oracle import onnx_runtime
 from small_models import assert_all_near, by_command, write_model
 
 import vtakit
 
 
-def test_every_reported_case_is_right(data):
-    folders = sorted((data / "reported").iterdir())
+def test_every_reported_case_is_right():
+    folders = sorted(case_folder("reported").iterdir())
     assert len(folders) >= 9
     for folder in folders:
         (file,) = folder.glob("model.*")
@@ -260,8 +260,8 @@ def test_a_float_input_that_the_model_quantises_is_doubted_too():
         model.run([[-16.0, 0.0, 1.0, 16.0]])
 
 
-def test_every_front_takes_the_arithmetic(data):
-    folder = data / "public/dense_rounding"
+def test_every_front_takes_the_arithmetic():
+    folder = case_folder("public/dense_rounding")
     file, x = folder / "model.tflite", np.load(folder / "input.npy")
     litert = np.load(folder / "expected_litert.npy")
     assert_all_near(by_command(file, [x]), [np.load(folder / "expected.npy")], 0)
@@ -276,8 +276,8 @@ def test_every_front_takes_the_arithmetic(data):
     ]
 
 
-def test_every_front_takes_a_signature(data):
-    folder = data / "reported/two_signatures"
+def test_every_front_takes_a_signature():
+    folder = case_folder("reported/two_signatures")
     file, x = folder / "model.tflite", np.load(folder / "input.npy")
     with pytest.raises(vtakit.InputError, match="name one of its signatures") as told:
         vtakit.Model(file, signature="lost")

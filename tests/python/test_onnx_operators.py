@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import onnx
 import pytest
-from oracle import onnx_runtime
+from onnx_oracle import onnx_runtime
 from small_models import assert_all_near, by_command, write_model
 
 import vtakit

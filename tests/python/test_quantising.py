@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import oracle
+import onnx_oracle
 import pytest
 from conftest import command
 from onnxruntime import quantization
@@ -26,7 +26,7 @@ def quantise(images, **options):
 
 
 def onnx_runtime(file, images, tensor=None):
-    return oracle.onnx_runtime(file, images, tensor=tensor)[0]
+    return onnx_oracle.onnx_runtime(file, images, tensor=tensor)[0]
 
 
 def places(result):

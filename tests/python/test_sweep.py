@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import COMMAND, DIGITS, MODEL, ROOT, command
+from conftest import COMMAND, DIGITS, MODEL, ROOT, case_folder, command
 from distributed import Client, LocalCluster
 
 import vtakit
@@ -72,8 +72,8 @@ def test_each_row_is_what_a_run_gives(samples, expected):
     assert Path("out/sweep.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_resnet8_gives_one_table_locally_and_on_dask(data, cluster):
-    folder = data / "networks/resnet8"
+def test_resnet8_gives_one_table_locally_and_on_dask(cluster):
+    folder = case_folder("networks/resnet8")
     grid = {
         "LOG_BLOCK": [3, 4, 5],
         "LOG_BATCH": [0, 1],

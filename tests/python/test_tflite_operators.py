@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import ROOT
 
 import vtakit
 
@@ -16,7 +17,7 @@ def test_random_cases_match_the_reference_kernels():
     python = os.environ.get("VTAKIT_TEST_TENSORFLOW")
     if not python:
         pytest.skip("VTAKIT_TEST_TENSORFLOW names no Python with TensorFlow")
-    script = Path(__file__).with_name("tflite_cases.py")
+    script = ROOT / "tests/cases/make_random_tflite.py"
     subprocess.run([python, script, ".", str(CASES_OF_EACH)], check=True)
     files = sorted(Path().glob("*.tflite"))
     assert files

@@ -15,7 +15,7 @@ namespace {
 class ExportedModels : public WithData, public testing::WithParamInterface<const char*> {};
 
 TEST_P(ExportedModels, AreWithinTheirTolerance) {
-  const fs::path folder = data_dir() / GetParam();
+  const fs::path folder = case_folder(GetParam());
   const fs::path file =
       folder / (fs::exists(folder / "model.onnx") ? "model.onnx" : "model.tflite");
   const Graph graph = parse_as_the_manual_says(file_bytes(file));
@@ -68,7 +68,7 @@ TEST_F(PytorchModels, HaveEveryQuantisedProductOnTheDevice) {
 
 TEST_F(PytorchModels, OfConvolutionsTakeOneLaunchOnVtax) {
   for (const char* name : {"efficientnet", "mobilenetv3", "reflect_pad", "segmenter"}) {
-    const CompiledNetwork network(load_model(data_dir() / "pytorch" / name / "model.onnx"),
+    const CompiledNetwork network(load_model(case_folder("pytorch") / name / "model.onnx"),
                                   Config().with({"ISA=vtax"}));
     EXPECT_EQ(network.programs().size(), 1) << name;
   }

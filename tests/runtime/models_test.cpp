@@ -61,14 +61,14 @@ TEST_F(ReferenceNetworks, AreOneLaunchEach) {
 }
 
 TEST_F(ReferenceNetworks, OfUint8AreOneLaunchToo) {
-  const Graph graph = load_model(data_dir() / "public/uint8_mobilenet_v1/model.tflite");
+  const Graph graph = load_model(case_folder("public/uint8_mobilenet_v1") / "model.tflite");
   for (const Config& config : {Config(), Config().with({"ISA=vtax"})}) {
     EXPECT_EQ(CompiledNetwork(graph, config).programs().size(), 1U);
   }
 }
 
 TEST_F(ReferenceNetworks, GiveEitherArithmeticsDenseLayers) {
-  const fs::path folder = data_dir() / "public/dense_rounding";
+  const fs::path folder = case_folder("public/dense_rounding");
   for (const auto& [arithmetic, expected] : {std::pair{TfliteArithmetic::micro, "expected.npy"},
                                              {TfliteArithmetic::litert, "expected_litert.npy"}}) {
     const Graph graph = load_model(folder / "model.tflite", {.arithmetic = arithmetic});

@@ -212,7 +212,7 @@ using AgainstTvm = WithData;
 TEST_F(AgainstTvm, NoTunedStreamTakesFewerCycles) {
   double product = 1;
   for (int number = 2; number <= 11; ++number) {
-    const fs::path folder = data_dir() / "programs" / ("tvm-resnet18-c" + std::to_string(number));
+    const fs::path folder = case_folder("programs") / ("tvm-resnet18-c" + std::to_string(number));
     const nlohmann::json shape = file_json(folder / "case.json")["workload"];
     const auto tuned = static_cast<double>(
         make_backend("model")->run(read_program(folder)).statistics.cycles.value());

@@ -22,24 +22,36 @@ NamedConfig sized(const char* name, int batch, int block, int uop, int inp, int 
            fmt::format("LOG_WGT_BUFF_SIZE={}", wgt), fmt::format("LOG_ACC_BUFF_SIZE={}", acc)})};
 }
 
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
 }  // namespace
 
 fs::path source_dir() { return VTAKIT_SOURCE_DIR; }
 
 fs::path data_dir() {
-  const char* chosen = std::getenv("VTAKIT_TEST_DATA");
-  return chosen != nullptr ? chosen : source_dir() / ".." / "shared" / "data";
+  const std::string chosen = variable("VTAKIT_TEST_DATA");
+  return chosen.empty() ? source_dir() / "build/cases" : fs::path(chosen);
 }
 
-void WithData::SetUp() {
-  if (fs::is_directory(data_dir() / "programs")) return;
-  const char* ci = std::getenv("CI");
-  ASSERT_FALSE(ci != nullptr && std::string_view(ci) == "true") << "CI needs " << data_dir();
-  GTEST_SKIP() << "no reference cases at " << data_dir() << "; set VTAKIT_TEST_DATA";
+fs::path case_folder(const fs::path& name) {
+  fs::path folder = data_dir() / name;
+  if (fs::is_directory(folder)) return folder;
+  [&] {
+    ASSERT_FALSE(variable("CI") == "true" && !variable("VTAKIT_TEST_DATA").empty())
+        << "CI needs " << folder;
+    GTEST_SKIP() << "no " << folder << "; see \"Reference cases\" in docs/building.md";
+  }();
+  // GoogleTest ends a test on this, and adds nothing to what has been reported.
+  throw testing::AssertionException({testing::TestPartResult::kSkip, __FILE__, __LINE__, ""});
 }
+
+void WithData::SetUp() { case_folder("networks"); }
 
 std::vector<fs::path> WithData::cases(const std::string& kind) {
-  std::vector<fs::path> folders(fs::directory_iterator(data_dir() / kind), {});
+  std::vector<fs::path> folders(fs::directory_iterator(case_folder(kind)), {});
   std::ranges::sort(folders);
   EXPECT_FALSE(folders.empty());
   return folders;

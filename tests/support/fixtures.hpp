@@ -23,10 +23,13 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 fs::path source_dir();
-/// The reference cases: VTAKIT_TEST_DATA, or else their place beside the checkout.
+/// The reference cases: VTAKIT_TEST_DATA, or else those that scripts/make-cases has made.
 fs::path data_dir();
+/// A folder in there. If it is missing the test ends as skipped, or in CI with VTAKIT_TEST_DATA as
+/// failed.
+fs::path case_folder(const fs::path& name);
 
-/// For tests of the reference cases. Without those they are skipped, and in CI they fail.
+/// For tests of the reference cases. The kinds that scripts/make-cases makes are there.
 class WithData : public testing::Test {
  protected:
   void SetUp() override;

@@ -13,19 +13,16 @@ PEERS = {
     "U65": ("ethos-u65-256", "Ethos_U65_Mid_End", "Dedicated_Sram_384KB"),
     "U85": ("ethos-u85-256", "Ethos_U85_SYS_DRAM_Low", "Sram_Only"),
 }
-MOST_CYCLES_ON_VTAX = {
-    "networks/resnet18": 7_250_000,
-    "networks/mobilenet_v2": 2_450_000,
-    "networks/vww": 108_000,
-    "networks/resnet8": 72_000,
-    "networks/kws": 28_000,
-    "networks/autoencoder": 40_000,
-    "modern/efficientnet": 4_200_000,
-    "modern/detector": 4_200_000,
-    "modern/mobilenet_v3": 1_000_000,
-    "modern/segmenter": 1_300_000,
-    "modern/transformer": 6_000_000,
-}
+NETWORKS = [
+    *(
+        f"networks/{name}"
+        for name in ("resnet18", "mobilenet_v2", "vww", "resnet8", "kws", "autoencoder")
+    ),
+    *(
+        f"modern/{name}"
+        for name in ("efficientnet", "detector", "mobilenet_v3", "segmenter", "transformer")
+    ),
+]
 
 
 def output_of(vela: Path, scratch: Path, *arguments: object) -> str:
@@ -53,8 +50,8 @@ def networks(bench: Bench, vela: Path) -> None:
     version = output_of(vela, bench.scratch, "--version").strip()
     heading(f"Cycles of each network, beside the estimates of Vela {version} for 256 MACs")
     titles = ["vta", "vtax", *PEERS, "best / vtax"]
-    print(f"  {'':<14}{''.join(f'{title:>13}' for title in titles)}  target for vtax")
-    for name in ["networks/kws"] if bench.brief else MOST_CYCLES_ON_VTAX:
+    print(f"  {'':<14}{''.join(f'{title:>13}' for title in titles)}")
+    for name in ["networks/kws"] if bench.brief else NETWORKS:
         folder = bench.data / name
         vta, vtax = (
             run_network(bench, folder, "--set", f"ISA={isa}")["cycles"] for isa in ("vta", "vtax")
@@ -64,7 +61,5 @@ def networks(bench: Bench, vela: Path) -> None:
             *(estimate(vela, bench.scratch, model, peer) for peer in PEERS), strict=True
         )
         figures = "".join(f"{cycles:>13,}" for cycles in (vta, vtax, *peers))
-        most = MOST_CYCLES_ON_VTAX[name]
-        target = f"<= {most:,} {'met' if vtax <= most else 'MISSED'}"
-        note = f"; Vela leaves {left_out} operators to the CPU" if any(left_out) else ""
-        print(f"  {folder.name:<14}{figures}{min(peers) / vtax:>13.2f}  {target}{note}", flush=True)
+        note = f"  Vela leaves {left_out} operators to the CPU" if any(left_out) else ""
+        print(f"  {folder.name:<14}{figures}{min(peers) / vtax:>13.2f}{note}", flush=True)

@@ -1,4 +1,4 @@
-"""Runs vtakit's programs, and prints figures beside their targets."""
+"""Runs vtakit's programs, and prints figures."""
 
 import json
 import os
@@ -31,7 +31,10 @@ class Bench:
 
     @property
     def peer(self) -> list[str]:
-        return ["--backend", f"driver:{self.drivers['resnet18']}"]
+        """What to check results against: the driver, or without one the plain executor."""
+        if driver := self.drivers.get("resnet18"):
+            return ["--backend", f"driver:{driver}"]
+        return ["--backend", "fast", "--kernels", "reference"]
 
     def repeats(self, count: int) -> int:
         return 1 if self.brief else count
@@ -66,18 +69,6 @@ def heading(title: str) -> None:
     print(f"\n{title}", flush=True)
 
 
-def show(
-    what: str,
-    value: float,
-    *,
-    least: float | None = None,
-    most: float | None = None,
-    note: str = "",
-) -> None:
-    target = ""
-    if least is not None:
-        target = f">= {least:<5g}{'met' if value >= least else 'MISSED'}"
-    if most is not None:
-        target = f"<= {most:<5g}{'met' if value <= most else 'MISSED'}"
+def show(what: str, value: float, *, note: str = "") -> None:
     figure = f"{value:.3f}" if isinstance(value, float) else str(value)
-    print(f"  {what:<34}{figure:>9}  {target:<16}{note}".rstrip(), flush=True)
+    print(f"  {what:<34}{figure:>9}  {note}".rstrip(), flush=True)

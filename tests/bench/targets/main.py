@@ -1,6 +1,6 @@
-"""Prints each of vtakit's targets for cycles and speed, with what it measures.
+"""Measures the cycles of vtakit's programs, and how quickly it simulates them.
 
-A wrong result ends the run with status 1. A missed target does not.
+A wrong result ends the run with status 1.
 """
 
 import argparse
@@ -10,13 +10,17 @@ from pathlib import Path
 import cycles
 import ethos_u
 import speed
-from harness import Bench
+from harness import Bench, heading
+
+MADE_CASES = Path(__file__).parents[3] / "build/cases"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     add = parser.add_argument
-    add("--data", type=Path, required=True, help="the folder with programs/ and networks/")
+    add(
+        "--data", type=Path, default=MADE_CASES, help="other cases than those of scripts/make-cases"
+    )
     add(
         "--only",
         choices=("ethos-u", "cores"),
@@ -30,8 +34,6 @@ def main() -> None:
     add("--flatc", type=Path, default="flatc", help=argparse.SUPPRESS)
     add("--vela", type=Path, required=True, help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if not options.only and not options.driver:
-        parser.error("it needs --driver, or --only")
 
     given = {
         "resnet18": options.driver,
@@ -53,13 +55,19 @@ def main() -> None:
 
 def on_vta(bench: Bench) -> None:
     network = bench.data / "networks" / ("kws" if bench.brief else "resnet18")
-    cycles.against_tvm(bench)
     cycles.stem(bench)
     cycles.networks(bench)
-    speed.back_ends(bench)
+    if (bench.data / "programs").is_dir():
+        cycles.against_tvm(bench)
+        speed.back_ends(bench)
+    else:
+        heading("Skipped: cycles and speed on TVM's streams, which need --data with programs/")
     # Before `jobs`: a child's peak memory is at least this process's.
     speed.growth(bench)
-    speed.whole_command(bench, network)
+    if "resnet18" in bench.drivers:
+        speed.whole_command(bench, network)
+    else:
+        heading("Skipped: the whole command beside a driver, which needs --driver")
     speed.jobs(bench, network)
 
 

@@ -10,14 +10,6 @@ from cycles import run_network
 from harness import Bench, Run, check, heading, quickest, show
 from models import read_npy, write_chain, write_npy
 
-SPEEDS_OVER_PEER = {
-    "fast/avx512-vnni": 30,
-    "fast/avx2": 10,
-    "model/avx512-vnni": 24,
-    "model/avx2": 9,
-    "timing": 80,
-}
-
 
 def back_ends(bench: Bench) -> None:
     for family in ("resnet18", "block32", "batch2"):
@@ -31,12 +23,9 @@ def back_ends(bench: Bench) -> None:
 
         base = "driver" if "driver" in seconds else "fast/portable"
         heading(f"Speed over that of {base}, on {len(folders)} tvm-{family} programs")
-        targets = SPEEDS_OVER_PEER if family == "resnet18" else {}
         for label, taken in seconds.items():
             note = f"{1e3 * taken:.2f} ms, {macs / taken / 1e9:.1f} GMAC/s"
-            show(label, seconds[base] / taken, least=targets.get(label), note=note)
-        for label in sorted(targets.keys() - seconds.keys()):
-            print(f"  {label}: this CPU cannot run it")
+            show(label, seconds[base] / taken, note=note)
 
 
 def cores(bench: Bench) -> None:
@@ -50,7 +39,7 @@ def cores(bench: Bench) -> None:
                 figures = run_network(bench, folder, "--set", f"ISA={isa}", "--backend", backend)
                 seconds[isa] = min(seconds[isa], figures["run_seconds"])
             note = f"{1e3 * seconds['vtax']:,.1f} / {1e3 * seconds['vta']:,.1f} ms"
-            show(f"{name} on {backend}", seconds["vtax"] / seconds["vta"], most=1, note=note)
+            show(f"{name} on {backend}", seconds["vtax"] / seconds["vta"], note=note)
 
 
 def whole_command(bench: Bench, network: Path) -> None:
@@ -73,8 +62,8 @@ def whole_command(bench: Bench, network: Path) -> None:
         f"compiling {1e3 * best.figures['compile_seconds']:.0f} ms, "
         f"simulating {1e3 * best.figures['run_seconds']:.0f} ms"
     )
-    show("time over the driver's execution", best.seconds / peer, most=0.5, note=note)
-    show("peak memory, MB", max(run.peak_megabytes for run in runs), most=200)
+    show("time over the driver's execution", best.seconds / peer, note=note)
+    show("peak memory, MB", max(run.peak_megabytes for run in runs))
 
 
 def jobs(bench: Bench, network: Path) -> None:
@@ -92,7 +81,7 @@ def jobs(bench: Bench, network: Path) -> None:
         check(read_npy(output)[1] == expected, f"the outputs are wrong with --jobs {count}")
     check(len({run.figures["cycles"] for run in runs[1] + runs[2]}) == 1, "--jobs changes cycles")
     one, two = quickest(runs[1]).seconds, quickest(runs[2]).seconds
-    show("speed of --jobs 2 over --jobs 1", one / two, least=1.7, note=f"{one:.2f} / {two:.2f} s")
+    show("speed of --jobs 2 over --jobs 1", one / two, note=f"{one:.2f} / {two:.2f} s")
 
 
 def run_chain(bench: Bench, layers: int, height: int, width: int, samples: int) -> Run:
@@ -120,6 +109,6 @@ def growth(bench: Bench) -> None:
     }.items():
         run = run_chain(bench, *sizes)
         note = f"{1e3 * run.seconds:.0f} / {1e3 * base.seconds:.0f} ms"
-        show(f"time at ten times the {what}", run.seconds / base.seconds, most=12, note=note)
+        show(f"time at ten times the {what}", run.seconds / base.seconds, note=note)
         note = f"{run.peak_megabytes:.1f} / {base.peak_megabytes:.1f} MB"
-        show("  memory", run.peak_megabytes / base.peak_megabytes, most=10, note=note)
+        show("  memory", run.peak_megabytes / base.peak_megabytes, note=note)

@@ -1,6 +1,6 @@
 """Writes seeded random models of one TFLite operator, with the reference kernels' answers.
 
-    python tflite_cases.py FOLDER COUNT
+    python make_random_tflite.py FOLDER COUNT
 
 It needs TensorFlow. The converter no longer writes uint8 layers, so the files are built directly.
 """
@@ -8,10 +8,9 @@ It needs TensorFlow. The converter no longer writes uint8 layers, so the files a
 import sys
 from pathlib import Path
 
-import flatbuffers
 import numpy as np
-import tensorflow as tf
 from tensorflow.lite.python import schema_py_generated as schema
+from tflite_file import operator_code, packed, reference_outputs
 
 
 class Model:
@@ -76,11 +75,8 @@ class Model:
         graph.tensors, graph.operators = self.tensors, [operator]
         graph.inputs, graph.outputs = list(self.inputs), outputs
         model.version, model.buffers, model.subgraphs = 3, self.buffers, [graph]
-        model.operatorCodes = [schema.OperatorCodeT()]
-        model.operatorCodes[0].builtinCode = getattr(schema.BuiltinOperator, code)
-        builder = flatbuffers.Builder()
-        builder.Finish(model.Pack(builder), b"TFL3")
-        return bytes(builder.Output())
+        model.operatorCodes = [operator_code(code)]
+        return packed(model)
 
 
 def sliding(m):
@@ -261,18 +257,6 @@ OPERATORS = {
 }
 
 
-def reference_outputs(file, inputs):
-    interpreter = tf.lite.Interpreter(
-        model_content=file,
-        experimental_op_resolver_type=tf.lite.experimental.OpResolverType.BUILTIN_REF,
-    )
-    interpreter.allocate_tensors()
-    for index, values in inputs.items():
-        interpreter.set_tensor(index, values)
-    interpreter.invoke()
-    return [interpreter.get_tensor(port["index"]) for port in interpreter.get_output_details()]
-
-
 def main(folder, count):
     for write, codes in OPERATORS.items():
         for code in codes.split():
@@ -282,7 +266,7 @@ def main(folder, count):
                 stem = Path(folder, f"{code}-{seed}")
                 stem.with_suffix(".tflite").write_bytes(file)
                 np.savez(f"{stem}-inputs", *model.inputs.values())
-                np.savez(f"{stem}-outputs", *reference_outputs(file, model.inputs))
+                np.savez(f"{stem}-outputs", *reference_outputs(file, model.inputs.values()))
 
 
 if __name__ == "__main__":
