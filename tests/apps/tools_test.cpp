@@ -404,6 +404,7 @@ bool matches(const std::string& printed, std::string_view shown) {
 TEST_F(Tools, TheWalkthroughPrintsWhatItShows) {
   std::vector<std::pair<std::string, std::string>> commands;
   std::istringstream page(file_text(source_dir() / "docs/introduction.md") +
+                          file_text(source_dir() / "docs/architecture.md") +
                           file_text(source_dir() / "docs/debugging.md") +
                           file_text(source_dir() / "docs/debugger.md"));
   bool in_session = false;

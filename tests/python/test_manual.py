@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import onnx
 import pytest
 from conftest import COMMAND, ROOT
 
@@ -38,6 +39,9 @@ def succeeds(*words):
 
 @pytest.fixture(autouse=True)
 def _with_the_files_that_pages_name(float_model):
+    # As PyTorch's exporter does.
+    external = {"save_as_external_data": True, "location": "float.onnx.data"}
+    onnx.save(onnx.load("float.onnx"), "float.onnx", **external)
     Path("examples").symlink_to(ROOT / "examples")
 
 
@@ -84,18 +88,39 @@ def test_the_compilers_stages_are_as_printed():
     assert position > 0
 
 
-def test_the_timeline_is_that_of_the_introductions_convolution():
-    command = blocks(ROOT / "docs/introduction.md", "console")[0].splitlines()[0]
-    succeeds(*COMMAND, *shlex.split(command)[2:])
-    script = ROOT / "docs/pictures/timeline.py"
-    drawn = subprocess.check_output([sys.executable, script, "tiny.json"], text=True)
-    assert drawn == script.with_suffix(".svg").read_text()
+def test_the_pictures_are_up_to_date():
+    succeeds(sys.executable, ROOT / "docs/pictures/draw.py", "--check")
 
 
-def test_the_files_that_contributors_are_sent_to_exist():
-    paths = re.findall(r"`(\w+/[\w/.]*)`", (ROOT / "CONTRIBUTING.md").read_text())
+@pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/architecture.md", "docs/lowering.md"])
+def test_the_files_that_readers_are_sent_to_exist(page):
+    paths = re.findall(r"(?:`|<br>)(\w+/[\w/.]*)[`\"]", (ROOT / page).read_text())
+    folders = [ROOT, ROOT / "runtime/compile/src", ROOT / "tests", ROOT / "isa"]
     assert paths
-    assert [path for path in paths if not (ROOT / path).exists()] == []
+    assert [path for path in paths if not any((each / path).exists() for each in folders)] == []
+
+
+def test_each_command_is_listed_with_the_options_of_its_help():
+    def help_of(*words):
+        return subprocess.check_output([BINARIES / "vtakit", *words, "--help"], text=True)
+
+    def options_in(text):
+        return set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", re.sub(r"\]\([^)]*\)", "", text)))
+
+    page = (ROOT / "docs/commands.md").read_text()
+    sections = dict(re.findall(r"^## (.*)\n((?:(?!## ).*\n)*)", page, re.MULTILINE))
+    common = options_in("".join(re.findall(r"^\| `[^`]*`", sections["Options"], re.MULTILINE)))
+    of_the_rtl = options_in((ROOT / "docs/cosim.md").read_text())
+    names = re.findall(r"^  (\S+)", help_of().partition("Subcommands:")[2], re.MULTILINE)
+    assert "compare" in names
+    for name in set(names) - {"sweep"}:
+        (synopsis,) = re.findall(rf"^\| `vtakit {name}[ `].*|^vtakit {name} [^`]*", page, re.M)
+        own, _, for_the_rtl = help_of(name).partition("\nRTL:")
+        listed = options_in(synopsis) | (common if for_the_rtl else set()) | {"--help"}
+        spellings = [set(each.split(",")) for each in re.findall(r"^  (-[\w,-]+)", own, re.M)]
+        assert [each for each in spellings if not each & listed] == [], name
+        assert listed <= set().union(*spellings), name
+        assert options_in(for_the_rtl) <= of_the_rtl
 
 
 def test_the_tflite_recipe():
