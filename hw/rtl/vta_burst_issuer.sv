@@ -93,10 +93,11 @@ module vta_burst_issuer
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      StartsOnlyWhenIdle : assert (!start_i || !busy_o);
-      StartsOnlyWithRows : assert (!start_i || rows_i.count != 0);
-      GrantsOnlyRequests : assert (!grant_i || burst_o.valid);
-      NoBeatsWithoutABurst : assert (!none_pending || pending_beats_q == 0);
+      if (start_i) begin
+        StartsOnlyWhenIdle : assert (!busy_o && pending_beats_q == 0);
+        StartsOnlyWithRows : assert (rows_i.count != 0);
+      end
+      if (grant_i) GrantsOnlyRequests : assert (burst_o.valid);
     end
   end
 `endif

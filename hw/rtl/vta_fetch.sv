@@ -50,7 +50,9 @@ module vta_fetch
   logic [SlotBits-1:0] last_slot;
   rows_t batch;
   logic [2:0] target;
-  logic ready, request, reading, bad_address, illegal, is_head, is_tail;
+  logic [4:0] pad_rows, pad_columns;
+  extent_t extent;
+  logic ready, request, reading, bad_address, illegal, is_head, is_tail, one_row;
 
   assign ready = pending_o && !reading && !halt_i;
   assign request = ready && !fetched_q;
@@ -106,7 +108,16 @@ module vta_fetch
 
   assign illegal = ready && fetched_q && !is_tail && (!is_legal(slot_q) || (is_head && left_q == 1));
   assign dispatch_o = ready && fetched_q && !illegal ? target & ~full_i : '0;
-  assign dispatched_o = '{extent: extent_of(slot_q), index: index_o, instruction: slot_q};
+
+  // In case it is a LOAD. Its module's decoder has time only to multiply these.
+  assign pad_rows = 5'(slot_q.pad_top) + 5'(slot_q.pad_bottom);
+  assign pad_columns = 5'(slot_q.pad_left) + 5'(slot_q.pad_right);
+  assign one_row = loads_one_row(slot_q.memory);
+  assign extent = '{
+          height: one_row ? 1 : 17'(slot_q.y_size) + 17'(pad_rows),
+          width: one_row ? 17'(slot_q.x_size) : 17'(slot_q.x_size) + 17'(pad_columns)
+      };
+  assign dispatched_o = '{extent: extent, index: index_o, instruction: slot_q};
 
   assign active_o = request || reading || illegal || dispatch_o != 0;
   assign fault_o = illegal ? FaultIllegalInstruction :
@@ -150,7 +161,7 @@ module vta_fetch
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
       DispatchesToOneModule : assert ((dispatch_o & (dispatch_o - 1)) == 0);
-      BeatsComeOnlyOnRequest : assert (!read_i.valid || reading);
+      if (read_i.valid) BeatsComeOnlyOnRequest : assert (reading);
     end
   end
 `endif

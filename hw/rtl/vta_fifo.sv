@@ -49,8 +49,8 @@ module vta_fifo #(
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (!clear_i) begin
-      NoOverflow : assert (!(push_i && full_o));
-      NoUnderflow : assert (!(pop_i && empty_o));
+      if (push_i) NoOverflow : assert (!full_o);
+      if (pop_i) NoUnderflow : assert (!empty_o);
     end
   end
 `endif

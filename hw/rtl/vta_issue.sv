@@ -87,8 +87,7 @@ module vta_issue
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (!clear_i) begin
-      BusyOnlyWithAnInstruction : assert (!busy_i || running_q);
-      StartsOnlyAnInstruction : assert (!start_o || running_q);
+      if (!running_q) BusyOnlyWithAnInstruction : assert (!start_o && !busy_i);
     end
   end
 `endif

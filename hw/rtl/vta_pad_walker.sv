@@ -48,11 +48,10 @@ module vta_pad_walker
   assign done_o = (start_i || walked_q) && sides == 0;
 
   always_ff @(posedge clk_i) begin
-    automatic logic ends_row = column_q == columns;
-    automatic logic ends_side = ends_row && row_q == rows;
-
     walked_q <= valid_o && !clear_i;
     if (valid_o) begin
+      automatic logic ends_row = column_q == columns;
+      automatic logic ends_side = ends_row && row_q == rows;
       automatic entry_t next_row_offset = row_offset_q + frame_i.width;
       sides_q  <= ends_side ? sides & (sides - 1) : sides;
       column_q <= ends_row ? 1 : column_q + 1;
@@ -74,10 +73,9 @@ module vta_pad_walker
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    if (!clear_i) begin
-      StartsFromTheCorner : assert (!start_i || (!walked_q && offset_q == 0));
-      PadsLieInTheFrame :
-      assert (!valid_o || (entry_o >= frame_i.first && entry_o < entry_t'(frame_i.past_end)));
+    if (valid_o && !clear_i) begin
+      StartsFromTheCorner : assert (walked_q || offset_q == 0);
+      PadsLieInTheFrame : assert (entry_o >= frame_i.first && entry_o < entry_t'(frame_i.past_end));
     end
   end
 `endif

@@ -187,13 +187,6 @@ package vta_pkg;
     entry_t     depth;      // Of the buffer.
   } transfer_t;
 
-  /* verilator lint_off UNUSEDSIGNAL */
-  function automatic logic overflows(transfer_t transfer);
-    /* verilator lint_on UNUSEDSIGNAL */
-    return (transfer.has_data || transfer.frame.sides != 0) &&
-        transfer.frame.past_end > past_end_t'(transfer.depth);
-  endfunction
-
   // A module's side of a token queue in each direction.
   typedef struct packed {
     logic pop;

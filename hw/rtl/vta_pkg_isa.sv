@@ -207,13 +207,6 @@ package vta_pkg_isa;
     return memory == MemUop || (Extended && memory inside {MemScale, MemTable});
   endfunction
 
-  function automatic extent_t extent_of(instruction_t load);
-    automatic logic [4:0] pad_rows = 5'(load.pad_top) + 5'(load.pad_bottom);
-    automatic logic [4:0] pad_columns = 5'(load.pad_left) + 5'(load.pad_right);
-    if (loads_one_row(load.memory)) return '{height: 1, width: 17'(load.x_size)};
-    return '{height: 17'(load.y_size) + 17'(pad_rows), width: 17'(load.x_size) + 17'(pad_columns)};
-  endfunction
-
   function automatic logic is_assigned(alu_op_e op);
     unique0 case (op)
       AluMin, AluMax, AluAdd, AluShr, AluMul: return 1'b1;

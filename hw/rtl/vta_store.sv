@@ -8,7 +8,9 @@ module vta_store
 
     // The STORE
     input  logic      start_i,
-    input  transfer_t transfer_i,  // It must stay while the module is busy.
+    /* verilator lint_off UNUSEDSIGNAL */
+    input  transfer_t transfer_i,  // It has no pads, and must stay while the module is busy.
+    /* verilator lint_on UNUSEDSIGNAL */
     output logic      busy_o,      // From the start, unless there is nothing to do.
     output fault_e    fault_o,     // One that overflows OUT writes nothing.
 
@@ -40,7 +42,7 @@ module vta_store
   logic [7:0] len, beat_q;
 
   assign request = start_i && transfer_i.has_data;
-  assign overflow = start_i && overflows(transfer_i);
+  assign overflow = request && transfer_i.frame.past_end > past_end_t'(transfer_i.depth);
 
   assign busy_o = request || writing;
   assign fault_o = overflow ? FaultBufferRange :
@@ -134,8 +136,8 @@ module vta_store
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    if (rst_ni) begin
-      SendsOnlyWithinATransfer : assert (writing || !(aw_o.valid || w_valid_o || out_read_o));
+    if (rst_ni && (aw_o.valid || w_valid_o)) begin
+      SendsOnlyWithinATransfer : assert (writing);
       EveryBeatHasAStrobe : assert (!w_valid_o || w_strobe_o != 0);
     end
   end

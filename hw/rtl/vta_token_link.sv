@@ -29,9 +29,9 @@ module vta_token_link
 `ifndef SYNTHESIS
     always_ff @(posedge clk_i) begin
       if (!clear_i) begin
-        PopsOnlyATokenThatWaits : assert (!pop || rsp_o[1-from].can_pop);
-        ClaimsOnlyAFreePlace : assert (!claim || rsp_o[from].can_push);
-        PushesOnlyToAClaimedPlace : assert (!push || claim || count_q < places_q);
+        if (pop) PopsOnlyATokenThatWaits : assert (rsp_o[1-from].can_pop);
+        if (claim) ClaimsOnlyAFreePlace : assert (rsp_o[from].can_push);
+        if (push && !claim) PushesOnlyToAClaimedPlace : assert (count_q < places_q);
       end
     end
 `endif

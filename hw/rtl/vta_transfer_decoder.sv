@@ -26,10 +26,9 @@ module vta_transfer_decoder
     entry_t     depth;      // Of the buffer.
   } format_t;
 
-  // Each of these looks at only some of its arguments' bits.
   /* verilator lint_off UNUSEDSIGNAL */
-
   function automatic format_t format_at(word_t base, int log_bytes, int index_bits);
+    /* verilator lint_on UNUSEDSIGNAL */
     return '{base, log_bytes_t'(log_bytes), entry_t'(1 << index_bits)};
   endfunction
 
@@ -56,53 +55,39 @@ module vta_transfer_decoder
     return {sum[32] || offset[63:32] != 0 || offset_t'(base) != 0, sum[31:0]};
   endfunction
 
-  function automatic transfer_t decode(instruction_t instruction, extent_t padded_extent);
-    // A STORE's memory type and pads are ignored.
-    automatic memory_e memory = Unit == Store ? MemOut : instruction.memory;
-    automatic format_t format = format_of(memory);
-    automatic logic has_pads = Unit != Store && !loads_one_row(memory);
-    automatic logic has_columns = instruction.x_size != 0;
-    automatic logic has_rows = instruction.y_size != 0;
-    automatic extent_t extent = padded_extent;
-    automatic transfer_t transfer;
-
-    if (Unit == Store) extent = '{17'(instruction.y_size), 17'(instruction.x_size)};
-
-    transfer.has_data = has_columns && has_rows;
-    transfer.rows = '{
-        address: address_of(format.base, instruction.dram_base, format.log_bytes),
-        count: loads_one_row(memory) ? 1 : instruction.y_size,
-        last_byte: (bytes_t'(instruction.x_size) << format.log_bytes) - 1,
-        stride: bytes_t'(instruction.x_stride) << format.log_bytes
-    };
-
-    transfer.frame.first = entry_t'(instruction.sram_base);
-    transfer.frame.width = entry_t'(extent.width);
-    transfer.frame.past_end =
-        past_end_t'(instruction.sram_base) + past_end_t'(extent.height) * past_end_t'(extent.width);
-    transfer.frame.pads = '0;
-    if (has_pads) begin
-      transfer.frame.pads[Top] = instruction.pad_top;
-      transfer.frame.pads[Left] = instruction.pad_left;
-      transfer.frame.pads[Bottom] = instruction.pad_bottom;
-      transfer.frame.pads[Right] = instruction.pad_right;
-    end
-    for (int side = Top; side <= Right; side++) begin
-      transfer.frame.sides[side] =
-          transfer.frame.pads[side] != 0 && has_columns && (has_rows || side inside {Top, Bottom});
-    end
-
-    transfer.log_bytes = format.log_bytes;
-    transfer.pitch = bytes_t'(extent.width) << format.log_bytes;
-    transfer.depth = format.depth;
-    return transfer;
-  endfunction
-
-  /* verilator lint_on UNUSEDSIGNAL */
-
   always_ff @(posedge clk_i) begin
     if (take_i && (Unit != Compute || upcoming_i.instruction.opcode == OpLoad)) begin
-      transfer_o <= decode(upcoming_i.instruction, upcoming_i.extent);
+      /* verilator lint_off UNUSEDSIGNAL */
+      automatic instruction_t next = upcoming_i.instruction;
+      /* verilator lint_on UNUSEDSIGNAL */
+      // A STORE's memory type and pads are ignored.
+      automatic memory_e memory = Unit == Store ? MemOut : next.memory;
+      automatic extent_t extent =
+          Unit == Store ? {17'(next.y_size), 17'(next.x_size)} : upcoming_i.extent;
+      automatic logic [3:0][3:0] pads = Unit == Store || loads_one_row(memory) ? '0 :
+          {next.pad_right, next.pad_bottom, next.pad_left, next.pad_top};
+      automatic format_t format = format_of(memory);
+      automatic logic has_data = next.x_size != 0 && next.y_size != 0;
+
+      transfer_o.has_data <= has_data;
+      transfer_o.rows.address <= address_of(format.base, next.dram_base, format.log_bytes);
+      transfer_o.rows.count <= loads_one_row(memory) ? 1 : next.y_size;
+      transfer_o.rows.last_byte <= (bytes_t'(next.x_size) << format.log_bytes) - 1;
+      transfer_o.rows.stride <= bytes_t'(next.x_stride) << format.log_bytes;
+
+      transfer_o.frame.first <= entry_t'(next.sram_base);
+      transfer_o.frame.past_end <=
+          past_end_t'(next.sram_base) + past_end_t'(extent.height) * past_end_t'(extent.width);
+      transfer_o.frame.width <= entry_t'(extent.width);
+      transfer_o.frame.pads <= pads;
+      transfer_o.frame.sides[Top] <= pads[Top] != 0 && next.x_size != 0;
+      transfer_o.frame.sides[Left] <= pads[Left] != 0 && has_data;
+      transfer_o.frame.sides[Bottom] <= pads[Bottom] != 0 && next.x_size != 0;
+      transfer_o.frame.sides[Right] <= pads[Right] != 0 && has_data;
+
+      transfer_o.log_bytes <= format.log_bytes;
+      transfer_o.pitch <= bytes_t'(extent.width) << format.log_bytes;
+      transfer_o.depth <= format.depth;
     end
   end
 endmodule
