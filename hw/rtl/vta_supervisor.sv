@@ -65,8 +65,8 @@ module vta_supervisor
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      NothingWakesAQuietCore : assert (!active || (running_q && was_active_q));
-      LaunchesOnlyWhenIdle : assert (!launch_i || !running_q);
+      if (quiescent) NothingWakesAQuietCore : assert (!active);
+      if (launch_i) LaunchesOnlyWhenIdle : assert (!running_q);
     end
   end
 `endif
