@@ -48,7 +48,10 @@ class AccessCounter {
   }
 
   void add(const Operation& operation) {
-    sum_.dram_bytes_read += slots_of(operation) * instruction_bytes;
+    // A beat that holds several slots counts for the first.
+    const int64_t fetched = round_up(stream_bytes_, config_.bus_bytes());
+    stream_bytes_ += slots_of(operation) * instruction_bytes;
+    sum_.dram_bytes_read += round_up(stream_bytes_, config_.bus_bytes()) - fetched;
     std::visit([this](const auto& each) { count(each); }, operation);
   }
 
@@ -162,6 +165,7 @@ class AccessCounter {
   const Program& program_;
   const Config& config_;
   std::vector<Uop> uops_;
+  int64_t stream_bytes_ = 0;
   Accesses sum_;
 };
 
