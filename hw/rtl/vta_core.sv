@@ -152,13 +152,14 @@ module vta_core
   beat_t table_row_data;
   out_t out_data;
   out_t [InpWays-1:0] out_read_data;
-  // Compute reads one entry at a time.
-  /* verilator lint_off UNUSEDSIGNAL */
-  word_t [UopWays-1:0] uop_data, uop_read_data;
-  wgt_t [WgtWays-1:0] wgt_data, wgt_read_data;
-  inp_t [InpWays-1:0] inp_data, inp_read_data;
-  acc_t [AccWays-1:0] acc_data, acc_read_data;
-  /* verilator lint_on UNUSEDSIGNAL */
+  word_t [UopWays-1:0] uop_data;
+  wgt_t [WgtWays-1:0] wgt_data;
+  inp_t [InpWays-1:0] inp_data;
+  acc_t [AccWays-1:0] acc_data;
+  word_t uop_read_data;
+  wgt_t wgt_read_data;
+  inp_t inp_read_data;
+  acc_t acc_read_data;
 
   assign clear = launch || !rst_ni;
   // A launch may pop what the one before it pushed.
@@ -360,16 +361,16 @@ module vta_core
       .beat_i          (beat),
       .uop_read_o      (uop_read),
       .uop_read_index_o(uop_read_index),
-      .uop_i           (uop_read_data[0]),
+      .uop_i           (uop_read_data),
       .inp_read_o      (inp_read),
       .inp_read_index_o(inp_read_index),
-      .inp_i           (inp_read_data[0]),
+      .inp_i           (inp_read_data),
       .wgt_read_o      (wgt_read),
       .wgt_read_index_o(wgt_read_index),
-      .wgt_i           (wgt_read_data[0]),
+      .wgt_i           (wgt_read_data),
       .acc_read_o      (acc_read),
       .acc_read_index_o(acc_read_index),
-      .acc_i           (acc_read_data[0]),
+      .acc_i           (acc_read_data),
       .uop_write_o     (uop_write),
       .uop_index_o     (uop_index),
       .uop_data_o      (uop_data),
@@ -407,33 +408,33 @@ module vta_core
 
   // The buffers. SCALE and TABLE are part of vtax's output stage.
 
-  vta_buffer #(.Width($bits(word_t)), .Bits(UopBits), .Ways(UopWays)) u_uop (
+  vta_buffer #(.Width($bits(word_t)), .Bits(UopBits), .WriteWays(UopWays)) u_uop (
       .clk_i,
       .write_i(uop_write), .write_index_i(uop_index), .write_data_i(uop_data),
       .read_i(uop_read), .read_index_i(uop_read_index), .read_data_o(uop_read_data)
   );
 
-  vta_buffer #(.Width($bits(wgt_t)), .Bits(WgtBits), .Ways(WgtWays)) u_wgt (
+  vta_buffer #(.Width($bits(wgt_t)), .Bits(WgtBits), .WriteWays(WgtWays)) u_wgt (
       .clk_i,
       .write_i(wgt_write), .write_index_i(wgt_index), .write_data_i(wgt_data),
       .read_i(wgt_read), .read_index_i(wgt_read_index), .read_data_o(wgt_read_data)
   );
 
-  vta_buffer #(.Width($bits(inp_t)), .Bits(InpBits), .Ways(InpWays)) u_inp (
+  vta_buffer #(.Width($bits(inp_t)), .Bits(InpBits), .WriteWays(InpWays)) u_inp (
       .clk_i,
       .write_i(inp_write), .write_index_i(inp_index), .write_data_i(inp_data),
       .read_i(inp_read), .read_index_i(inp_read_index), .read_data_o(inp_read_data)
   );
 
-  vta_buffer #(.Width($bits(acc_t)), .Bits(AccBits), .Ways(AccWays)) u_acc (
+  vta_buffer #(.Width($bits(acc_t)), .Bits(AccBits), .WriteWays(AccWays)) u_acc (
       .clk_i,
       .write_i(acc_write), .write_index_i(acc_index), .write_data_i(acc_data),
       .read_i(acc_read), .read_index_i(acc_read_index), .read_data_o(acc_read_data)
   );
 
-  vta_buffer #(.Width($bits(out_t)), .Bits(AccBits), .Ways(InpWays)) u_out (
+  vta_buffer #(.Width($bits(out_t)), .Bits(AccBits), .ReadWays(InpWays)) u_out (
       .clk_i,
-      .write_i(InpWays'(out_write)), .write_index_i(out_index), .write_data_i({InpWays{out_data}}),
+      .write_i(out_write), .write_index_i(out_index), .write_data_i(out_data),
       .read_i(out_read), .read_index_i(out_read_index), .read_data_o(out_read_data)
   );
 

@@ -26,21 +26,13 @@ module vta_pad_walker
     output entry_t top_entries_o  // When it is done: how many lie above the first row with data.
 );
   logic [3:0] sides, sides_q;  // Those still to walk. The lowest is under way.
-  logic walked_q, at_top, at_left, at_bottom, backwards, side_follows;
+  logic walked_q, backwards;
   // These start from the corner, and are reset beforehand, so that the first pad needs no set-up.
-  entry_t offset_q, row_offset_q, column_q, columns;
-  logic [15:0] row_q, rows;
+  entry_t offset_q, row_offset_q, column_q;
+  logic [15:0] row_q;
 
   assign sides = walked_q ? sides_q : frame_i.sides;
-  assign at_top = sides[Top];
-  assign at_left = sides[Left:Top] == 2'b10;
-  assign at_bottom = sides[Bottom:Top] == 3'b100;
-  assign backwards = sides[Left:Top] == 0;
-  assign side_follows = (at_top && sides[Left]) || (at_bottom && sides[Right]);
-
-  assign columns = at_top || at_bottom ? frame_i.width :
-                   entry_t'(frame_i.pads[at_left ? Left : Right]);
-  assign rows = at_top || at_bottom ? 16'(frame_i.pads[at_top ? Top : Bottom]) : rows_i;
+  assign backwards = !sides[Top] && !sides[Left];
 
   assign valid_o = (start_i || walked_q) && sides != 0;
   assign entry_o = (backwards ? entry_t'(frame_i.past_end) : frame_i.first) +
@@ -50,10 +42,22 @@ module vta_pad_walker
   always_ff @(posedge clk_i) begin
     walked_q <= valid_o && !clear_i;
     if (valid_o) begin
-      automatic logic ends_row = column_q == columns;
-      automatic logic ends_side = ends_row && row_q == rows;
       automatic entry_t next_row_offset = row_offset_q + frame_i.width;
-      sides_q  <= ends_side ? sides & (sides - 1) : sides;
+      automatic logic [3:0] side, at_last_column, at_last_row;
+      automatic logic ends_row, ends_side, side_follows;
+
+      // All four are compared at once, which is faster than choosing one first.
+      for (int s = Top; s <= Right; s++) begin
+        automatic logic is_edge = s == Top || s == Bottom;
+        side[s] = sides[s] && (sides & 4'(2 ** s - 1)) == 0;
+        at_last_column[s] = is_edge ? column_q == frame_i.width : column_q[3:0] == frame_i.pads[s];
+        at_last_row[s] = is_edge ? row_q[3:0] == frame_i.pads[s] : row_q == rows_i;
+      end
+      ends_row = (side & at_last_column) != 0;
+      ends_side = (side & at_last_column & at_last_row) != 0;
+      side_follows = (side[Top] && sides[Left]) || (side[Bottom] && sides[Right]);
+
+      sides_q  <= ends_side ? sides & ~side : sides;
       column_q <= ends_row ? 1 : column_q + 1;
       offset_q <= ends_row ? next_row_offset : offset_q + 1;
       if (ends_row) begin
@@ -61,7 +65,7 @@ module vta_pad_walker
         row_offset_q <= next_row_offset;
       end
       if (ends_side && !side_follows) {offset_q, row_offset_q} <= '0;
-      if (at_top) top_entries_o <= next_row_offset;
+      if (side[Top]) top_entries_o <= next_row_offset;
     end
     if (done_o || clear_i) top_entries_o <= '0;
     if (clear_i) begin
