@@ -21,5 +21,5 @@ build_with_python() {
 lint_python() (
   cd "$vtakit_root" || exit
   "$python_tools/ruff" check && "$python_tools/ruff" format --check &&
-    "$python_tools/mypy" apps/python/vtakit docs examples hw/synthesis tests/bench
+    "$python_tools/mypy" apps/python/vtakit docs examples hw/synthesis scripts/lib/coverage_report.py tests/bench
 ) >&2

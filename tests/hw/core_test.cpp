@@ -66,6 +66,14 @@ TEST_P(Core, HasTheChiselCoresRegisters) {
   EXPECT_EQ(bench_.read(Register::irq_pending), 0U);
 }
 
+TEST_P(Core, KeepsOneBitOfItsInterruptEnable) {
+  EXPECT_EQ(bench_.read(Register::irq_enable), 0U);
+  bench_.write(Register::irq_enable, 0xff);
+  EXPECT_EQ(bench_.read(Register::irq_enable), 1U);
+  bench_.write(Register::irq_enable, 0xfe);
+  EXPECT_EQ(bench_.read(Register::irq_enable), 0U);
+}
+
 TEST_P(Core, ReportsIllegalInstructions) {
   EXPECT_EQ(outcome_of(Unassigned{5}), "illegal-instruction 2");
   EXPECT_EQ(outcome_of(load_row(out, 0, 0, 1)), "illegal-instruction 2");
