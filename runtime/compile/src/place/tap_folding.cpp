@@ -20,10 +20,12 @@ std::optional<TapFolding> TapFolding::apply_to(Convolution& layer, int64_t block
   const int64_t taps = folding.window.size.area();
   ImageShape folded = layer.output();
   folded.channels = taps * layer.input.channels;
+  // It may be more than any tensor can hold.
+  const int64_t folded_bytes = folded.batch * folded.height * folded.width * folded.channels;
   // The patches of a vision transformer repeat nothing.
-  const bool grows = element_count(folded.shape()) > element_count(layer.input.shape());
+  const bool grows = folded_bytes > element_count(layer.input.shape());
   if (taps == 1 || (grows && folded.channels > max_folded_channels) ||
-      folded.batch * folded.height * folded.width * folded.channels > max_folded_bytes) {
+      folded_bytes > max_folded_bytes) {
     return std::nullopt;
   }
   layer.input = folded;
