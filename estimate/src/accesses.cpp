@@ -157,9 +157,8 @@ class AccessCounter {
     if (entry + length > std::ssize(uops_) || (element + length) * uop_bytes > std::ssize(from)) {
       throw InputError("the program loads uops out of range");
     }
-    for (int64_t i = 0; i < length; ++i) {
-      uops_[entry + i] = uop_at(&from[(element + i) * uop_bytes], config_);
-    }
+    decode_uops(from.data() + element * uop_bytes, std::span(uops_).subspan(entry, length),
+                config_);
   }
 
   const Program& program_;
@@ -198,12 +197,16 @@ Accesses& Accesses::operator+=(const Accesses& other) {
 }
 
 ProgramAccesses count_accesses(const Program& program) {
-  const std::vector<Instruction> stream = decode_stream(program);
+  std::span<const InstructionWord> rest = program.instructions;
   estimate::AccessCounter counter(program);
   ProgramAccesses counts;
   int64_t next = 0;
   const auto count_until = [&](int64_t end) {
-    for (; next < std::min(end, std::ssize(stream)); ++next) counter.add(stream[next].operation);
+    for (; next < end && !rest.empty(); ++next) {
+      const Instruction instruction = decode_first(rest, program.config);
+      counter.add(instruction.operation);
+      rest = rest.subspan(slots_of(instruction.operation));
+    }
     const Accesses part = counter.take();
     counts.total += part;
     return part;
@@ -212,7 +215,7 @@ ProgramAccesses count_accesses(const Program& program) {
     count_until(layer.begin);
     counts.layers.push_back(count_until(layer.end));
   }
-  count_until(std::ssize(stream));
+  count_until(std::ssize(program.instructions));
   return counts;
 }
 

@@ -23,8 +23,6 @@ constexpr int max_latency_cycles = 100'000;
 constexpr const char* latency_in_cycles = "DRAM_LATENCY";
 constexpr const char* latency_in_ns = "DRAM_LATENCY_NS";
 
-constexpr int log_of(uint64_t power_of_two) { return std::countr_zero(power_of_two); }
-
 /// What a TARGET implies. docs/machine.md has the sources of the boards' memories.
 struct Target {
   const char* name;
@@ -265,41 +263,6 @@ std::optional<std::string> Config::warning() const {
          "its cores";
 }
 
-int Config::log_element_bytes(MemoryType type) const {
-  const int log_lanes = geometry_.log_batch + geometry_.log_block;
-  switch (type) {
-    case MemoryType::uop: return 2;
-    case MemoryType::wgt: return 2 * geometry_.log_block;
-    case MemoryType::acc: return log_lanes + 2;
-    case MemoryType::inp:
-    case MemoryType::out:
-    case MemoryType::acc_8bit: return log_lanes;
-    case MemoryType::scale: return geometry_.log_block + config_keys::log_of(channel_scale_bytes);
-    case MemoryType::table: return config_keys::log_of(table_bytes);
-  }
-  throw InternalError("a memory type is not assigned");
-}
-
-int Config::index_bits(MemoryType type) const {
-  switch (space_of(type)) {
-    case Space::uop: return geometry_.log_uop_buffer - log_element_bytes(MemoryType::uop);
-    case Space::wgt: return geometry_.log_wgt_buffer - log_element_bytes(MemoryType::wgt);
-    case Space::inp: return geometry_.log_inp_buffer - log_element_bytes(MemoryType::inp);
-    case Space::acc:
-    case Space::out: return geometry_.log_acc_buffer - log_element_bytes(MemoryType::acc);
-    case Space::scale: return config_keys::log_of(scale_entries);
-    case Space::table: return config_keys::log_of(table_entries);
-    case Space::dram: break;
-  }
-  throw InternalError("a memory type goes to no buffer");
-}
-
-int Config::field_bits(MemoryType type) const {
-  if (!caps_fields_) return index_bits(type);
-  static const Config usual;
-  return std::min(index_bits(type), usual.index_bits(type));
-}
-
 void Config::fit_fields() {
   const std::optional<std::string> overflow = codec::field_overflow(*this);
   if (overflow && !core_.features.extended) {
@@ -313,7 +276,7 @@ void Config::check_buffers() const {
   for (const MemoryType type :
        {MemoryType::uop, MemoryType::wgt, MemoryType::inp, MemoryType::acc}) {
     const std::string_view name = name_of(type);
-    if (log_element_bytes(type) > config_keys::log_of(config_keys::max_element_bytes)) {
+    if (element_bytes(type) > config_keys::max_element_bytes) {
       throw InputError(fmt::format("LOG_BATCH and LOG_BLOCK make one {} element over {} bytes",
                                    name, config_keys::max_element_bytes));
     }
@@ -321,7 +284,8 @@ void Config::check_buffers() const {
     const int least_bits = type == MemoryType::acc ? 2 : 1;
     if (index_bits(type) < least_bits) {
       throw InputError(fmt::format("LOG_{}_BUFF_SIZE must be at least {}, to hold {} entries", name,
-                                   log_element_bytes(type) + least_bits, 1 << least_bits));
+                                   log_element_bytes(type, geometry_) + least_bits,
+                                   1 << least_bits));
     }
     if (index_bits(type) > codec::sram_base_bits) {
       throw InputError(

@@ -1,6 +1,8 @@
 #include "vtakit/isa/encoding.hpp"
 
+#include <algorithm>
 #include <cstring>
+#include <iterator>
 
 #include <fmt/format.h>
 
@@ -35,10 +37,7 @@ class FieldWriter {
   template <class T>
   void operator()(const char* name, Width width, T member) {
     const auto value = static_cast<int64_t>(member);
-    if (value < width.least() || value > width.most()) {
-      throw InputError(
-          fmt::format("{} is {}, which does not fit in {} bits", name, value, width.bits));
-    }
+    if (value < width.least() || value > width.most()) refuse(name, value, width.bits);
     const int offset = cursor_.place(width.bits);
     word_at(slots_, offset) |= (static_cast<uint64_t>(value) & low_bits(width.bits))
                                << (offset % 64);
@@ -47,6 +46,10 @@ class FieldWriter {
   const Slots& slots() const { return slots_; }
 
  private:
+  [[noreturn, gnu::noinline]] static void refuse(const char* name, int64_t value, int bits) {
+    throw InputError(fmt::format("{} is {}, which does not fit in {} bits", name, value, bits));
+  }
+
   Slots slots_{};
   BitCursor cursor_;
 };
@@ -113,7 +116,8 @@ std::optional<std::string> overflow_in(std::string_view format, std::span<const 
                      deeper_buffers(config));
 }
 
-Slots encoded(Instruction instruction, const Config& config) {
+// Flattened, as the decoders are, the list of fields becomes plain shifts and masks.
+[[gnu::flatten]] Slots encoded(Instruction instruction, const Config& config) {
   FieldWriter write;
   write("opcode", opcode_bits, opcode_of(instruction.operation));
   visit_fields(instruction, config, write);
@@ -151,7 +155,7 @@ std::optional<std::string> field_overflow(const Config& config) {
 void append_encoded(std::vector<InstructionWord>& slots, const Instruction& instruction,
                     const Config& config) {
   const codec::Slots own = codec::encoded(instruction, config);
-  slots.insert(slots.end(), own.begin(), own.begin() + slots_of(instruction.operation));
+  std::copy_n(own.begin(), slots_of(instruction.operation), std::back_inserter(slots));
 }
 
 std::vector<InstructionWord> encode_stream(std::span<const Instruction> stream,
@@ -170,7 +174,7 @@ InstructionWord encode(const Instruction& instruction, const Config& config) {
   return codec::encoded(instruction, config).front();
 }
 
-uint32_t encode(Uop uop, const Config& config) {
+[[gnu::flatten]] uint32_t encode(Uop uop, const Config& config) {
   codec::FieldWriter write;
   codec::visit_fields(uop, config, write);
   return static_cast<uint32_t>(write.slots()[0][0]);
@@ -181,7 +185,8 @@ int64_t slots_from(const InstructionWord& first, const Config& config) {
   return row != nullptr ? row->slots : 1;
 }
 
-Instruction decode_first(std::span<const InstructionWord> slots, const Config& config) {
+[[gnu::flatten]] Instruction decode_first(std::span<const InstructionWord> slots,
+                                          const Config& config) {
   const InstructionDescription* row = codec::row_for(slots.front(), config);
   const bool is_whole = row != nullptr && row->slots <= std::ssize(slots);
   codec::FieldReader read(slots.front(), is_whole ? slots[row->slots - 1] : InstructionWord{});
@@ -202,10 +207,16 @@ Uop decode_uop(uint32_t word, const Config& config) {
   return uop;
 }
 
-Uop uop_at(const uint8_t* bytes, const Config& config) {
+[[gnu::flatten]] Uop uop_at(const uint8_t* bytes, const Config& config) {
   uint32_t word = 0;
   std::memcpy(&word, bytes, sizeof word);
   return decode_uop(word, config);
+}
+
+[[gnu::flatten]] void decode_uops(const uint8_t* bytes, std::span<Uop> uops, const Config& config) {
+  // The compiler can then see that the fields' widths stay, and works them out once.
+  Uop* __restrict const to = uops.data();
+  for (std::size_t i = 0; i < uops.size(); ++i) to[i] = uop_at(bytes + i * uop_bytes, config);
 }
 
 std::vector<FieldPlace> layout_of(const Operation& operation, const Config& config) {

@@ -12,9 +12,8 @@ namespace {
 
 using Accesses = std::vector<Access>;
 
-Accesses transfer_footprint(const Transfer& transfer, const Config& config, bool to_memory) {
-  Accesses accesses;
-  accesses.reserve(2);
+Footprint transfer_footprint(const Transfer& transfer, const Config& config, bool to_memory) {
+  Footprint accesses;
   if (transfer.buffer_entries() > 0) {
     const Space buffer = footprint_space(space_of(transfer.type));
     accesses.push_back(
@@ -52,18 +51,18 @@ Access range_around(const LoopNest& loop, const UopBounds& uops, const LoopOpera
   return {operand.space, uops.lowest.*operand.field, uops.highest.*operand.field + reach + 1};
 }
 
-Accesses loop_footprint(const LoopNest& loop, const LoopOperands& operands,
-                        std::span<const Uop> buffer) {
-  if (loop.steps() == 0) return {};
-  Accesses accesses;
-  accesses.reserve(4);
+Footprint loop_footprint(const LoopNest& loop, const LoopOperands& operands,
+                         std::span<const Uop> buffer) {
+  Footprint accesses;
+  if (loop.steps() == 0) return accesses;
   accesses.push_back({Space::uop, loop.uop_begin, loop.uop_end, false});
   if (loop.uop_end > std::ssize(buffer)) return accesses;
   const UopBounds uops(uops_of(loop, buffer));
-  accesses.emplace_back(range_around(loop, uops, operands.dst)).writes = true;
-  for (const auto& source : operands.sources()) {
-    if (source) accesses.push_back(range_around(loop, uops, *source));
-  }
+  Access results = range_around(loop, uops, operands.dst);
+  results.writes = true;
+  accesses.push_back(results);
+  if (operands.src) accesses.push_back(range_around(loop, uops, *operands.src));
+  if (operands.wgt) accesses.push_back(range_around(loop, uops, *operands.wgt));
   return accesses;
 }
 
@@ -118,8 +117,8 @@ Module writer_of(Space space) {
   return space == Space::dram ? Module::store : description_of(memory_type_of(space)).writer;
 }
 
-std::vector<Access> footprint(const Operation& operation, const Config& config,
-                              std::span<const Uop> uops) {
+[[gnu::flatten]] Footprint footprint(const Operation& operation, const Config& config,
+                                     std::span<const Uop> uops) {
   return std::visit(
       Overloaded{
           [&](const Load& load) {
@@ -129,10 +128,10 @@ std::vector<Access> footprint(const Operation& operation, const Config& config,
             return footprints::transfer_footprint(effective(store), config, true);
           },
           [&](const OneOf<Gemm, Alu> auto& loop) {
-            return footprints::loop_footprint(loop, *operands_of(operation), uops);
+            return footprints::loop_footprint(loop, loop_operands(loop), uops);
           },
           [&](const Reduce& reduce) { return footprints::reduce_footprint(reduce, uops); },
-          [](const OneOf<Finish, Unassigned> auto&) { return std::vector<Access>(); },
+          [](const OneOf<Finish, Unassigned> auto&) { return Footprint(); },
       },
       operation);
 }
@@ -148,7 +147,7 @@ std::vector<Access> exact_footprint(const Operation& operation, const Config& co
             return footprints::exact_transfer_footprint(effective(store), config, true);
           },
           [&](const OneOf<Gemm, Alu> auto& loop) {
-            return footprints::exact_loop_footprint(loop, *operands_of(operation), uops);
+            return footprints::exact_loop_footprint(loop, loop_operands(loop), uops);
           },
           [&](const Reduce& reduce) { return footprints::exact_reduce_footprint(reduce, uops); },
           [](const OneOf<Finish, Unassigned> auto&) { return std::vector<Access>(); },

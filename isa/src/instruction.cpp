@@ -6,20 +6,6 @@ namespace vtakit {
 namespace instructions {
 namespace {
 
-struct Link {
-  Module producer;
-  Module consumer;
-  bool TokenFlags::* push;
-  bool TokenFlags::* pop;
-};
-
-constexpr PerTokenQueue<Link> links{{{
-    {Module::load, Module::compute, &TokenFlags::push_next, &TokenFlags::pop_prev},
-    {Module::compute, Module::load, &TokenFlags::push_prev, &TokenFlags::pop_next},
-    {Module::compute, Module::store, &TokenFlags::push_next, &TokenFlags::pop_prev},
-    {Module::store, Module::compute, &TokenFlags::push_prev, &TokenFlags::pop_next},
-}}};
-
 void clear_pads(Transfer& transfer) {
   transfer.pad_top = transfer.pad_bottom = transfer.pad_left = transfer.pad_right = 0;
 }
@@ -32,13 +18,6 @@ int64_t opcode_of(const Operation& operation) {
     if (row.blank.index() == operation.index()) return row.opcode;
   }
   return std::get<Unassigned>(operation).opcode;
-}
-
-int64_t slots_of(const Operation& operation) {
-  for (const InstructionDescription& row : instruction_set) {
-    if (row.blank.index() == operation.index()) return row.slots;
-  }
-  return 1;
 }
 
 const InstructionDescription* instruction_with(int64_t opcode) {
@@ -95,20 +74,7 @@ std::optional<LoopOperands> operands_of(const Operation& operation) {
   using Result = std::optional<LoopOperands>;
   return std::visit(
       Overloaded{
-          [](const Gemm& gemm) {
-            LoopOperands operands{.dst = {Space::acc, &Uop::dst, gemm.dst},
-                                  .reads_dst = !gemm.reset};
-            if (!gemm.reset) {
-              operands.src = {Space::inp, &Uop::src, gemm.src};
-              operands.wgt = {Space::wgt, &Uop::wgt, gemm.wgt};
-            }
-            return Result(operands);
-          },
-          [](const Alu& alu) {
-            LoopOperands operands{.dst = {Space::acc, &Uop::dst, alu.dst}};
-            if (!alu.use_imm) operands.src = {Space::acc, &Uop::src, alu.src};
-            return Result(operands);
-          },
+          [](const OneOf<Gemm, Alu> auto& loop) { return Result(loop_operands(loop)); },
           [](const OneOf<Load, Store, Reduce, Finish, Unassigned> auto&) { return Result(); },
       },
       operation);
@@ -141,40 +107,9 @@ LoopStep step_of(const Operation& operation, int64_t number, std::span<const Uop
   return step;
 }
 
-Module module_of(const Operation& operation) {
-  return std::visit(
-      Overloaded{
-          [](const Load& load) { return description_of(load.type).writer; },
-          [](const Store&) { return Module::store; },
-          [](const OneOf<Gemm, Alu, Reduce, Finish, Unassigned> auto&) { return Module::compute; },
-      },
-      operation);
-}
-
 Instruction no_op(Module module) {
   if (module == Module::store) return {Store{{.type = MemoryType::out}}};
   return {Load{{.type = module == Module::load ? MemoryType::inp : MemoryType::uop}}};
-}
-
-Module producer(TokenQueue queue) { return instructions::links[queue].producer; }
-Module consumer(TokenQueue queue) { return instructions::links[queue].consumer; }
-
-bool pops(const Instruction& instruction, TokenQueue queue) {
-  return instruction.flags.*instructions::links[queue].pop &&
-         module_of(instruction.operation) == consumer(queue);
-}
-
-bool pushes(const Instruction& instruction, TokenQueue queue) {
-  return instruction.flags.*instructions::links[queue].push &&
-         module_of(instruction.operation) == producer(queue);
-}
-
-void set_pop(Instruction& instruction, TokenQueue queue) {
-  instruction.flags.*instructions::links[queue].pop = true;
-}
-
-void set_push(Instruction& instruction, TokenQueue queue) {
-  instruction.flags.*instructions::links[queue].push = true;
 }
 
 std::string_view pop_flag_name(TokenQueue queue) {

@@ -14,9 +14,7 @@ KnownUops::KnownUops(const Program& program)
   if (!program.buffers) return;
   const SavedBuffer& saved = (*program.buffers)[MemoryType::uop];
   known_ = saved.defined;
-  for (int64_t entry = 0; Uop & uop : uops_) {
-    uop = uop_at(&saved.contents[entry++ * uop_bytes], program.config);
-  }
+  decode_uops(saved.contents.data(), uops_, program.config);
 }
 
 void KnownUops::follow(const Operation& operation) {

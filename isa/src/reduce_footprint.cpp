@@ -117,7 +117,7 @@ class ReduceOperands {
   std::span<const Uop> last_round_;
 };
 
-void add_output_stage(const Reduce& reduce, Accesses& accesses) {
+void add_output_stage(const Reduce& reduce, auto& accesses) {
   if (reduce.reads_scale()) {
     accesses.push_back(
         {Space::scale, reduce.scale, reduce.scale + (reduce.scale_per_block ? reduce.blocks : 1)});
@@ -129,10 +129,9 @@ void add_output_stage(const Reduce& reduce, Accesses& accesses) {
 
 }  // namespace
 
-std::vector<Access> reduce_footprint(const Reduce& reduce, std::span<const Uop> buffer) {
-  if (reduce.steps() == 0) return {};
-  Accesses accesses;
-  accesses.reserve(6);
+Footprint reduce_footprint(const Reduce& reduce, std::span<const Uop> buffer) {
+  Footprint accesses;
+  if (reduce.steps() == 0) return accesses;
   accesses.push_back({Space::uop, reduce.uop_begin, reduce.uop_end()});
   if (reduce.uop_end() > std::ssize(buffer)) return accesses;
   const ReduceOperands operands(reduce, buffer);

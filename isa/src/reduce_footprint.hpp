@@ -5,7 +5,7 @@
 namespace vtakit::footprints {
 
 /// REDUCE's parts of `footprint` and of `exact_footprint`.
-std::vector<Access> reduce_footprint(const Reduce& reduce, std::span<const Uop> buffer);
+Footprint reduce_footprint(const Reduce& reduce, std::span<const Uop> buffer);
 std::vector<Access> exact_reduce_footprint(const Reduce& reduce, std::span<const Uop> buffer);
 
 }  // namespace vtakit::footprints

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <numeric>
 #include <optional>
 
 #include <fmt/format.h>
@@ -110,6 +111,24 @@ class TokenMachine {
   Schedule schedule_;
 };
 
+/// Most streams can simply run from first to last, which is then also the machine's order.
+std::optional<Schedule> in_stream_order(std::span<const Instruction> stream,
+                                        const TokenCounts& initial) {
+  TokenCounts tokens = initial;
+  for (const Instruction& instruction : stream) {
+    if (instruction.flags == TokenFlags()) continue;
+    for (const TokenQueue queue : token_queues) {
+      tokens[queue] += int{pushes(instruction, queue)} - int{pops(instruction, queue)};
+      if (tokens[queue] < 0 || tokens[queue] > token_queue_depth) return std::nullopt;
+    }
+  }
+  Schedule schedule{.initial = initial};
+  schedule.leftover = tokens;
+  schedule.order.resize(stream.size());
+  std::iota(schedule.order.begin(), schedule.order.end(), 0);
+  return schedule;
+}
+
 }  // namespace
 }  // namespace tokens
 
@@ -120,8 +139,11 @@ Schedule schedule(std::span<const Instruction> stream, const TokenCounts& initia
                                  name_of(queue), initial[queue], token_queue_depth));
   }
   if (stream.empty()) return {.fault = no_finish_finding(std::nullopt)};
-  Schedule result = tokens::TokenMachine(stream, initial).run();
-  if (!result.fault && std::ranges::none_of(stream, [](const Instruction& instruction) {
+  std::optional<Schedule> simple = tokens::in_stream_order(stream, initial);
+  Schedule result = simple ? std::move(*simple) : tokens::TokenMachine(stream, initial).run();
+  // From the end, where it usually is.
+  if (!result.fault &&
+      std::none_of(stream.rbegin(), stream.rend(), [](const Instruction& instruction) {
         return std::holds_alternative<Finish>(instruction.operation);
       })) {
     result.fault = no_finish_finding(NumberedInstruction{std::ssize(stream) - 1, stream.back()});

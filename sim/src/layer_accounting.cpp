@@ -94,12 +94,17 @@ Work LayerAccounting::work_between(int64_t begin, int64_t end) const {
 
 void LayerAccounting::finish(Statistics& statistics) {
   statistics.launches = 1;
-  statistics.work = work_between(0, std::ssize(stream_));
+  statistics.work = {};
   statistics.layers.clear();
+  int64_t counted = 0;
   for (const Layer& layer : program_.layers) {
     const Work own = work_between(layer.begin, layer.end);
     statistics.layers.push_back({.work = own, .concurrent = own});
+    if (layer.begin != counted || layer.end < counted) continue;
+    statistics.work += own;
+    counted = layer.end;
   }
+  statistics.work += work_between(counted, std::ssize(stream_));
 
   // Only a broken core leaves a layer open.
   while (open_ < layers_.size()) close_layer();

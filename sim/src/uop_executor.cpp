@@ -10,9 +10,8 @@ class UopExecutor final : public Executor {
 
   void load(const Load& load, const uint8_t* rows, int64_t /*stride*/) override {
     if (load.type != MemoryType::uop) return;
-    for (int64_t x = 0; x < load.buffer_entries(); ++x) {
-      buffers_.uop[load.sram_base + x] = uop_at(rows + x * uop_bytes, config_);
-    }
+    decode_uops(rows, std::span(buffers_.uop).subspan(load.sram_base, load.buffer_entries()),
+                config_);
   }
   void store(const Store& /*store*/, uint8_t* /*rows*/, int64_t /*stride*/) const override {}
   void gemm(const Gemm& /*gemm*/) override {}

@@ -44,10 +44,7 @@ class VectorExecutor final : public Executor {
     const int64_t lanes = config_.lanes();
     switch (load.type) {
       case MemoryType::uop:
-        for (int64_t x = 0; x < count; ++x) {
-          buffers_.uop[first + x] = uop_at(rows + x * uop_bytes, config_);
-        }
-        return;
+        return decode_uops(rows, std::span(buffers_.uop).subspan(first, count), config_);
       case MemoryType::inp: {
         int8_t* values = &buffers_.inp[first * lanes];
         fill(load, values, lanes, rows, stride);

@@ -145,7 +145,8 @@ TEST_F(Page, KeepsEfficientNetUnderTheRoofOfAWideArray) {
                                 "LOG_BLOCK=6", "--set", "LOG_BUS_WIDTH=7"});
   expect_all_within_the_machine(seen);
   EXPECT_EQ(seen["summary"]["launches"], "66");
-  EXPECT_EQ(seen["host"]["layers"], "81");
+  // Between each two launches is one of its 65 sigmoids, which vta has no table for.
+  EXPECT_EQ(seen["host"]["layers"], "65");
 }
 
 TEST_F(Page, HasATimelineThatZoomsAndExplains) {

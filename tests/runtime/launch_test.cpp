@@ -318,7 +318,7 @@ ValueId add_random_layer(Builder& b, int64_t block) {
 /// written before, and nothing loads one that is yet to be written.
 void expect_single_assignment(const TiledLaunch& launch) {
   std::set<std::pair<ArrayId, int64_t>> stored;
-  const auto for_each_element = [](const std::vector<ArrayPart>& parts, const auto& visit) {
+  const auto for_each_element = [](auto parts, const auto& visit) {
     for (const auto& [array, box] : parts) {
       for (int64_t i = 0; i < box.elements(); ++i) {
         const int64_t run = i / box.run_length;

@@ -143,7 +143,7 @@ class Generator {
   }
 
   void add(const Operation& operation) {
-    const std::vector<Access> accesses = footprint(operation, config_, uops_);
+    const Footprint accesses = footprint(operation, config_, uops_);
     tokens_.append(operation, accesses);
     const auto load = load_of(operation);
     if (load && load->type == MemoryType::uop) {
@@ -153,7 +153,7 @@ class Generator {
                     [&](const auto& work) { return work.second.conflicts_with(written); });
     }
     if (steps_of(operation) > 0 && steps_of(operation) < 500)
-      repeatable_.emplace_back(operation, accesses.front());
+      repeatable_.emplace_back(operation, *accesses.begin());
   }
 
   /// Puts loops of any kind next to each other, with no LOAD of uops between them.

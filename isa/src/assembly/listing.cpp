@@ -100,7 +100,7 @@ class Listing {
          disassemble(instruction), notes.empty() ? "" : "  # ", fmt::join(notes, "; "));
     if (steps_of(instruction.operation) == 0) return;
     // That of a loop begins with its uops.
-    const Access uops = footprint(instruction.operation, program_.config, {}).front();
+    const Access uops = *footprint(instruction.operation, program_.config, {}).begin();
     if (uops.end <= std::ssize(known_.uops())) write_uops(index, uops.begin, uops.end);
   }
 

@@ -29,4 +29,15 @@ typename Isa::Vector apply(const typename Isa::Vector& a, const typename Isa::Ve
   }
 }
 
+/// Writes vectors of results to OUT, `apart` lanes from each other.
+template <class Isa, int Vectors>
+void store_low_bytes(int8_t* out, const typename Isa::Vector (&vectors)[Vectors],
+                     int64_t apart = Isa::width) {
+  if constexpr (Vectors == 2 && requires { Isa::store_bytes(out, vectors[0], vectors[0]); }) {
+    if (apart == Isa::width) return Isa::store_bytes(out, vectors[0], vectors[1]);
+  }
+  for (int vector = 0; vector < Vectors; ++vector)
+    Isa::store_bytes(out + vector * apart, vectors[vector]);
+}
+
 }  // namespace vtakit::kernels

@@ -100,16 +100,18 @@ class AluLoops {
   static void run_pass(const KernelBuffers& buffers, const Pass& pass, Result result) {
     for (int64_t first = 0; first < pass.lanes; first += Vectors * width) {
       for (int64_t step = 0; step < pass.count; ++step) {
+        const int64_t dst = pass.dst + step * pass.dst_stride + first;
+        const int64_t src = pass.src + step * pass.src_stride + first;
+        // Stores to two buffers in turn would each wait for their line.
+        __builtin_prefetch(buffers.acc + dst + lookahead * pass.dst_stride);
+        __builtin_prefetch(buffers.out + dst + lookahead * pass.dst_stride);
+        typename Isa::Vector vectors[Vectors];
         for (int64_t part = 0; part < Vectors; ++part) {
-          const int64_t dst = pass.dst + step * pass.dst_stride + first + part * width;
-          const int64_t src = pass.src + step * pass.src_stride + first + part * width;
-          // Stores to two buffers in turn would each wait for their line.
-          __builtin_prefetch(buffers.acc + dst + lookahead * pass.dst_stride);
-          __builtin_prefetch(buffers.out + dst + lookahead * pass.dst_stride);
-          const auto vector = result(buffers.acc + dst, buffers.acc + src);
-          Isa::store(buffers.acc + dst, vector);
-          Isa::store_bytes(buffers.out + dst, vector);
+          vectors[part] =
+              result(buffers.acc + dst + part * width, buffers.acc + src + part * width);
+          Isa::store(buffers.acc + dst + part * width, vectors[part]);
         }
+        store_low_bytes<Isa>(buffers.out + dst, vectors);
       }
     }
   }

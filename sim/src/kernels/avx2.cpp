@@ -37,6 +37,14 @@ struct Avx2 {
     _mm_storeu_si64(lanes, _mm_unpacklo_epi32(_mm256_castsi256_si128(halves),
                                               _mm256_extracti128_si256(halves, 1)));
   }
+  static void store_bytes(int8_t* lanes, Vector low, Vector high) {
+    const Vector bytes = splat(0x0c080400);
+    const Vector quads =
+        _mm256_blend_epi32(_mm256_shuffle_epi8(low, bytes), _mm256_shuffle_epi8(high, bytes), 0xaa);
+    const Vector in_order =
+        _mm256_permutevar8x32_epi32(quads, _mm256_setr_epi32(0, 4, 1, 5, 0, 0, 0, 0));
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(lanes), _mm256_castsi256_si128(in_order));
+  }
 
   static Vector apply(AluTag<AluOp::min> /*op*/, Vector a, Vector b) {
     return _mm256_min_epi32(a, b);

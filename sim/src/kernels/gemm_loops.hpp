@@ -66,6 +66,12 @@ class GemmLoops {
 
  private:
   using Term = GemmPlan::Term;
+  struct Terms {
+    const Term* first;
+    const Term* end;
+
+    bool operator==(const Terms&) const = default;
+  };
 
   /// Where the loops stand in each buffer.
   struct Place {
@@ -120,23 +126,55 @@ class GemmLoops {
                        int64_t strips) {
     for (const GemmPlan::Sum* sum = sums.first; sum != sums.end; ++sum) {
       Sums corrections[Vectors] = {};
+      Terms corrected{};
       for (int64_t inner = 0; inner < plan.inner.count; ++inner) {
         const Place place = start.moved(plan.inner, inner);
+        const Terms terms =
+            without_zeros({plan.terms + sum->first_term, plan.terms + sum->end_term}, place.inp,
+                          plan.pixels.src, strips * Pixels);
         if constexpr (corrects) {
-          if (inner == 0 || plan.inner.wgt != 0) total_corrections(plan, *sum, place, corrections);
+          if (plan.inner.wgt != 0 || terms != corrected)
+            total_corrections(terms, place, corrections);
+          corrected = terms;
         }
-        add_strips<Pixels>(plan, *sum, place, strips, corrections);
+        add_strips<Pixels>(plan, *sum, terms, place, strips, corrections);
       }
     }
   }
 
+  /// The taps of a kernel's first or last row may lie in an image's padding. One term stays, since
+  /// OUT is written even so.
+  [[gnu::always_inline]] static Terms without_zeros(Terms terms, const uint8_t* inp, int64_t stride,
+                                                    int64_t pixels) {
+    const auto can_drop = [&](const Term& term) {
+      return are_zeros(inp + term.src, stride, pixels) && terms.end - terms.first > 1;
+    };
+    while (can_drop(terms.first[0])) ++terms.first;
+    while (can_drop(terms.end[-1])) --terms.end;
+    return terms;
+  }
+
+  [[gnu::always_inline]] static bool are_zeros(const uint8_t* inputs, int64_t stride,
+                                               int64_t pixels) {
+    constexpr std::size_t bytes = width * sizeof(Input);
+    static_assert(Isa::input_offset == 0 || sizeof(Input) == 1);
+    constexpr uint64_t zeros = uint64_t{0x0101010101010101} * Isa::input_offset;
+    for (; pixels > 0; --pixels, inputs += stride) {
+      for (std::size_t first = 0; first < bytes; first += sizeof zeros) {
+        uint64_t word = zeros;
+        __builtin_memcpy(&word, inputs + first, bytes < sizeof word ? bytes : sizeof word);
+        if (word != zeros) return false;
+      }
+    }
+    return true;
+  }
+
   template <int Vectors>
-  static void total_corrections(const GemmPlan& plan, const GemmPlan::Sum& sum, const Place& place,
-                                Sums (&totals)[Vectors]) {
+  static void total_corrections(Terms terms, const Place& place, Sums (&totals)[Vectors]) {
     Sums running[Vectors] = {};
-    for (int64_t index = sum.first_term; index < sum.end_term; ++index) {
+    for (const Term* term = terms.first; term != terms.end; ++term) {
       for (int vector = 0; vector < Vectors; ++vector) {
-        running[vector] += Sums(place.square(plan.terms[index], vector)[groups]);
+        running[vector] += Sums(place.square(*term, vector)[groups]);
       }
     }
     for (int vector = 0; vector < Vectors; ++vector) totals[vector] = running[vector];
@@ -144,18 +182,18 @@ class GemmLoops {
 
   /// Not inlined, so that the loops around it take none of its registers.
   template <int Pixels, int Vectors>
-  [[gnu::flatten, gnu::noinline]] static void add_strips(const GemmPlan& plan, GemmPlan::Sum sum,
+  [[gnu::flatten, gnu::noinline]] static void add_strips(const GemmPlan& plan,
+                                                         const GemmPlan::Sum& sum, Terms terms,
                                                          const Place& start, int64_t strips,
                                                          const Sums (&corrections)[Vectors]) {
     const GemmPlan::Loop pixels{.dst = plan.pixels.dst, .src = plan.pixels.src};
-    const Term* const first = plan.terms + sum.first_term;
-    const Term* const end = plan.terms + sum.end_term;
+    const int64_t apart = sum.dst[1] - sum.dst[0];
     for (int64_t strip = 0; strip < strips; ++strip) {
       const Place place = start.moved(pixels, strip * Pixels);
       Sums sums[Pixels][Vectors];
       unrolled<Pixels, Vectors>(
           [&](int pixel, int vector) { sums[pixel][vector] = corrections[vector]; });
-      const Term* term = first;
+      const Term* term = terms.first;
       do {
         const Square* squares[Vectors];
         for (int vector = 0; vector < Vectors; ++vector) {
@@ -163,15 +201,19 @@ class GemmLoops {
         }
         const uint8_t* inputs = place.inp + term->src;
         multiply_square(sums, inputs, pixels.src, squares);
-      } while (++term != end);
-      int64_t lanes[]{sum.dst[0], sum.dst[1]};
-      unrolled<Pixels, Vectors>([&](int pixel, int vector) {
-        const int64_t lane = opaque(lanes[vector]);
-        lanes[vector] = lane + pixels.dst;
-        const auto result = apply<Isa, AluOp::add>(Isa::load(place.acc + lane),
-                                                   typename Isa::Vector(sums[pixel][vector]));
-        Isa::store(place.acc + lane, result);
-        Isa::store_bytes(place.out + lane, result);
+      } while (++term != terms.end);
+      int64_t lane = sum.dst[0];
+      unrolled<Pixels, 1>([&](int pixel, int /*vector*/) {
+        lane = opaque(lane);
+        typename Isa::Vector results[Vectors];
+        unrolled<1, Vectors>([&](int /*pixel*/, int vector) {
+          int32_t* const acc = place.acc + lane + vector * apart;
+          results[vector] =
+              apply<Isa, AluOp::add>(Isa::load(acc), typename Isa::Vector(sums[pixel][vector]));
+          Isa::store(acc, results[vector]);
+        });
+        store_low_bytes<Isa>(place.out + lane, results, apart);
+        lane += pixels.dst;
       });
     }
   }

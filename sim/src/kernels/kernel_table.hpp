@@ -5,6 +5,7 @@
 //   Vector, width             int32 lanes, and how many
 //   load, store, splat        Vectors from and to ACC
 //   load_bytes, store_bytes   the same, sign-extending from and truncating to int8
+//   store_bytes(to, a, b)     optional: a quicker way for two neighbours
 //   apply(AluTag<Op>, a, b)   optional: a quicker way to do an ALU operation
 //   Input, input_offset       the type that inputs are converted to, and what is added to each
 //   Weights, group            those of `width` outputs for `group` neighbouring inputs

@@ -65,6 +65,7 @@ void Core::launch(const Launch& launch) {
   run.clock.restart();
   run.launch = launch;
   run.steps = 0;
+  run.dispatched_until = 0;
   run.finished = false;
   run.fault.reset();
   for (Unit* unit : parts_->units) unit->reset();

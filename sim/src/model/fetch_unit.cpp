@@ -38,7 +38,7 @@ void FetchUnit::read_batch() {
     const auto failed = bus_.outcome(module_).failed_address;
     if (!failed) {
       std::memcpy(batch_.data(), place_.rows, bytes);
-      return can_dispatch_ahead() ? dispatch_batch() : prepare_slot();
+      return run_.launch.validated.empty() ? prepare_slot() : dispatch_batch();
     }
     run_.fail({FindingKind::dram_range,
                {decoded_},
@@ -48,22 +48,33 @@ void FetchUnit::read_batch() {
   });
 }
 
-bool FetchUnit::can_dispatch_ahead() const {
-  return !run_.launch.validated.empty() &&
-         std::ranges::all_of(executing_modules, [&](Module module) {
-           return run_.instructions[module].room() > timing_.fetch_batch;
-         });
+void FetchUnit::dispatch_batch() {
+  run_.dispatched_until = run_.clock.now();
+  decode_slot();
+  dispatch_ahead();
+  wait_for(batch_ended_, &ModuleCycles::idle, [this] { next_instruction(); });
 }
 
-// Nothing can hold it up, so each slot's cycle is known.
-void FetchUnit::dispatch_batch() {
-  const int64_t now = run_.clock.now();
-  const int64_t slots = std::min(timing_.fetch_batch, run_.launch.instruction_count - dispatched_);
-  for (int64_t slot = 1; slot <= slots; ++slot) {
+// In a stream that is known to be legal only a full queue holds a slot up, until a pop. So fetch
+// need not wake for each slot: that pop resumes this loop, which names the slots' future cycles.
+void FetchUnit::dispatch_ahead() {
+  int64_t& cycle = run_.dispatched_until;
+  while (true) {
+    auto& queue = run_.instructions[module_of(latest_.instruction.operation)];
+    if (queue.room() == 0) return queue.after_next_pop([this] { dispatch_ahead(); });
+    int64_t work = timing_.dispatch_cycles;
+    if (!queue.shows_room(cycle)) {
+      cycle = run_.clock.now();
+      work += timing_.queue_release_cycles;
+    }
+    cycle += work;
+    count_idle_as_busy(work);
+    dispatch(cycle);
+    if (dispatched_ % timing_.fetch_batch == 0 || dispatched_ == run_.launch.instruction_count)
+      break;
     decode_slot();
-    dispatch(now + slot * timing_.dispatch_cycles);
   }
-  work_for(slots * timing_.dispatch_cycles, [this] { next_instruction(); });
+  batch_ended_.notify(run_.clock.until(cycle));
 }
 
 void FetchUnit::prepare_slot() {

@@ -18,8 +18,8 @@ class FetchUnit final : public Unit {
   void begin() override;
   void next_instruction();
   void read_batch();
-  bool can_dispatch_ahead() const;
   void dispatch_batch();
+  void dispatch_ahead();
   void prepare_slot();
   /// Sets `latest_`. Throws Fault if it is illegal.
   void decode_slot();
@@ -35,6 +35,7 @@ class FetchUnit final : public Unit {
   /// The first slot of a REDUCE, until the second is decoded.
   std::optional<InstructionWord> head_;
   NumberedInstruction latest_;
+  sc_core::sc_event batch_ended_;
 };
 
 }  // namespace vtakit::model

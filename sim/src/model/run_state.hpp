@@ -37,6 +37,8 @@ struct RunState {
   /// Notified after a whole cycle in which no module worked. Nothing can happen after that.
   sc_core::sc_event quiescent;
   int working_modules = 0;
+  /// Fetch is at work until this cycle, if it has run ahead.
+  int64_t dispatched_until = 0;
 };
 
 }  // namespace vtakit::model

@@ -92,7 +92,7 @@ void Unit::account_until_now(Cause next_cause) {
   const bool was_working = working(std::exchange(cause_, next_cause));
   if (!was_working && working(next_cause) && run_.working_modules++ == 0) run_.quiescent.cancel();
   if (was_working && !working(next_cause) && --run_.working_modules == 0) {
-    run_.quiescent.notify(run_.clock.until(now + 1));
+    run_.quiescent.notify(run_.clock.until(std::max(now, run_.dispatched_until) + 1));
   }
 }
 

@@ -42,6 +42,11 @@ class Unit : public sc_core::sc_module {
     queue.room() > 0 ? next() : wait_for(queue.freed(), cause, std::move(next));
   }
   void stop();
+  /// For work that it does ahead of simulated time, while it waits.
+  void count_idle_as_busy(int64_t cycles) {
+    cycles_.busy += cycles;
+    cycles_.idle -= cycles;
+  }
 
   const Module module_;
   RunState& run_;

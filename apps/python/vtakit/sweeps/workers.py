@@ -16,6 +16,9 @@ from vtakit.sweeps.task import Task, perform
 # Each task carries the model, and a cluster's client holds a copy for each one that it has sent.
 _BYTES_IN_FLIGHT = 2**29
 _TASKS_IN_FLIGHT = (64, 1024)
+# Each config takes and frees tens of megabytes. A heap of huge pages that is kept from one to the
+# next spares a quarter of the time.
+_HEAP = "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x20000000"
 
 
 def _serve(parent: int) -> None:
@@ -40,6 +43,7 @@ def local_processes(jobs: int | None, tasks: int) -> Iterator[Executor]:
         min(jobs or loky.cpu_count(), tasks),
         initializer=_serve,
         initargs=(os.getpid(),),
+        env={"GLIBC_TUNABLES": os.environ.get("GLIBC_TUNABLES", _HEAP)},
     )
     try:
         yield pool

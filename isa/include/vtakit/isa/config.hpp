@@ -38,7 +38,9 @@ class Config {
   int64_t macs_per_step() const { return lanes() * block(); }
 
   /// The size of one element in memory.
-  int64_t element_bytes(MemoryType type) const { return int64_t{1} << log_element_bytes(type); }
+  int64_t element_bytes(MemoryType type) const {
+    return int64_t{1} << log_element_bytes(type, geometry_);
+  }
   /// Those that the core has.
   std::span<const MemoryType> buffers() const {
     return {all_buffers.data(), core_.features.extended ? buffer_count : vta_buffer_count};
@@ -49,10 +51,13 @@ class Config {
                ? int64_t{1} << index_bits(type)
                : 0;
   }
-  int index_bits(MemoryType type) const;
+  int index_bits(MemoryType type) const { return log_entries(type, geometry_); }
   /// The width of such an index in GEMM, ALU and uops. It is less than `index_bits` only where
   /// VTA's format cannot hold the config, which takes ISA=vtax.
-  int field_bits(MemoryType type) const;
+  int field_bits(MemoryType type) const {
+    return caps_fields_ ? std::min(index_bits(type), log_entries(type, Geometry()))
+                        : index_bits(type);
+  }
 
   const std::string& target() const { return target_; }
   /// `vta` or `vtax`.
@@ -70,7 +75,6 @@ class Config {
 
  private:
   explicit Config(const std::string& target);
-  int log_element_bytes(MemoryType type) const;
   void extend_core();
   void settle_memory(bool has_cycles, bool has_nanoseconds);
   void check_buffers() const;

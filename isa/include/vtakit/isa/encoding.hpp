@@ -38,6 +38,8 @@ Instruction decode_first(std::span<const InstructionWord> slots, const Config& c
 Instruction decode(const InstructionWord& word, const Config& config);
 Uop decode_uop(uint32_t word, const Config& config);
 Uop uop_at(const uint8_t* bytes, const Config& config);
+/// Fills `uops` from as many words of memory.
+void decode_uops(const uint8_t* bytes, std::span<Uop> uops, const Config& config);
 
 /// Where a field lies. Its name is that of assembly text.
 struct FieldPlace {

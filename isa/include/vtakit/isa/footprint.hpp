@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <vector>
@@ -29,11 +30,24 @@ struct Access {
 /// two as one.
 constexpr Space footprint_space(Space space) { return space == Space::out ? Space::acc : space; }
 
+/// A range for each operand, of which a REDUCE has the most. It is no vector, since every
+/// instruction that is compiled or run needs one.
+class Footprint {
+ public:
+  void push_back(const Access& access) { accesses_.at(size_++) = access; }
+
+  const Access* begin() const { return accesses_.data(); }
+  const Access* end() const { return begin() + size_; }
+
+ private:
+  std::array<Access, 6> accesses_;
+  std::size_t size_ = 0;
+};
+
 /// The smallest range around each operand of a legal operation, given the contents of the uop
 /// buffer. If its uops lie outside that buffer, the footprint is that range alone. A blank step of
 /// a REDUCE has no operand but its uop.
-std::vector<Access> footprint(const Operation& operation, const Config& config,
-                              std::span<const Uop> uops);
+Footprint footprint(const Operation& operation, const Config& config, std::span<const Uop> uops);
 
 /// Just what an operation that is in range reads, and then what it writes. The time that this
 /// takes follows the entries touched, not the steps.

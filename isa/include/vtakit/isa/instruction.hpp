@@ -115,7 +115,12 @@ inline constexpr auto instruction_set = std::to_array<InstructionDescription>({
 });
 
 int64_t opcode_of(const Operation& operation);
-int64_t slots_of(const Operation& operation);
+constexpr int64_t slots_of(const Operation& operation) {
+  for (const InstructionDescription& row : instruction_set) {
+    if (row.blank.index() == operation.index()) return row.slots;
+  }
+  return 1;
+}
 /// Null for an opcode that is not assigned.
 const InstructionDescription* instruction_with(int64_t opcode);
 
@@ -162,6 +167,20 @@ struct LoopOperands {
   bool src_is_accumulator() const { return src && src->space == Space::acc; }
 };
 
+constexpr LoopOperands loop_operands(const Gemm& gemm) {
+  const LoopOperand dst{Space::acc, &Uop::dst, gemm.dst};
+  if (gemm.reset) return {.dst = dst, .reads_dst = false};
+  return {.dst = dst,
+          .src = LoopOperand{Space::inp, &Uop::src, gemm.src},
+          .wgt = LoopOperand{Space::wgt, &Uop::wgt, gemm.wgt}};
+}
+
+constexpr LoopOperands loop_operands(const Alu& alu) {
+  const LoopOperand dst{Space::acc, &Uop::dst, alu.dst};
+  if (alu.use_imm) return {.dst = dst};
+  return {.dst = dst, .src = LoopOperand{Space::acc, &Uop::src, alu.src}};
+}
+
 /// None unless it is a GEMM or an ALU instruction.
 std::optional<LoopOperands> operands_of(const Operation& operation);
 
@@ -177,7 +196,16 @@ struct LoopStep {
 /// Step `number` of a GEMM or an ALU instruction that is in range, given the uop buffer.
 LoopStep step_of(const Operation& operation, int64_t number, std::span<const Uop> uops);
 
-Module module_of(const Operation& operation);
+constexpr Module module_of(const Operation& operation) {
+  return std::visit(
+      Overloaded{
+          [](const Load& load) { return description_of(load.type).writer; },
+          [](const Store&) { return Module::store; },
+          [](const OneOf<Gemm, Alu, Reduce, Finish, Unassigned> auto&) { return Module::compute; },
+      },
+      operation);
+}
+
 /// An instruction for `module` that does nothing but move tokens.
 Instruction no_op(Module module);
 
@@ -195,12 +223,39 @@ using PerTokenQueue = EnumArray<TokenQueue, T, token_queues.size()>;
 /// How many tokens wait in each queue.
 using TokenCounts = PerTokenQueue<int64_t>;
 
-Module producer(TokenQueue queue);
-Module consumer(TokenQueue queue);
-bool pops(const Instruction& instruction, TokenQueue queue);
-bool pushes(const Instruction& instruction, TokenQueue queue);
-void set_pop(Instruction& instruction, TokenQueue queue);
-void set_push(Instruction& instruction, TokenQueue queue);
+/// The two ends of a queue, and the flags by which their instructions use it.
+struct TokenLink {
+  Module producer;
+  Module consumer;
+  bool TokenFlags::* push;
+  bool TokenFlags::* pop;
+};
+
+inline constexpr PerTokenQueue<TokenLink> token_links{{{
+    {Module::load, Module::compute, &TokenFlags::push_next, &TokenFlags::pop_prev},
+    {Module::compute, Module::load, &TokenFlags::push_prev, &TokenFlags::pop_next},
+    {Module::compute, Module::store, &TokenFlags::push_next, &TokenFlags::pop_prev},
+    {Module::store, Module::compute, &TokenFlags::push_prev, &TokenFlags::pop_next},
+}}};
+
+constexpr Module producer(TokenQueue queue) { return token_links[queue].producer; }
+constexpr Module consumer(TokenQueue queue) { return token_links[queue].consumer; }
+
+constexpr bool pops(const Instruction& instruction, TokenQueue queue) {
+  return instruction.flags.*token_links[queue].pop &&
+         module_of(instruction.operation) == consumer(queue);
+}
+constexpr bool pushes(const Instruction& instruction, TokenQueue queue) {
+  return instruction.flags.*token_links[queue].push &&
+         module_of(instruction.operation) == producer(queue);
+}
+constexpr void set_pop(Instruction& instruction, TokenQueue queue) {
+  instruction.flags.*token_links[queue].pop = true;
+}
+constexpr void set_push(Instruction& instruction, TokenQueue queue) {
+  instruction.flags.*token_links[queue].push = true;
+}
+
 /// As in assembly text: `pop_prev`.
 std::string_view pop_flag_name(TokenQueue queue);
 std::string_view push_flag_name(TokenQueue queue);

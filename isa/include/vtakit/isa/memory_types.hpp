@@ -5,10 +5,12 @@
 // it.
 
 #include <array>
+#include <bit>
 #include <string_view>
 
 #include "vtakit/isa/codes.hpp"
 #include "vtakit/isa/machine.hpp"
+#include "vtakit/isa/output_stage.hpp"
 
 namespace vtakit {
 
@@ -42,7 +44,8 @@ struct MemoryTypeDescription {
   bool is_loadable = true;
 };
 
-constexpr MemoryTypeDescription description_of(MemoryType type) {
+// Inlined, a question about one column becomes a lookup.
+[[gnu::always_inline]] constexpr MemoryTypeDescription description_of(MemoryType type) {
   switch (type) {
     case MemoryType::uop: return {"UOP", on_every_core, Space::uop, Module::compute};
     case MemoryType::wgt: return {"WGT", on_every_core, Space::wgt, Module::load};
@@ -66,6 +69,37 @@ constexpr Space space_of(MemoryType type) { return description_of(type).buffer; 
 /// Whether a LOAD of this type is one row without pads, whatever its fields say.
 constexpr bool loads_one_row(MemoryType type) {
   return type == MemoryType::uop || type == MemoryType::scale || type == MemoryType::table;
+}
+
+constexpr int log_element_bytes(MemoryType type, const Geometry& geometry) {
+  const int log_lanes = geometry.log_batch + geometry.log_block;
+  switch (type) {
+    case MemoryType::uop: return 2;
+    case MemoryType::wgt: return 2 * geometry.log_block;
+    case MemoryType::acc: return log_lanes + 2;
+    case MemoryType::inp:
+    case MemoryType::out:
+    case MemoryType::acc_8bit: return log_lanes;
+    case MemoryType::scale:
+      return geometry.log_block + std::countr_zero<uint64_t>(channel_scale_bytes);
+    case MemoryType::table: return std::countr_zero<uint64_t>(table_bytes);
+  }
+  throw InternalError("a memory type is not assigned");
+}
+
+/// Of the buffer that `type` loads or stores.
+[[gnu::always_inline]] constexpr int log_entries(MemoryType type, const Geometry& geometry) {
+  switch (space_of(type)) {
+    case Space::uop: return geometry.log_uop_buffer - log_element_bytes(MemoryType::uop, geometry);
+    case Space::wgt: return geometry.log_wgt_buffer - log_element_bytes(MemoryType::wgt, geometry);
+    case Space::inp: return geometry.log_inp_buffer - log_element_bytes(MemoryType::inp, geometry);
+    case Space::acc:
+    case Space::out: return geometry.log_acc_buffer - log_element_bytes(MemoryType::acc, geometry);
+    case Space::scale: return std::countr_zero<uint64_t>(scale_entries);
+    case Space::table: return std::countr_zero<uint64_t>(table_entries);
+    case Space::dram: break;
+  }
+  throw InternalError("a memory type goes to no buffer");
 }
 
 /// A buffer's own type, which is the first that goes there.

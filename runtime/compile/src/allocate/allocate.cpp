@@ -121,6 +121,7 @@ class Allocator {
 
   void place(const TileTask& task) {
     tasks().push_back({task.tile});
+    tasks().back().commands.reserve(task.steps.size());
     slots_.begin_task();
     for (const Step& step : task.steps) std::visit([&](const auto& each) { place(each); }, step);
     tasks().back().homes = slots_.homes();
@@ -143,7 +144,7 @@ class Allocator {
   void place(const ComputeStep& step) {
     const Uop base{slots_.entry_of(step.dst), step.src ? slots_.entry_of(*step.src) : 0,
                    step.wgt ? slots_.entry_of(*step.wgt) : 0};
-    std::vector<Uop> uops = launch_[step.uops];
+    std::vector<Uop>& uops = addressed_uops_ = launch_[step.uops];
     for (Uop& uop : uops) uop = {base.dst + uop.dst, base.src + uop.src, base.wgt + uop.wgt};
     std::visit(Overloaded{[&](Gemm gemm) {
                             clear_unused(gemm.wgt, gemm);
@@ -219,6 +220,8 @@ class Allocator {
   AllocatedLaunch result_;
   SlotAllocator slots_;
   UopAllocator uops_;
+  /// The current step's. It is kept for its memory.
+  std::vector<Uop> addressed_uops_;
   /// The layer, task and command that will load the batch of uops which is being filled.
   std::optional<std::array<std::size_t, 3>> batch_load_;
 };

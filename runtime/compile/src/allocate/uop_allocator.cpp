@@ -16,12 +16,11 @@ int64_t UopAllocator::longest_list(std::span<const Uop> uops) const {
 }
 
 std::optional<int64_t> UopAllocator::place(std::span<const Uop> list) {
-  std::vector<Uop> key(list.begin(), list.end());
-  if (const auto known = lists_.find(key); known != lists_.end()) return known->second;
+  if (const auto known = lists_.find(list); known != lists_.end()) return known->second;
   const int64_t first = std::ssize(batch_);
   if (first + std::ssize(list) > capacity_) return std::nullopt;
   batch_.insert(batch_.end(), list.begin(), list.end());
-  lists_.emplace(std::move(key), first);
+  lists_.emplace(std::vector(list.begin(), list.end()), first);
   return first;
 }
 

@@ -6,12 +6,12 @@
 // placed before the first of them, brings all that a layer needs, or on vtax a whole launch. Only
 // when the buffer is full does another *batch* start it afresh.
 
-#include <map>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "reach.hpp"
+#include "uop_lists.hpp"
 
 namespace vtakit::compiler {
 
@@ -33,7 +33,7 @@ class UopAllocator {
   int64_t capacity_;
   int64_t stale_steps_;
   std::vector<Uop> batch_;
-  std::map<std::vector<Uop>, int64_t> lists_;
+  PerUopList<int64_t> lists_;
 };
 
 }  // namespace vtakit::compiler

@@ -1,5 +1,6 @@
 #include "emit/emit.hpp"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -10,17 +11,18 @@ namespace {
 
 class Emitter {
  public:
-  explicit Emitter(const Program& program)
-      : config_(program.config), memory_(program.memory), uops_(config_.depth(MemoryType::uop)) {}
+  Emitter(const Program& program, int64_t likely_instructions)
+      : config_(program.config), memory_(program.memory), uops_(config_.depth(MemoryType::uop)) {
+    tokens_.reserve(std::min(likely_instructions, max_instructions));
+  }
 
   int64_t size() const { return std::ssize(tokens_.stream()); }
 
   void operator()(const BoxLoad& load) {
     transfer<Load>(load.type, load.entry, load.box.joined());
     if (load.type != MemoryType::uop) return;
-    for (int64_t i = 0; i < load.box.run_length; ++i) {
-      uops_[load.entry + i] = uop_at(&memory_[(load.box.first_element + i) * uop_bytes], config_);
-    }
+    decode_uops(&memory_[load.box.first_element * uop_bytes],
+                std::span(uops_).subspan(load.entry, load.box.run_length), config_);
   }
   void operator()(const BoxStore& store) {
     transfer<Store>(MemoryType::out, store.entry, store.box.joined());
@@ -73,6 +75,21 @@ class Emitter {
   TokenPass tokens_;
 };
 
+/// With a half to spare, for relays and for rows that take an instruction each.
+int64_t likely_instructions(const AllocatedLaunch& launch) {
+  const Overloaded instructions{[](const OneOf<BoxLoad, BoxStore> auto& transfer) {
+                                  return transfer.box.joined().outer.count;
+                                },
+                                [](const OneOf<Gemm, Alu, Reduce> auto&) { return int64_t{1}; }};
+  int64_t count = 0;
+  for (const AllocatedLayer& layer : launch.layers) {
+    for (const AllocatedTask& task : layer.tasks) {
+      for (const Command& command : task.commands) count += std::visit(instructions, command);
+    }
+  }
+  return count + count / 2;
+}
+
 /// A name that repeats gets a number, as in `conv.uops.2`.
 std::vector<Region> regions_of(const AllocatedLaunch& launch, const std::vector<Layer>& layers) {
   std::vector<Region> regions;
@@ -90,7 +107,7 @@ std::vector<Region> regions_of(const AllocatedLaunch& launch, const std::vector<
 
 Program emit(AllocatedLaunch launch) {
   Program program{.config = launch.config, .memory = std::move(launch.memory)};
-  Emitter emitter(program);
+  Emitter emitter(program, likely_instructions(launch));
   for (AllocatedLayer& layer : launch.layers) {
     const int64_t begin = emitter.size();
     for (const AllocatedTask& task : std::exchange(layer.tasks, {})) {

@@ -5,6 +5,11 @@
 
 namespace vtakit::compiler {
 
+void TokenPass::reserve(int64_t count) {
+  stream_.reserve(count);
+  progress_after_.reserve(count);
+}
+
 void TokenPass::append(const Operation& operation, std::span<const Access> accesses) {
   const Module module = module_of(operation);
   Progress needed{};

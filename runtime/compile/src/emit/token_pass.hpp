@@ -29,6 +29,8 @@ namespace vtakit::compiler {
 
 class TokenPass {
  public:
+  /// Makes room for so many instructions.
+  void reserve(int64_t count);
   /// May put a no-op in front, since load and store can reach each other only through compute.
   void append(const Operation& operation, std::span<const Access> accesses);
   /// Adds FINISH, after everything else.

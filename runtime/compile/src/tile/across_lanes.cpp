@@ -8,6 +8,8 @@
 //
 // The matrices repeat, so each is kept once. A mean over the channels has matrices of all ones.
 
+#include <map>
+
 #include "arithmetic/averaging.hpp"
 #include "output_stage/rescale.hpp"
 #include "tile/epilogue.hpp"

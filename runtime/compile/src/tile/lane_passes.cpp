@@ -1,5 +1,6 @@
 #include "tile/lane_passes.hpp"
 
+#include <map>
 #include <set>
 #include <utility>
 

@@ -11,6 +11,7 @@
 // which is L again while |s| is well below 1. The compiler tries every x to be sure.
 
 #include <cmath>
+#include <map>
 
 #include "arithmetic/exact_product.hpp"
 #include "output_stage/rescale.hpp"

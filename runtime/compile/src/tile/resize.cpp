@@ -4,6 +4,8 @@
 // which makes three runs: outputs 0 and 3, 1 and 4, 2 and 5. A run of rows and a run of columns are
 // one REDUCE, with one set of weights.
 
+#include <map>
+
 #include "arithmetic/averaging.hpp"
 #include "arithmetic/exact_mixture.hpp"
 #include "output_stage/rescale.hpp"

@@ -37,20 +37,4 @@ std::string_view name_of(Role role) {
   return names[role];
 }
 
-std::vector<ArrayPart> TileTask::reads() const {
-  std::vector<ArrayPart> parts;
-  for (const Step& step : steps) {
-    if (const auto* load = std::get_if<LoadStep>(&step)) parts.push_back(load->from);
-  }
-  return parts;
-}
-
-std::vector<ArrayPart> TileTask::writes() const {
-  std::vector<ArrayPart> parts;
-  for (const Step& step : steps) {
-    if (const auto* store = std::get_if<StoreStep>(&step)) parts.push_back(store->to);
-  }
-  return parts;
-}
-
 }  // namespace vtakit::compiler

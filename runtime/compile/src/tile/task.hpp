@@ -16,6 +16,7 @@
 // Every task loads all that it reads. It is for allocation to see that a local is there already.
 
 #include <optional>
+#include <ranges>
 #include <string>
 #include <variant>
 #include <vector>
@@ -129,9 +130,17 @@ struct StoreStep {
 
 using Step = std::variant<LoadStep, ComputeStep, ExtendedStep, StoreStep>;
 
+/// A view of that member of each step that has it.
+template <class Kind>
+auto parts_in(const std::vector<Step>& steps, ArrayPart Kind::* part) {
+  return steps |
+         std::views::filter([](const Step& step) { return std::holds_alternative<Kind>(step); }) |
+         std::views::transform([part](const Step& step) { return std::get<Kind>(step).*part; });
+}
+
 struct TileTask {
-  std::vector<ArrayPart> reads() const;
-  std::vector<ArrayPart> writes() const;
+  auto reads() const { return parts_in(steps, &LoadStep::from); }
+  auto writes() const { return parts_in(steps, &StoreStep::to); }
 
   Tile tile;
   std::vector<Step> steps;

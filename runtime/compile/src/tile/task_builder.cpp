@@ -42,7 +42,11 @@ void TaskBuilder::begin_group(PerRole<Slots> slots) {
 }
 
 void TaskBuilder::begin_task(const Tile& tile) {
-  launch_.layers.back().groups.back().tasks.push_back({tile});
+  std::vector<TileTask>& tasks = launch_.layers.back().groups.back().tasks;
+  // The tasks of a group are much alike.
+  const std::size_t steps = tasks.empty() ? 0 : tasks.back().steps.size();
+  tasks.push_back({tile});
+  task().steps.reserve(steps);
   task_locals_ = {};
   if (table_) load(Role::table, {*table_});
 }

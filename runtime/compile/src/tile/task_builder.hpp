@@ -1,10 +1,10 @@
 #pragma once
 
-#include <map>
 #include <span>
 
 #include "output_stage/lane_program.hpp"
 #include "tile/task.hpp"
+#include "uop_lists.hpp"
 #include "vtakit/isa/config.hpp"
 
 namespace vtakit::compiler {
@@ -65,16 +65,9 @@ class TaskBuilder {
   void give_bytes(ExtendedStep& step) const;
   void add_instruction(const Step& step);
 
-  struct Lexicographic {
-    using is_transparent = void;
-    bool operator()(std::span<const Uop> a, std::span<const Uop> b) const {
-      return std::ranges::lexicographical_compare(a, b);
-    }
-  };
-
   TiledLaunch& launch_;
   const Config& config_;
-  std::map<std::vector<Uop>, UopListId, Lexicographic> known_lists_;
+  PerUopList<UopListId> known_lists_;
   std::optional<ArrayId> table_;
   PerRole<int32_t> task_locals_{};
   /// So far, for refusing a launch before it fills the host's memory.
