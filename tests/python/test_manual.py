@@ -100,6 +100,12 @@ def test_the_files_that_readers_are_sent_to_exist(page):
     assert [path for path in paths if not any((each / path).exists() for each in folders)] == []
 
 
+def test_the_modules_in_the_rtls_diagrams_exist():
+    names = re.findall(r"vtax?_\w+", "".join(blocks(ROOT / "docs/rtl.md", "mermaid")))
+    assert names
+    assert [name for name in names if not (ROOT / f"hw/rtl/{name}.sv").exists()] == []
+
+
 def test_each_command_is_listed_with_the_options_of_its_help():
     def help_of(*words):
         return subprocess.check_output([BINARIES / "vtakit", *words, "--help"], text=True)
