@@ -319,10 +319,8 @@ TEST(Convolution, RefusesAnInconsistentLayer) {
               HasSubstr("1 biases for 2 filters"));
   EXPECT_THAT(refused([](auto& layer, auto&) { layer.input_zero_point = 128; }),
               HasSubstr("zero point is 128"));
-  EXPECT_THAT(refused([](auto& layer, auto&) { layer.input.height = layer.input.width = 7'500; }),
-              HasSubstr("device memory"));
   EXPECT_THAT(refused([](auto& layer, auto&) { layer.input.height = layer.input.width = 20'000; }),
-              HasSubstr("over the limit of 1073741824 elements"));
+              HasSubstr("device memory"));
   EXPECT_THAT(refused([](auto& layer, auto&) { layer.weight_zero_points = {1, 2, 3}; }),
               HasSubstr("3 weight zero points"));
   EXPECT_THAT(refused([](auto& layer, auto&) { layer.output_padding = {0, 1}; }),

@@ -2,6 +2,8 @@
 
 #include "model/core.hpp"
 
+#include <random>
+
 #include <tlm_utils/simple_initiator_socket.h>
 
 #include "model/dram.hpp"
@@ -133,6 +135,39 @@ TYPED_TEST(CoreOn, RunsAheadWithoutChangingAnything) {
       return std::tuple(memory, platform.core.counters(), platform.events);
     };
     const auto on_time = observe(false);
+    EXPECT_TRUE(observe(true) == on_time) << "seed " << seed;
+  }
+}
+
+TEST(Core, RunsAheadBehindFullQueuesWithoutChangingAnything) {
+  for (uint64_t seed = 0; seed < 12; ++seed) {
+    const Config config = Config().with({seed % 2 == 0 ? "ISA=vta" : "ISA=vtax"});
+    // Compute is held up until its queue is full, and then takes two cycles for some and more for
+    // others, while the rest of each batch goes to other modules.
+    std::vector<Instruction> stream{{load_row(MemoryType::uop, 0, 0, 1)}};
+    repeat(stream, 2, {with_immediate(AluOp::add, 1, 2000)});
+    std::mt19937_64 random(seed);
+    std::vector choices{no_op(Module::load), no_op(Module::store), no_op(Module::compute),
+                        no_op(Module::compute)};
+    for (const int steps : {1, 2, 5, 30}) choices.push_back({with_immediate(AluOp::add, 1, steps)});
+    if (config.core().features.extended) choices.push_back({Reduce{}});
+    for (int i = 0; i < 2500; ++i) {
+      stream.push_back(choices[random() % choices.size()]);
+      // Some deadlock.
+      if (i == 1000 && seed % 3 == 0) stream.push_back(tokens_only(Module::compute, pop_prev));
+    }
+    stream.push_back({Finish{}});
+
+    const auto observe = [&](bool run_ahead) {
+      Platform<model::Dram> platform(config);
+      platform.run_ahead = run_ahead;
+      platform.run(program_of(stream, Bytes(4096), config));
+      std::ranges::sort(platform.events);
+      return std::tuple(platform.core.fault().value_or(Finding{}).message, platform.core.counters(),
+                        platform.events);
+    };
+    const auto on_time = observe(false);
+    EXPECT_GT(std::get<1>(on_time).modules[Module::fetch].idle, 2000) << "seed " << seed;
     EXPECT_TRUE(observe(true) == on_time) << "seed " << seed;
   }
 }
