@@ -22,6 +22,7 @@ install(TARGETS ${vtakit_binaries} vtakit_cli EXPORT vtakit
 install(DIRECTORY ${VTAKIT_RTL_DIR}/packaged/ DESTINATION ${library_folder}/vtakit-rtl)
 install(DIRECTORY hw/rtl DESTINATION ${library_folder}/vtakit-hw)
 install(FILES hw/harness/build_library.sh hw/harness/harness.cpp hw/harness/rtl_abi.hpp hw/harness/runtime.cpp
+              hw/harness/sign_extension.hpp
   DESTINATION ${library_folder}/vtakit-hw/harness)
 
 if(SKBUILD)

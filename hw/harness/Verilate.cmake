@@ -31,7 +31,7 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -E make_directory ${VTAKIT_RTL_DIR}
   COMMAND ${CMAKE_COMMAND} -E touch ${VTAKIT_RTL_DIR}/current
   DEPENDS ${rtl_sources} harness/build_library.sh harness/harness.cpp harness/rtl_abi.hpp
-          harness/runtime.cpp
+          harness/runtime.cpp harness/sign_extension.hpp
   COMMENT "Removing libraries of older RTL"
   VERBATIM)
 add_custom_target(vtakit_rtl_tools DEPENDS ${VTAKIT_RTL_DIR}/current)

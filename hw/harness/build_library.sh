@@ -141,6 +141,7 @@ verilate() {
 # Few compilations, since each pays for Verilator's headers. Only fast.cc needs optimising.
 gather_units() {
   local file part
+  echo '#include "sign_extension.hpp"' >"$work/fast.cc"
   for file in "$work"/*.cpp; do
     case ${file##*/} in *__Slow.cpp | Vtraced*) part=slow ;; *) part=fast ;; esac
     # Newer versions object to two models in one unit, for the sake of precompiled headers.
@@ -164,8 +165,10 @@ compile_and_link() {
   local others=$! status=0
 
   # Verilator clears its wide temporaries in every cycle, which the library's memset does faster
-  # than the compiler's. The result mostly runs where it is built, and may use that CPU's AVX2.
-  local optimise=(-O3 -fno-builtin-memset)
+  # than the compiler's, and GCC makes slow string instructions of short loops that clear.
+  local optimise=(-O2 -ftree-vectorize -fno-builtin-memset)
+  [[ $("${compiler[@]}" --version) != *'Free Software'* ]] || optimise+=(-fno-tree-loop-distribute-patterns)
+  # The result mostly runs where it is built, and may use that CPU's AVX2.
   if [[ -z $any_cpu && $("${compiler[@]}" -dumpmachine) == x86_64* ]] && grep -qsw avx2 /proc/cpuinfo; then
     optimise+=(-march=x86-64-v3)
   fi

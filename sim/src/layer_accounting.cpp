@@ -100,6 +100,7 @@ void LayerAccounting::finish(Statistics& statistics) {
   for (const Layer& layer : program_.layers) {
     const Work own = work_between(layer.begin, layer.end);
     statistics.layers.push_back({.work = own, .concurrent = own});
+    // Layers usually follow each other without a gap, and the stream then takes one pass.
     if (layer.begin != counted || layer.end < counted) continue;
     statistics.work += own;
     counted = layer.end;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 #include <string_view>
+#include <type_traits>
 #include <unordered_map>
 #include <vector>
 
@@ -11,6 +12,7 @@
 namespace vtakit::compiler {
 
 struct UopListHash {
+  static_assert(std::has_unique_object_representations_v<Uop>);
   using is_transparent = void;
   std::size_t operator()(std::span<const Uop> list) const {
     return std::hash<std::string_view>()(
