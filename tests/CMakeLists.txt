@@ -98,9 +98,10 @@ vtakit_tests(apps)
 add_dependencies(vtakit_apps_tests vtakit_cli vtakit_bench vtakit_test_rtl vtakit_driver_client
                  vtakit_preloaded_client vtakit_counters_client offload_convolution classify_digit platform)
 vtakit_runnable(cli vtakit_cli)
+vtakit_runnable(bench vtakit_bench)
 target_compile_definitions(vtakit_apps_tests PRIVATE
   VTAKIT_CLI="${cli}"
-  VTAKIT_BENCH="$<TARGET_FILE:vtakit_bench>"
+  VTAKIT_BENCH="${bench}"
   VTAKIT_DRIVER="$<TARGET_FILE:vtakit_driver>"
   VTAKIT_DRIVER_CLIENT="$<TARGET_FILE:vtakit_driver_client>"
   VTAKIT_PRELOADED_CLIENT="$<TARGET_FILE:vtakit_preloaded_client>"
