@@ -24,12 +24,13 @@ module vta_compute
     input beat_t                           table_data_i,
     /* verilator lint_on UNUSEDSIGNAL */
 
+    // Its share of the read channels.
     output burst_t    burst_o,
     input  logic      grant_i,
     input  read_rsp_t read_i,
     input  beat_t     beat_i,
 
-    // The buffers' read ports.
+    // The buffers' read ports. Data comes a cycle later.
     output logic                uop_read_o,
     output logic  [UopBits-1:0] uop_read_index_o,
     input  word_t               uop_i,
@@ -43,7 +44,7 @@ module vta_compute
     output logic  [AccBits-1:0] acc_read_index_o,
     input  acc_t                acc_i,
 
-    // Their write ports.
+    // Their write ports. Bit j of a write says that entry index + j gets element j of the data.
     output logic  [UopWays-1:0] uop_write_o,
     output logic  [UopBits-1:0] uop_index_o,
     output word_t [UopWays-1:0] uop_data_o,
@@ -229,4 +230,13 @@ module vta_compute
       end
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      OneInstructionAtATime : assert (!(loading && computing));
+      OneWriterOfAcc : assert ($onehot0({result_write, words_write != 0, bytes_write != 0}));
+    end
+  end
+`endif
 endmodule

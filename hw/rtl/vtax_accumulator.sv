@@ -9,6 +9,7 @@ module vtax_accumulator
   import vtax_pkg::*;
 (
     input logic clk_i,
+    input logic rst_ni,  // Only for the assertions.
 
     // The steps in its two stages and the next two. Each stage needs only some of the fields.
     /* verilator lint_off UNUSEDSIGNAL */
@@ -19,11 +20,11 @@ module vtax_accumulator
     /* verilator lint_on UNUSEDSIGNAL */
 
     // In StageTerm.
-    input acc_t        acc_i,
+    input acc_t        acc_i,        // The entry, as ACC has it.
     input acc_t        written_i,    // The sum of the step in StageLow.
-    input acc_t        sums_i,
-    input acc_t        maxima_i,
-    input logic [15:0] immediate_i,
+    input acc_t        sums_i,       // Of the products; zero if the step has none.
+    input acc_t        maxima_i,     // Of the windows.
+    input logic [15:0] immediate_i,  // Of an ALU instruction.
 
     // In StageBias. For SHR and MUL they are the entry and the term.
     output acc_t sum_o,
@@ -65,4 +66,14 @@ module vtax_accumulator
       else entry_q <= acc_i;
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      AnOpenEntryHasAStepEachCycle :
+      assert (!term_step_i.gives || term_step_i.opens || combine_step_i.gives);
+      AnEntryIsWrittenOnce : assert (!(combine_step_i.writes_early && combine_step_i.writes_late));
+    end
+  end
+`endif
 endmodule

@@ -11,6 +11,7 @@ module vtax_array
   import vtax_pkg::*;
 (
     input logic clk_i,
+    input logic rst_ni,  // Only for the assertions.
 
     // The steps in its stages. Each stage needs only some of the fields.
     /* verilator lint_off UNUSEDSIGNAL */
@@ -133,4 +134,15 @@ module vtax_array
       input_lows_q  <= '0;
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      ABlankStepReadsNoInput : assert (!(input_step_i.blank && input_step_i.reads_inp));
+      OnlySumsOfProductsReadWeights :
+      assert (!window_step_i.reads_wgt ||
+              window_step_i.operation.term inside {TermMatrix, TermWindow});
+    end
+  end
+`endif
 endmodule

@@ -5,7 +5,9 @@ module vtax_byte_stage
   import vtax_pkg::*;
 (
     input logic clk_i,
+    input logic rst_ni,  // Only for the assertions.
 
+    // From the load module.
     input logic                    table_write_i,
     input logic [TableRowBits-1:0] table_row_i,
     input beat_t                   table_data_i,
@@ -16,10 +18,10 @@ module vtax_byte_stage
     input control_t write_step_i,
 
     // In StageClamp.
-    input acc_t                   sum_i,
-    input acc_t                   scaled_i,
-    input logic [Lanes-1:0][15:0] level_i,
-    input logic [Lanes-1:0][15:0] limits_i,
+    input acc_t                   sum_i,     // The result of a GEMM or ALU step,
+    input acc_t                   scaled_i,  // or of a MUL or SHR.
+    input logic [Lanes-1:0][15:0] level_i,   // A REDUCE's byte before its clamp.
+    input logic [Lanes-1:0][15:0] limits_i,  // max and min.
     /* verilator lint_on UNUSEDSIGNAL */
 
     output out_t out_o  // In StageWrite.
@@ -71,4 +73,14 @@ module vtax_byte_stage
       end
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      AReducesByteHasItsScale :
+      assert (!clamp_step_i.writes_out || clamp_step_i.operation.is_stock ||
+              clamp_step_i.reads_scale);
+    end
+  end
+`endif
 endmodule

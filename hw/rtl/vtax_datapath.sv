@@ -13,10 +13,10 @@ module vtax_datapath
 
     input  logic         start_i,
     input  instruction_t instruction_i,
-    input  reduce_tail_t tail_i,
+    input  reduce_tail_t tail_i,         // A REDUCE's second slot, at the start.
     output logic         busy_o,         // The instruction may not leave in this cycle.
     output logic         fault_o,        // An index lies beyond its buffer.
-    output logic         step_o,
+    output logic         step_o,         // A step counts in the register of steps.
 
     // From the load module.
     input logic [   ScaleWays-1:0] scale_write_i,
@@ -26,7 +26,7 @@ module vtax_datapath
     input logic [TableRowBits-1:0] table_row_i,
     input beat_t                   table_data_i,
 
-    // The buffers' read ports.
+    // The buffers' read ports. Data comes a cycle later.
     output logic                uop_read_o,
     output logic  [UopBits-1:0] uop_index_o,
     input  word_t               uop_i,
@@ -40,6 +40,7 @@ module vtax_datapath
     output logic  [AccBits-1:0] acc_read_index_o,
     input  acc_t                acc_i,
 
+    // ACC's write port, for early and late results.
     output logic               acc_write_o,
     output logic [AccBits-1:0] acc_index_o,
     output acc_t               acc_data_o,
@@ -122,6 +123,7 @@ module vtax_datapath
   for (genvar row = 0; row < Batch; row++) begin : g_row
     vtax_array u_array (
         .clk_i,
+        .rst_ni,
         .input_step_i   (steps_q[StageInput]),
         .window_step_i  (steps_q[StageWindow]),
         .products_step_i(steps_q[StageProducts]),
@@ -135,6 +137,7 @@ module vtax_datapath
 
   vtax_accumulator u_accumulator (
       .clk_i,
+      .rst_ni,
       .term_step_i   (steps_q[StageTerm]),
       .combine_step_i(steps_q[StageCombine]),
       .writing_step_i(steps_q[StageBias]),
@@ -160,6 +163,7 @@ module vtax_datapath
 
   vtax_output_stage u_output_stage (
       .clk_i,
+      .rst_ni,
       .bias_step_i  (steps_q[StageBias]),
       .low_step_i   (steps_q[StageLow]),
       .middle_step_i(steps_q[StageMiddle]),
@@ -175,6 +179,7 @@ module vtax_datapath
 
   vtax_byte_stage u_byte_stage (
       .clk_i,
+      .rst_ni,
       .table_write_i,
       .table_row_i,
       .table_data_i,

@@ -6,9 +6,9 @@ module vtax_decoder
 (
     input logic         start_i,
     input instruction_t instruction_i,
-    input reduce_tail_t tail_i,
+    input reduce_tail_t tail_i,         // A REDUCE's second slot.
 
-    output logic           has_work_o,
+    output logic           has_work_o,  // None of its loops is empty.
     output command_t       command_o,
     // Where the loops begin, and the count of the outermost.
     output step_t          origin_o,

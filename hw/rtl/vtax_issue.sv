@@ -10,14 +10,15 @@ module vtax_issue
   import vtax_pkg::*;
 (
     input logic clk_i,
-    input logic clear_i,
-    input logic halt_i,
+    input logic clear_i,  // Empties the queue, and forgets what drains.
+    input logic halt_i,   // No instruction starts or retires.
 
     // A slot from fetch.
     input  logic      dispatch_i,
     input  numbered_t dispatched_i,
     output logic      full_o,
 
+    // The token queues to and from load, and store.
     output token_req_t prev_o,
     input  token_rsp_t prev_i,
     output token_req_t next_o,

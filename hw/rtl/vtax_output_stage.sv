@@ -8,6 +8,7 @@ module vtax_output_stage
   import vtax_pkg::*;
 (
     input logic clk_i,
+    input logic rst_ni,  // Only for the assertions.
 
     // The steps in its stages. Each stage needs only some of the fields.
     /* verilator lint_off UNUSEDSIGNAL */
@@ -20,8 +21,8 @@ module vtax_output_stage
 
     // In StageBias.
     input acc_t                 sum_i,
-    input acc_t                 operand_i,
-    input channel_t [Block-1:0] channels_i,
+    input acc_t                 operand_i,   // The factor or the shift, without SCALE.
+    input channel_t [Block-1:0] channels_i,  // From SCALE, if the step reads it.
 
     // In StageClamp: the low 32 bits, and the byte before its clamp. That has 11 bits, and is only
     // exact near the range of a byte.
@@ -117,4 +118,13 @@ module vtax_output_stage
       end
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      OnlyAWholeSumIsScaled :
+      assert (bias_step_i.closes || !(bias_step_i.reads_scale || bias_step_i.writes_late));
+    end
+  end
+`endif
 endmodule

@@ -15,11 +15,12 @@ module vtax_sequencer
 
     input  logic         start_i,
     input  instruction_t instruction_i,
-    input  reduce_tail_t tail_i,
+    input  reduce_tail_t tail_i,         // A REDUCE's second slot, at the start.
     output logic         walking_o,      // Stage 1 has steps to come after this cycle.
     output logic         busy_o,         // So it has, or a stage has a step.
     output logic         fault_o,        // An index lies beyond its buffer. The rest is dropped.
 
+    // UOP's read port. Data comes a cycle later.
     output logic                uop_read_o,
     output logic  [UopBits-1:0] uop_index_o,
     input  word_t               uop_i,
@@ -205,6 +206,7 @@ module vtax_sequencer
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
       TheCommandOutlastsItsSteps : assert (!(start_i && (running_q || walked_q.valid || stall_i)));
+      StaysAmongItsUops : assert (!running_q || uop_q < command_q.uop_count);
     end
   end
 `endif
