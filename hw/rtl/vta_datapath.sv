@@ -36,7 +36,7 @@ module vta_datapath
   logic is_gemm, is_alu, resets, use_imm, bad_source;
   logic walking, bad_uops, offering, checking_q, bad_step, stall;
   logic gemm_busy, gemm_read, gemm_write, alu_busy, alu_fetch, alu_write;
-  logic [AccBits-1:0] gemm_read_index, gemm_index, alu_index, dst_index, entry_index_q;
+  logic [AccBits-1:0] gemm_read_index, gemm_index, alu_index, held_index, entry_index_q;
   logic [AccBits-1:0] read_index_q, written_index_q;
   logic dst_read, dst_arriving_q, written_q;
   acc_t acc, entry_q, gemm_result, alu_result, bypassed_q;
@@ -133,9 +133,10 @@ module vta_datapath
   assign result_o = alu_write ? alu_result : gemm_result;
 
   assign dst_read = gemm_read || (offering && is_alu && !stall);
-  assign dst_index = gemm_read ? gemm_read_index : offered.dst[AccBits-1:0];
   assign acc_read_o = dst_read || alu_fetch;
-  assign acc_index_o = alu_fetch ? step_q.src[AccBits-1:0] : dst_index;
+  // Stage 2's index comes last, from UOP through an adder, and so passes only one multiplexer.
+  assign held_index = gemm_read ? gemm_read_index : step_q.src[AccBits-1:0];
+  assign acc_index_o = gemm_read || alu_fetch ? held_index : offered.dst[AccBits-1:0];
 
   // The buffer misses a write in the cycle of the read, so that one is bypassed. `entry_q` takes
   // the later ones as they happen.
@@ -145,7 +146,7 @@ module vta_datapath
     if (write_o && index_o == entry_index_q) entry_q <= result_o;
     else if (dst_arriving_q) entry_q <= acc;
     dst_arriving_q <= dst_read;
-    if (dst_read) entry_index_q <= dst_index;
+    if (dst_read) entry_index_q <= acc_index_o;
     read_index_q <= acc_index_o;
     written_q <= write_o;
     written_index_q <= index_o;
