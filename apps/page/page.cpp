@@ -12,6 +12,7 @@
 #include "page/layer_rows.hpp"
 #include "page_text.hpp"
 #include "vtakit/isa/disassembly.hpp"
+#include "vtakit/sim/statistics.hpp"
 
 namespace vtakit::apps {
 namespace {
@@ -50,13 +51,16 @@ class PageData {
   std::string json() const {
     std::vector<std::string> steps;
     for (const auto& [cycles, step] : steps_) steps.push_back(step);
+    const Timing& timing = config_.timing();
     return fmt::format(
         R"({{"isa":"{}","batch":{},"block":{},"busBytes":{},"clockMhz":{},"latency":{},"cycles":{},"instructions":{},)"
+        R"("dramMbps":{},"burstNs":{},"launchUs":{},"latencySeconds":{},)"
         R"("merged":{},"launchEnds":{},"isNetwork":{},"samples":{},"estimates":{},"layers":{},)"
         R"("steps":{},"texts":{},"load":{},"compute":{},"store":{}}})",
         config_.isa(), config_.batch(), config_.block(), config_.bus_bytes(), config_.clock_mhz(),
-        config_.dram_latency(), cycles_, instructions_, merged_, list(launch_ends_),
-        !subject_.network.empty(), subject_.samples, inert(subject_.estimates),
+        config_.dram_latency(), cycles_, instructions_, timing.dram_mbps, timing.dram_burst_ns,
+        timing.launch_us, latency_seconds(cycles_, std::ssize(launch_ends_), config_), merged_,
+        list(launch_ends_), !subject_.network.empty(), subject_.samples, inert(subject_.estimates),
         inert(text_of(layers_)), list(steps), list(texts_), list(slices_[Module::load]),
         list(slices_[Module::compute]), list(slices_[Module::store]));
   }

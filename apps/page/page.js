@@ -24,6 +24,9 @@ function joules(value) {
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const cyclesOf = ({ begin, end }) => end - begin;
 const peakMacs = data.batch * data.block * data.block;
+// A memory that is slower than the bus sets the peak, and reads and writes share it.
+const memoryIsSlower = data.dramMbps > 0 && data.dramMbps / data.clockMhz < data.busBytes;
+const peakBytes = memoryIsSlower ? data.dramMbps / data.clockMhz : data.busBytes;
 const total = (layers, key) => sum(layers.map((layer) => layer[key]));
 const deviceLayers = data.layers.filter(({ where }) => where === "device");
 const hostLayers = data.layers.filter(({ where }) => where === "host");
@@ -275,6 +278,7 @@ function fillOperators() {
 }
 
 function fillLayers(timeline) {
+  if (memoryIsSlower) [byId("reads").textContent, byId("writes").textContent] = ["DRAM read", "DRAM write"];
   let row = 0;
   for (const layer of data.layers) {
     const where = layer.where === "device" && data.launchEnds.length > 1 ? `launch ${layer.launch}` : layer.where;
@@ -329,12 +333,18 @@ function fillEstimates({ technology, area, energy }) {
 }
 
 function fillSummary() {
+  const costs = [
+    [data.dramMbps, `Reads and writes share ${data.dramMbps} MB/s. `],
+    [data.burstNs, `A burst takes at least ${data.burstNs} ns. `],
+    [data.launchUs, `A launch costs the host ${data.launchUs} µs. `],
+  ].filter(([value]) => value > 0).map(([, words]) => words);
   byId("machine").textContent = `The ${data.isa} core: batch ${data.batch}, block ${data.block}, ` +
-    `a ${8 * data.busBytes}-bit bus with a latency of ${data.latency} cycles, ${data.clockMhz} MHz. ` +
+    `a ${8 * data.busBytes}-bit bus with a latency of ${data.latency} cycles, ${data.clockMhz} MHz. ` + costs.join("") +
     (data.samples > 1 ? `The figures are for ${data.samples} samples at once, but the energy is for each.` : "The figures are for one sample.");
   fillCards("summary", {
     "cycles": grouped(data.cycles),
     "device time": `${(data.cycles / data.clockMhz / 1e3).toPrecision(4)} ms`,
+    ...(data.launchUs > 0 && { "latency": `${(1e3 * data.latencySeconds).toPrecision(4)} ms` }),
     "launches": grouped(data.launchEnds.length),
     "MACs": knowsMacs ? grouped(total(deviceLayers, "macs")) : "-",
     "GEMM use": percent(total(deviceLayers, "gemmSteps"), data.cycles),
@@ -348,6 +358,7 @@ function fillSummary() {
     "MACs": grouped(total(hostLayers, "macs")),
     "output elements": grouped(total(hostLayers, "elements")),
   });
+  if (data.launchUs > 0) byId("times").textContent = "The latency adds the launches' cost to the device time. Neither has the host's layers.";
   byId("host-side").hidden = !data.isNetwork;
   byId("timeline-key").append(...kinds.map((kind, i) => swatch(kind, i === WAITING ? "tokens only" : kind.name)));
   if (data.merged > 1) byId("merged").textContent = `A slice is ${data.merged} instructions, named after the longest.`;
@@ -357,12 +368,15 @@ function fillSummary() {
 
 function drawRoofline() {
   if (!knowsMacs) byId("full-steps").textContent = "This program states no MACs, so each GEMM step counts as a full one.";
+  if (memoryIsSlower) byId("roof-bytes").textContent = "The memory is slower than the bus, so the bytes are those of reads and writes together.";
+  byId("short-bursts").hidden = data.burstNs === 0;
   const points = deviceLayers.filter(({ use }) => use).map((layer) => {
     const { macs, gemm, read_bus, write_bus } = layer.use;
     const y = (macs ?? gemm) * peakMacs;
-    return { layer, x: y / (Math.max(read_bus, write_bus) * data.busBytes), y };
+    const moving = memoryIsSlower ? read_bus + write_bus : Math.max(read_bus, write_bus);
+    return { layer, x: y / (moving * peakBytes), y };
   }).filter(({ x }) => x > 0 && Number.isFinite(x));
-  const ridge = peakMacs / data.busBytes;
+  const ridge = peakMacs / peakBytes;
 
   // Logarithmic, with a tick at each power of 2.
   const axis = (values, from, to) => {
@@ -373,19 +387,19 @@ function drawRoofline() {
   };
   const [left, right, top, bottom] = [64, 740, 12, 336];
   const x = axis([ridge / 4, ridge * 4, ...points.map((point) => point.x)], left, right);
-  const y = axis([x.ticks[0] * data.busBytes * 1.2, peakMacs, ...points.map((point) => point.y)], bottom, top);
+  const y = axis([x.ticks[0] * peakBytes * 1.2, peakMacs, ...points.map((point) => point.y)], bottom, top);
 
   const label = (atX, atY, anchor, words, more) => svg("text", { x: atX, y: atY, "text-anchor": anchor, fill: "#5b6575", ...more }, words);
   const grid = (x1, y1, x2, y2) => svg("line", { x1, y1, x2, y2, stroke: "#e4e8ee" });
   const tickName = (value) => (value >= 1 ? grouped(value) : `1/${1 / value}`);
-  const roof = [[left, y.at(x.ticks[0] * data.busBytes)], [x.at(ridge), y.at(peakMacs)], [right, y.at(peakMacs)]];
+  const roof = [[left, y.at(x.ticks[0] * peakBytes)], [x.at(ridge), y.at(peakMacs)], [right, y.at(peakMacs)]];
   byId("roofline").append(
     ...x.ticks.flatMap((tick) => [grid(x.at(tick), top, x.at(tick), bottom), label(x.at(tick), bottom + 16, "middle", tickName(tick))]),
     ...y.ticks.flatMap((tick) => [grid(left, y.at(tick), right, y.at(tick)), label(left - 6, y.at(tick) + 4, "end", tickName(tick))]),
     label((left + right) / 2, bottom + 36, "middle", "MACs a byte"),
     label(-(top + bottom) / 2, 14, "middle", "MACs a cycle", { transform: "rotate(-90)" }),
     svg("polyline", { points: roof.join(" "), fill: "none", stroke: "#1d2430", "stroke-width": 2 }),
-    label(right, y.at(peakMacs) - 8, "end", `${grouped(peakMacs)} MACs a cycle, ${data.busBytes} bytes a cycle`),
+    label(right, y.at(peakMacs) - 8, "end", `${grouped(peakMacs)} MACs a cycle, ${Number(peakBytes.toPrecision(3))} bytes a cycle`),
     ...points.map((point) => svg("circle",
       { cx: x.at(point.x), cy: y.at(point.y), r: 6, fill: activityNamed(point.layer.limit).color, stroke: "#fff", opacity: 0.85 },
       svg("title", {}, `${point.layer.name}\n${point.y.toPrecision(3)} MACs a cycle at ${point.x.toPrecision(3)} a byte`))),

@@ -91,6 +91,15 @@ std::string host_work(const Report& report) {
                      grouped(placed.host_macs), grouped(placed.host_elements));
 }
 
+std::string launch_cost(const Report& report) {
+  const double launch_us = report.config.timing().launch_us;
+  if (launch_us == 0) return "";
+  const double seconds = latency_seconds(report.statistics.cycles.value_or(0),
+                                         report.statistics.launches, report.config);
+  return fmt::format("With the host's {} us for each launch, the latency is {:.4f} ms\n", launch_us,
+                     1e3 * seconds / static_cast<double>(report.passes()));
+}
+
 std::string lane_use(const Report& report) {
   if (report.samples_at_once == 1) return "";
   return fmt::format("The batch lanes take {} samples at once: {} in {} of {} cycles\n",
@@ -172,7 +181,8 @@ std::string to_text(const Report& report) {
                               report.config.clock_mhz();
   text += fmt::format("{}{} cycles, {:.4f} ms at {} MHz, on the device alone, in {}\n", scope,
                       each(*cycles), microseconds / 1e3, report.config.clock_mhz(), launches);
-  text += lane_use(report) + cycle_shares(report, use.run) + host_work(report);
+  text +=
+      lane_use(report) + cycle_shares(report, use.run) + launch_cost(report) + host_work(report);
   if (estimated) text += to_text(estimated->energy) + to_text(estimated->area, report.technology);
   return report.cosim ? text + verdict(*report.cosim, *cycles) : text;
 }

@@ -34,6 +34,7 @@
     layers: rows("#layers"),
     steps: rows("#steps"),
     path: texts("#path-key > span"),
+    roof: texts("#roofline text").at(-1),
     points: all("#roofline circle").length,
     pointsAboveRoof: all("#roofline circle").filter(({ cx, cy }) => cy.baseVal.value < roofAt(cx.baseVal.value) - rounding).length,
     loading: all("[src], [href]").length,

@@ -1,4 +1,6 @@
+import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -45,6 +47,29 @@ def command(*arguments):
     return subprocess.run(
         [*COMMAND, *map(str, arguments)], capture_output=True, text=True, check=False
     )
+
+
+def seen_in_a_browser(page, probe):
+    """`probe` is the file of a script that uses the page, and replaces it with what it saw."""
+    browser = Path(os.environ.get("VTAKIT_TEST_BROWSER", "/usr/bin/chromium-headless-shell"))
+    if not browser.exists():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"no browser at {browser}")
+    probed = Path("probed.html").absolute()
+    probed.write_text(f"{page.read_text()}<script>{probe.read_text()}</script>")
+    # The sandbox needs privileges that containers lack, and the page is our own.
+    words = ["--no-sandbox", "--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    words += ["--enable-logging=stderr", "--user-data-dir=profile", "--window-size=1200,900"]
+    quiet = {f"DBUS_{bus}_BUS_ADDRESS": "disabled:" for bus in ("SYSTEM", "SESSION")}
+    shown = subprocess.run(
+        [browser, *words, "--dump-dom", probed.as_uri()],
+        capture_output=True,
+        text=True,
+        check=True,
+        env=os.environ | quiet,
+        timeout=120,
+    )
+    assert ":CONSOLE" not in shown.stderr
+    return json.loads(re.search("<pre>(.*)</pre>", shown.stdout)[1])
 
 
 @pytest.fixture

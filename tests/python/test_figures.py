@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from conftest import DIGITS, MODEL, ROOT, case_folder, command
+from conftest import DIGITS, MODEL, ROOT, case_folder, command, seen_in_a_browser
 from onnx import helper, numpy_helper
 
 import vtakit
@@ -161,12 +161,15 @@ def assert_within_the_machine(model, array, config):
     result = network.run(np.load(array)[:2], report="page.html")
     figures = result.statistics
     bus = 2 ** network.config["LOG_BUS_WIDTH"] // 8
+    cap = network.config["DRAM_MBPS"] / network.config["CLOCK_MHZ"]
     for span in (figures, *figures.layers):
         assert max(span.bytes_loaded, span.bytes_stored) <= bus * span.cycles
         if span.cycles:
             assert 0 <= span.use.macs <= span.use.gemm <= span.use.gemm + span.use.alu <= 1
-            assert span.use.read_bus == span.bytes_loaded / (bus * span.cycles)
-            assert span.use.write_bus == span.bytes_stored / (bus * span.cycles)
+            moved = span.bytes_loaded + span.bytes_stored
+            most = max(cap * span.cycles, moved) if 0 < cap < bus else bus * span.cycles
+            assert span.use.read_bus == pytest.approx(span.bytes_loaded / most, rel=1e-12)
+            assert span.use.write_bus == pytest.approx(span.bytes_stored / most, rel=1e-12)
     for key in ("bytes_loaded", "bytes_stored", "own_bytes_loaded", "own_bytes_stored"):
         whole = getattr(figures, key.removeprefix("own_"))
         assert sum(getattr(layer, key) for layer in figures.layers) == whole
@@ -179,6 +182,28 @@ def assert_within_the_machine(model, array, config):
         assert (row["name"], row["where"]) == (layer.name, layer.where)
         assert row.get("use") == (layer.use and pytest.approx(dataclasses.asdict(layer.use)))
     return figures
+
+
+def test_the_page_shows_a_starved_memory_and_the_launches():
+    config = {"DRAM_MBPS": 20, "DRAM_BURST_NS": 50, "LAUNCH_US": 1000}
+    figures = vtakit.Model(MODEL, config).run(report="page.html").statistics
+    # 20 MB/s at 100 MHz are 0.2 bytes a cycle.
+    assert figures.use.read_bus == pytest.approx(figures.bytes_loaded / (0.2 * figures.cycles))
+    assert 0.5 < figures.use.read_bus + figures.use.write_bus <= 1
+
+    seen = seen_in_a_browser(Path("page.html"), ROOT / "tests/apps/page_probe.js")
+    for words in ("share 20 MB/s", "at least 50 ns", "the host 1000 µs"):
+        assert words in seen["machine"]
+    assert seen["summary"]["latency"] == f"{figures.cycles / 1e5 + 1:#.4g} ms"
+    assert seen["roof"] == "256 MACs a cycle, 0.2 bytes a cycle"
+    assert seen["points"] > seen["pointsAboveRoof"] == 0
+
+
+def test_the_summary_has_the_latency_if_launches_cost(samples):
+    assert "latency" not in str(vtakit.Model(MODEL).run())
+    result = vtakit.Model(MODEL, {"LAUNCH_US": 1000, "LOG_BATCH": 1}).run(samples[:4])
+    milliseconds = result.statistics.cycles / 2 / 1e5 + 1
+    assert f"1000 us for each launch, the latency is {milliseconds:.4f} ms\n" in str(result)
 
 
 @on_each_config
