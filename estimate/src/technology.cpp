@@ -74,6 +74,12 @@ std::string table_name(const Json& value) {
   if (name.empty() || name.size() > max_name_bytes) {
     throw InputError(fmt::format("name must be a text of 1 to {} bytes", max_name_bytes));
   }
+  // Reports print it as it is. Quotes and backslashes, which `printable` escapes too, do no harm.
+  std::string plain = name;
+  std::erase_if(plain, [](char c) { return c == '"' || c == '\\'; });
+  if (printable(plain) != plain) {
+    throw InputError(fmt::format("name is \"{}\", but must be printable", printable(name)));
+  }
   return name;
 }
 

@@ -115,6 +115,8 @@ def test_the_commands_show_the_estimates():
         ({"mac": None}, "mac is missing"),
         ({"macs": NOTHING}, 'unknown key "macs"'),
         ({"name": 40}, "name must be a text"),
+        ({"name": "\x1b[2J"}, "must be printable"),
+        ({"name": "40\0nm"}, "must be printable"),
         ({"mac": 1}, "mac: it must be an object with pj, um2"),
         ({"adder": NOTHING | {"pj": "0,2"}}, 'adder: pj is "0,2", but must be a number'),
         ({"dram_pj_per_byte": -1}, "dram_pj_per_byte is -1"),
