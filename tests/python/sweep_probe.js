@@ -18,6 +18,12 @@
   seen.tip = texts("#tip")[0];
   all("#front tbody tr").at(-1).click();
   seen.chosen = texts("#chosen code")[0].trim();
+  seen.upTicks = texts("#chart text[text-anchor=end]:not(.rank)");
+  for (const cell of all("#chosen td + td").filter(({ textContent }) => /^\d/.test(textContent))) {
+    const range = new Range();
+    range.selectNodeContents(cell);
+    if (range.getClientRects().length > 1) seen.flaws.push(`${cell.textContent} is split`);
+  }
 
   for (const column of seen.columns) {
     for (const id of ["#x", "#color"]) select(id, column);

@@ -3,21 +3,19 @@
 import csv
 import itertools
 import json
-import os
-import re
 import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import MODEL, command
+from conftest import MODEL, command, seen_in_a_browser
 from test_figures import Chain
 
 import vtakit
 from vtakit.sweeps.plot import draw
 
+PROBE = Path(__file__).with_name("sweep_probe.js")
 GRID = {
     "ISA": ["vta", "vtax"],
     "LOG_BLOCK": [3, 4, 5],
@@ -61,7 +59,10 @@ def test_a_frame_is_the_weighted_sum_of_its_models(chain):
             return sum(weight * of(figures) for weight, figures in runs.items())
 
         assert row.seconds == pytest.approx(total(lambda run: run.latency_seconds) / lanes)
-        assert row.latency_seconds == pytest.approx(lanes * row.seconds)
+        # Half a sample still waits for a whole pass.
+        waits = 2 / lanes * runs[2].latency_seconds + runs[0.5].latency_seconds
+        assert row.latency_seconds == pytest.approx(waits)
+        assert row.launches == total(lambda run: run.launches) / lanes
         assert row.joules == pytest.approx(total(lambda run: run.energy.joules), rel=1e-4)
         assert row.cycles == pytest.approx(total(lambda run: run.cycles) / lanes, abs=2)
         moved = total(lambda run: run.bytes_loaded + run.bytes_stored) / lanes
@@ -72,6 +73,33 @@ def test_a_frame_is_the_weighted_sum_of_its_models(chain):
         assert row.models["digits"].cycles == runs[2].cycles // lanes
         assert (row.bottleneck == "launches") == (row.settings["LAUNCH_US"] > 0)
     assert ",digits.fps,digits.joules,chain.cycles," in Path("out/sweep.csv").read_text()
+
+
+def test_a_frame_waits_for_whole_passes():
+    base = {"LAUNCH_US": 100}
+    table = sweep({MODEL: 101}, {"LOG_BATCH": [0, 1, 2]}, base=base, limits="latency_seconds<=0.01")
+    for row, passes in zip(table, (101, 51, 26), strict=True):
+        one = vtakit.Model(MODEL, base | row.settings).run().statistics
+        assert row.latency_seconds == pytest.approx(passes * one.latency_seconds)
+    assert [row.launches for row in table] == [101, 50.5, 25.25]
+    assert [row.label for row in table if not row.over_limit] == ["LOG_BATCH=2"]
+
+
+def test_a_memory_without_a_cap_is_the_dearest():
+    grid = {"DRAM_MBPS": [0, 100, 1000]}
+    table = sweep(MODEL, grid, front=["seconds", "DRAM_MBPS"])
+    assert table.front[-1].label == "DRAM_MBPS=100"
+    assert "DRAM_MBPS=1000" in [row.label for row in table.front]
+    assert "DRAM_MBPS" not in [axes.get_xlabel() for axes in draw(table.rows, table._goals).axes]
+    for limit, kept in (("DRAM_MBPS<=500", [100]), ("DRAM_MBPS>=500", [0, 1000])):
+        rows = sweep(MODEL, grid, limits=limit)
+        assert [row.settings["DRAM_MBPS"] for row in rows if not row.over_limit] == kept
+
+
+def test_a_latency_in_cycles_has_its_nanoseconds():
+    table = sweep(MODEL, {"DRAM_LATENCY_NS": [0, 100]}, limits="DRAM_LATENCY_NS<=239")
+    assert [bool(row.over_limit) for row in table] == [True, False]
+    assert "1 breaks DRAM_LATENCY_NS<=239" in str(table)
 
 
 def test_a_starved_bus_is_the_bottleneck():
@@ -106,7 +134,9 @@ def test_the_user_names_the_front_and_its_limits(table):
     best = unbeaten(within, lambda row: (row.luts, -row.fps, row.settings["CLOCK_MHZ"]))
     assert [row for row in named if row.pareto] == best
     assert "break dsps<=220" in str(named)
-    assert str(sweep(MODEL, {"LOG_BLOCK": 4}, limits="mm2<=0")).endswith("is within the limits.")
+    none = str(sweep(MODEL, {"LOG_BLOCK": 4}, limits="mm2<=0"))
+    assert none.startswith("1 config: ")
+    assert none.endswith("is within the limits.")
 
 
 def test_another_technology_needs_no_new_measurement():
@@ -174,44 +204,31 @@ def test_the_front_stays_in_view_and_its_labels_apart():
         assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
 
 
-def seen_in_a_browser(page):
-    browser = Path(os.environ.get("VTAKIT_TEST_BROWSER", "/usr/bin/chromium-headless-shell"))
-    if not browser.exists():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"no browser at {browser}")
-    probe = Path(__file__).with_name("sweep_probe.js").read_text()
-    probed = Path("probed.html").absolute()
-    probed.write_text(f"{page.read_text()}<script>{probe}</script>")
-    # The sandbox needs privileges that containers lack, and the page is our own.
-    words = ["--no-sandbox", "--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    words += ["--enable-logging=stderr", "--user-data-dir=profile", "--window-size=1200,900"]
-    quiet = {f"DBUS_{bus}_BUS_ADDRESS": "disabled:" for bus in ("SYSTEM", "SESSION")}
-    shown = subprocess.run(
-        [browser, *words, "--dump-dom", probed.as_uri()],
-        capture_output=True,
-        text=True,
-        check=True,
-        env=os.environ | quiet,
-        timeout=120,
-    )
-    assert ":CONSOLE" not in shown.stderr
-    return json.loads(re.search("<pre>(.*)</pre>", shown.stdout)[1])
-
-
 def test_the_page_shows_any_column_and_text_as_text(chain):
-    name = "=<img src=x>$^$<!--%STYLE%"
+    name = "=<img src=x>$^$<!--%STYLE%" + 20 * "long"
     shutil.copy(chain, f"{name}.onnx")
     markup = "</script><script>document.body.remove()</script>"
-    grid = [GRID, {"TARGET": [markup, "pynq"]}]
+    prices = json.loads(command("technology").stdout) | {"name": markup}
+    Path("prices.json").write_text(json.dumps(prices))
+    grid = [GRID, {"TARGET": "pynq"}]
     front = ["seconds", "mm2", f"{name}.joules"]
-    table = sweep([MODEL, f"{name}.onnx"], grid, front=front, limits="luts<=100000", output="out")
+    table = sweep(
+        [MODEL, f"{name}.onnx"],
+        grid,
+        front=front,
+        limits="luts<=100000",
+        output="out",
+        technology="prices.json",
+    )
     with Path("out/sweep.csv").open(newline="") as stream:
         heading = next(csv.reader(stream))
     assert f"'{name}.fps" in heading
 
-    seen = seen_in_a_browser(Path("out/sweep.html"))
+    seen = seen_in_a_browser(Path("out/sweep.html"), PROBE)
     assert (seen["flaws"], seen["loading"]) == ([], 0)
     assert name in seen["subject"]
-    assert f"TARGET={markup}" in seen["impossible"]
+    assert markup in seen["subject"]
+    assert table.impossible[0].reason in seen["impossible"]
     assert seen["columns"] == [each.lstrip("'") for each in heading if each != "reason"]
     assert (seen["points"], seen["front"]) == (len(table) - len(table.impossible), len(table.front))
     assert seen["tip"].startswith(table.front[0].label)
@@ -219,3 +236,16 @@ def test_the_page_shows_any_column_and_text_as_text(chain):
     assert seen["chosen"].replace("--set ", "") == table.front[-1].label
     assert len(seen["frontAcross"]) == len(table.front)
     assert np.all(np.diff(seen["frontAcross"]) >= 0)
+
+
+def test_the_page_gives_all_settings_of_a_machine():
+    # The base is impossible without the grid, and overrides what its TARGET implies.
+    base = {"TARGET": "pynq", "LAUNCH_US": 0, "LOG_BLOCK": 3, "DRAM_LATENCY_NS": 100}
+    base |= {"LOG_INP_BUFF_SIZE": 13, "LOG_WGT_BUFF_SIZE": 14}
+    grid = {"LOG_ACC_BUFF_SIZE": 15, "DRAM_MBPS": [0, 100]}
+    table = sweep(MODEL, grid, base=base, front=["DRAM_MBPS", "seconds"])
+    table.write_html("page.html")
+    seen = seen_in_a_browser(Path("page.html"), PROBE)
+    settings = dict(word.split("=") for word in seen["chosen"].split()[1::2])
+    assert vtakit.Config(**settings) == vtakit.Config(**base, LOG_ACC_BUFF_SIZE=15, DRAM_MBPS=0)
+    assert (seen["flaws"], seen["upTicks"]) == ([], ["100", "no cap"])

@@ -155,7 +155,7 @@ def test_a_folder_from_before_the_estimates_resumes(checked_configs):
         assert row.joules > 0
         assert list(after)[: len(before)] == list(before)
         if row.settings["LOG_BATCH"] == 0:
-            assert row.cycles == int(before["cycles"])
+            assert row.cycles == vtakit.Model(MODEL, row.settings).run().statistics.cycles
         else:
             assert row.cycles < 0.6 * int(before["cycles"])
 
@@ -169,19 +169,46 @@ def test_a_folder_of_the_first_release_resumes(checked_configs):
 
     rest = Counting()
     resumed = vtakit.sweep(*arguments, output="out", executor=rest)
-    lines = [json.loads(line)["measurement"] for line in stored.read_text().splitlines()]
-    for row, fresh, line in zip(
-        resumed, vtakit.sweep(*arguments, executor=Counting()), lines, strict=True
-    ):
-        assert (row.launches, row.host_layers) == (fresh.launches, fresh.host_layers)
-        assert row.joules == pytest.approx(fresh.joules, rel=0.01)
-        assert row.cycles == (line["cycles"] if row.settings["TARGET"] == "sim" else fresh.cycles)
+    assert resumed == vtakit.sweep(*arguments, executor=Counting())
     # Only pynq's work has changed.
     assert [config["TARGET"] for config in checked_configs[:-8]] == 4 * ["pynq"]
     completed = journal.read_text()
     assert completed.startswith(stored.read_text())
     assert vtakit.sweep(*arguments, output="out", executor=rest) == resumed
     assert journal.read_text() == completed
+
+
+def resume_first_release(lines, grid, sample):
+    """From that slice of the stored journal, which must stay as it is."""
+    stored = (ROOT / "tests/python/stored/journal-0.1.0.jsonl").read_text().splitlines(True)
+    old = "".join(stored[lines])
+    Path("out").mkdir()
+    Path("out/journal.jsonl").write_text(old)
+    table = vtakit.sweep(MODEL, grid, sample, output="out", executor=Counting())
+    assert Path("out/journal.jsonl").read_text().startswith(old)
+    return table
+
+
+@pytest.mark.filterwarnings("error::vtakit.InputWarning")
+def test_the_first_release_resumes_without_a_line_for_the_default_config(checked_configs):
+    grid = {"LOG_BLOCK": 5, "DRAM_LATENCY": [24, 100]}
+    table = resume_first_release(slice(2, 4), grid, np.load(DIGITS / "sample.npy"))
+    assert ([row.exact for row in table], checked_configs) == ([True, True], [])
+
+
+def test_lines_of_the_first_release_that_match_nothing_get_a_warning(checked_configs):
+    with pytest.warns(vtakit.InputWarning, match="measured anew"):
+        resume_first_release(slice(2, 4), {"LOG_BLOCK": 5}, ~np.load(DIGITS / "sample.npy"))
+    assert len(checked_configs) == 1
+
+
+def test_a_resumed_front_has_only_todays_cycles(checked_configs):
+    grid = {"LAUNCH_US": [0, 0.01]}
+    table = resume_first_release(slice(4), grid, np.load(DIGITS / "sample.npy"))
+    free, charged = table
+    assert [config["LAUNCH_US"] for config in checked_configs] == [0.01]
+    assert free.cycles == charged.cycles
+    assert table.front == [free]
 
 
 @pytest.mark.parametrize("bug", [vtakit.InternalError, vtakit.InputError])
@@ -231,9 +258,9 @@ def test_the_front_keeps_what_nothing_beats():
 
 
 def test_text_stays_text_in_the_csv():
-    vtakit.sweep(MODEL, {"TARGET": "=1+1", "LOG_BATCH": -1}, output="out")
-    (row,) = rows_of("out/sweep.csv")
-    assert (row["TARGET"], row["LOG_BATCH"], row["cycles"]) == ("'=1+1", "-1", "")
+    vtakit.SweepTable((vtakit.SweepRow({"LOG_BATCH": -1}, reason="=1+1"),)).write_csv("table.csv")
+    (row,) = rows_of("table.csv")
+    assert (row["reason"], row["LOG_BATCH"], row["cycles"]) == ("'=1+1", "-1", "")
 
 
 @pytest.mark.parametrize(
@@ -244,6 +271,10 @@ def test_text_stays_text_in_the_csv():
         ({"LOG_BLOCK": [None]}, "no value for"),
         ({"DRAM_LATENCY": range(10**12)}, "over the limit"),
         ([], "empty"),
+        ({"ISA": ["vta", "vtx"]}, 'ISA is "vtx", but must be one of vta, vtax'),
+        ({"TARGET": ["pinq"]}, 'TARGET is "pinq"'),
+        ({"LOG_BLOCK": [4, "five"]}, "LOG_BLOCK is 'five', but must be a number"),
+        ({"DRAM_LATENCY": [24, 100], "DRAM_LATENCY_NS": [0, 50]}, "each replaces the other"),
     ],
 )
 def test_a_bad_grid_is_refused(grid, message):

@@ -34,7 +34,7 @@ class InternalError(Error):
 
 
 class InputWarning(UserWarning):
-    """An array that was taken, but is unlikely to be what was meant."""
+    """Input that was taken, but is unlikely to be what was meant."""
 
 
 class Fault(Error):

@@ -79,9 +79,9 @@ class Job:
         """The same for two jobs just when they would measure the same."""
         return self._digest(f"{_native.version} {self.launches} {self.cycles} ")
 
-    def first_fingerprint(self, cycles: int | None) -> str:
+    def first_fingerprint(self, cycles: int | None, with_launches: bool) -> str:
         """What vtakit 0.1.0 called this job, if the default config then took `cycles`."""
-        return self._digest(f"0.1.0 {cycles} ")
+        return self._digest("0.1.0 " + with_launches * f"{self.launches} " + f"{cycles} ")
 
     def _digest(self, prefix: str) -> str:
         is_default = self.signature is None and self.arithmetic == "micro"

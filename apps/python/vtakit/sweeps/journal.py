@@ -2,14 +2,16 @@
 
 import dataclasses
 import json
+import warnings
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from vtakit.config import Config
-from vtakit.errors import InputError
+from vtakit.errors import InputError, InputWarning
 from vtakit.sweeps.job import Job
 from vtakit.sweeps.measurement import Measurement
+from vtakit.sweeps.migration import first_fingerprints
 
 VERSION = 1
 
@@ -19,7 +21,6 @@ class Journal:
 
     def __init__(self, file: Path | None) -> None:
         self._file = file
-        self._opened: set[Job] = set()
         self._by_job: dict[str, dict[Config, Measurement]] = defaultdict(dict)
         if file is not None:
             with file.open("a+", encoding="utf-8", errors="replace") as lines:
@@ -32,13 +33,30 @@ class Journal:
 
     def of(self, job: Job) -> Mapping[Config, Measurement]:
         """The last line of each config."""
-        lines = self._by_job[job.fingerprint]
-        if job not in self._opened:
-            self._opened.add(job)
-            for config, measurement in self._first_version_lines(job).items():
-                if measurement.cycles is not None:
-                    lines.setdefault(config, measurement)
-        return lines
+        return self._by_job[job.fingerprint]
+
+    def adopt_first_version_lines(self, job: Job, configs: Sequence[Config]) -> None:
+        """Takes those that vtakit 0.1.0 wrote for the job, if they have a config that it lacks."""
+        own = self._by_job[job.fingerprint]
+        missing = {config for config in configs if config not in own}
+        is_in_doubt = False
+        for fingerprint, lines in self._by_job.items():
+            useful = {
+                config: line
+                for config, line in lines.items()
+                if config in missing and not line.is_complete
+            }
+            if useful and fingerprint in first_fingerprints(job, lines):
+                own.update(useful)
+                return
+            is_in_doubt |= bool(useful) and Config() not in lines
+        if is_in_doubt:
+            warnings.warn(
+                f"{self._file} has lines of vtakit 0.1.0 that cannot be shown to be of this model "
+                "and these inputs; they stay in the file, and their configs are measured anew",
+                InputWarning,
+                stacklevel=3,
+            )
 
     def add(self, job: Job, config: Config, measurement: Measurement) -> None:
         self._by_job[job.fingerprint][config] = measurement
@@ -52,18 +70,6 @@ class Journal:
         }
         with self._file.open("a", encoding="utf-8") as lines:
             lines.write(json.dumps(record) + "\n")
-
-    def _first_version_lines(self, job: Job) -> dict[Config, Measurement]:
-        """Those of vtakit 0.1.0. Their fingerprint has the cycles that the default config took
-        then. Where today's schedule takes others, only a line for that config still tells them.
-        """
-        default = Config()
-        for fingerprint, lines in self._by_job.items():
-            is_old = lines and all(each.launches == 0 for each in lines.values())
-            cycles = lines[default].cycles if default in lines else job.cycles
-            if is_old and fingerprint == job.first_fingerprint(cycles):
-                return lines
-        return {}
 
     def _read(self, line: str) -> None:
         try:

@@ -3,7 +3,7 @@
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const rows = data.rows.map((cells) => new Map(data.columns.map((name, i) => [name, cells[i]])));
+const rows = data.rows.map(rowOf);
 const front = rows.filter((row) => row.get("pareto")).sort((a, b) => a.get("rank") - b.get("rank"));
 let chosen = front[0] ?? rows[0];
 
@@ -25,7 +25,16 @@ function textOf(value) {
   if (Number.isInteger(value) || Math.abs(value) >= 1000) return Math.round(value).toLocaleString("en-US");
   return Math.abs(value) < 1e-4 ? Number(value.toPrecision(4)).toExponential() : String(Number(value.toPrecision(4)));
 }
-const settingsOf = (row) => data.keys.filter((key) => row.get(key) !== null).map((key) => `${key}=${row.get(key)}`);
+
+// Its cells by their columns. `settings` are the grid's, and `given` the rest of its config.
+function rowOf(cells, index) {
+  const row = new Map(data.columns.map((name, i) => [name, cells[i]]));
+  const settings = data.keys.filter((key) => row.get(key) !== null).map((key) => `${key}=${row.get(key)}`);
+  for (const [key, meaning] of Object.entries(data.zeroMeans)) {
+    if (row.get(key) === 0) row.set(key, meaning);
+  }
+  return Object.assign(row, { settings, given: data.given[index] });
+}
 
 // ---- Scales. Each takes a column's values to the range from 0 to 1.
 
@@ -100,7 +109,7 @@ function ranksOf(placeOf) {
 function explain(row, columns, event) {
   const tip = byId("tip");
   const names = new Set([...columns.filter((name) => !data.keys.includes(name)), "bottleneck", ...(row.get("over_limit") ? ["over_limit"] : [])]);
-  tip.textContent = [settingsOf(row).join(" "), ...[...names].map((name) => `${name}: ${textOf(row.get(name))}`)].join("\n");
+  tip.textContent = [row.settings.join(" "), ...[...names].map((name) => `${name}: ${textOf(row.get(name))}`)].join("\n");
   tip.hidden = false;
   tip.style.left = `${Math.max(Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20), 0)}px`;
   tip.style.top = `${Math.max(Math.min(event.clientY + 14, innerHeight - tip.offsetHeight - 8), 0)}px`;
@@ -140,7 +149,7 @@ function choose(row) {
   const first = ["rank", "over_limit", "bottleneck", ...data.objectives];
   const names = [...new Set([...first, ...data.columns])].filter((name) => !data.keys.includes(name) && textOf(row.get(name) ?? null) !== "-");
   byId("chosen").replaceChildren(
-    html("code", {}, ...settingsOf(row).flatMap((setting) => [html("span", {}, `--set ${setting}`), " "])),
+    html("code", {}, ...[...row.given, ...row.settings].flatMap((setting) => [html("span", {}, `--set ${setting}`), " "])),
     html("table", {}, ...names.map((name) => tableRow("td", [name, textOf(row.get(name))]))));
   draw();
 }

@@ -5,12 +5,16 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from vtakit.config import Config
 from vtakit.sweeps.goals import Goals
+from vtakit.sweeps.grid import ZERO_MEANS
 from vtakit.sweeps.row import SweepRow
 from vtakit.sweeps.summary import count_of
 
 
-def page_of(rows: Sequence[SweepRow], names: Sequence[str], goals: Goals, subject: str) -> bytes:
+def page_of(
+    rows: Sequence[SweepRow], names: Sequence[str], goals: Goals, subject: str, base: Config
+) -> bytes:
     columns = [name for name in names if name != "reason"]
     data = {
         "subject": subject,
@@ -21,6 +25,8 @@ def page_of(rows: Sequence[SweepRow], names: Sequence[str], goals: Goals, subjec
         "keys": list(dict.fromkeys(key for row in rows for key in row.settings)),
         "columns": columns,
         "rows": [list(map(row.columns.get, columns)) for row in rows if row.possible],
+        "given": [_given(row, base) for row in rows if row.possible],
+        "zeroMeans": ZERO_MEANS,
         "impossible": [[row.label, row.reason] for row in rows if not row.possible],
     }
     parts = {
@@ -30,6 +36,12 @@ def page_of(rows: Sequence[SweepRow], names: Sequence[str], goals: Goals, subjec
         "DATA": json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
     }
     return re.sub(r"%([A-Z]+)%", lambda name: parts[name[1]], _text_of("page.html")).encode()
+
+
+def _given(row: SweepRow, base: Config) -> list[str]:
+    """What must be set besides the row's own settings to get its machine."""
+    words = base.replace(**row.settings)._machine.settings()
+    return [word.removesuffix(".0") for word in words if word.partition("=")[0] not in row.settings]
 
 
 def _text_of(name: str) -> str:

@@ -10,6 +10,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from matplotlib.transforms import Bbox
 
 from vtakit.sweeps.goals import DEFAULT_FRONT, Goals
+from vtakit.sweeps.grid import is_no_amount
 from vtakit.sweeps.row import SweepRow
 
 # In the order of drawing, so that nothing hides the front.
@@ -30,10 +31,8 @@ def draw(rows: Sequence[SweepRow], goals: Goals) -> Figure:
         figure.suptitle("No config of the grid is possible")
         return figure
     names = [*(objective.column for objective in goals.objectives), *DEFAULT_FRONT]
-    y, *xs = [
-        name for name in dict.fromkeys(names) if all(name in row.columns for row in possible)
-    ][:3]
-    markers = dict(zip(sorted({row.host_work[:2] for row in possible}), cycle(_MARKERS)))
+    y, *xs = [name for name in dict.fromkeys(names) if _can_be_an_axis(name, possible)][:3]
+    markers = dict(zip(sorted({row.host_work for row in possible}), cycle(_MARKERS)))
     panels = dict(zip(xs, figure.subplots(1, 2, sharey=True), strict=True))
     for x, axes in panels.items():
         _draw_points(axes, possible, x, y, markers)
@@ -48,6 +47,10 @@ def draw(rows: Sequence[SweepRow], goals: Goals) -> Figure:
     return figure
 
 
+def _can_be_an_axis(name: str, rows: Sequence[SweepRow]) -> bool:
+    return all(name in row.columns and not is_no_amount(name, row.columns[name]) for row in rows)
+
+
 def _standing(row: SweepRow) -> str:
     return list(_COLORS)[2 if row.pareto else 0 if row.over_limit else 1]
 
@@ -55,7 +58,7 @@ def _standing(row: SweepRow) -> str:
 def _draw_points(
     axes: Axes, rows: Sequence[SweepRow], x: str, y: str, markers: dict[tuple[int, ...], str]
 ) -> None:
-    points = [(_standing(row), row.host_work[:2], row.columns[x], row.columns[y]) for row in rows]
+    points = [(_standing(row), row.host_work, row.columns[x], row.columns[y]) for row in rows]
     for standing, color in _COLORS.items():
         for work, marker in markers.items():
             if chosen := [point[2:] for point in points if point[:2] == (standing, work)]:

@@ -48,7 +48,7 @@ class SweepRow:
     pareto: bool = False
     reason: str = ""
     device_seconds: float | None = None
-    launches: int | None = None
+    launches: float | None = None
     host_layers: int | None = None
     host_macs: int | None = None
     seconds: float | None = None
@@ -76,8 +76,8 @@ class SweepRow:
 
     @property
     def host_work(self) -> tuple[int, ...]:
-        """The MACs and the layers that are left on the host, and the launches that it starts."""
-        return (self.host_macs or 0, self.host_layers or 0, self.launches or 0)
+        """The MACs and the layers that are left on the host."""
+        return (self.host_macs or 0, self.host_layers or 0)
 
     @property
     def possible(self) -> bool:
@@ -149,6 +149,9 @@ def row_of(
         "starting instructions": waiting - stalled,
         "launches": seconds * hertz - cycles,
     }
+    # In a stream of frames, lanes that one leaves free take the next. But each waits whole passes.
+    passes = [(m.weight / found.samples_at_once, found) for m, found in measured.items()]
+    launches = float(sum(count * found.launches for count, found in passes))
     verdicts = {found.exact for found in measured.values()}
     return dataclasses.replace(
         sized,
@@ -159,12 +162,12 @@ def row_of(
         alu_steps=total("alu_steps"),
         exact=False if False in verdicts else None if None in verdicts else True,
         device_seconds=cycles / hertz,
-        launches=total("launches"),
+        launches=int(launches) if launches.is_integer() else launches,
         host_layers=total("host_layers"),
         host_macs=total("host_macs"),
         seconds=seconds,
         fps=1 / seconds,
-        latency_seconds=sum(m.weight * found.latency_seconds for m, found in measured.items()),
+        latency_seconds=sum(math.ceil(count) * found.latency_seconds for count, found in passes),
         joules=joules,
         watts=joules / seconds,
         bytes_loaded=total("bytes_loaded"),

@@ -14,7 +14,7 @@ from vtakit.estimates import load_technology
 from vtakit.model import Arithmetic
 from vtakit.sweeps.folder import JOURNAL, check_folder, write_results
 from vtakit.sweeps.goals import Goals, pareto_front
-from vtakit.sweeps.grid import NUMBER_KEYS, Grid, Point, points_of, settings_in
+from vtakit.sweeps.grid import NUMBER_KEYS, Grid, Point, amounts_of, points_of, settings_in
 from vtakit.sweeps.job import Job
 from vtakit.sweeps.journal import Journal
 from vtakit.sweeps.measurement import Measurement
@@ -95,6 +95,8 @@ def sweep(
     journal = Journal(folder and folder / JOURNAL)
     wanted = list(dict.fromkeys(config for config in configs if isinstance(config, Config)))
     distinct = list(dict.fromkeys(suite.values()))
+    for job in distinct:
+        journal.adopt_first_version_lines(job, wanted)
     tasks = [task for job in distinct for task in tasks_for(job, wanted, journal.of(job), check)]
     _run_tasks(tasks, len(distinct) * len(wanted), journal, executor, jobs, progress)
 
@@ -105,7 +107,7 @@ def sweep(
         for point, config in zip(points, configs, strict=True)
     ]
     table = SweepTable(
-        _ranked(rows, configs, goals), sources, goals, _subject(members, prices.name)
+        _ranked(rows, configs, goals), sources, goals, _subject(members, prices.name), base
     )
     if folder is not None:
         write_results(folder, table)
@@ -152,7 +154,7 @@ def _ranked(
     judged, costs = list(rows), {}
     for index, (row, config) in enumerate(zip(rows, configs, strict=True)):
         if row.possible and isinstance(config, Config):
-            columns = {**row.columns, **config}
+            columns = {**row.columns, **amounts_of(config)}
             if broken := goals.broken(columns):
                 judged[index] = dataclasses.replace(row, over_limit=broken)
             else:

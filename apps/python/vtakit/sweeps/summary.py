@@ -18,7 +18,10 @@ def summary_of(rows: Sequence[SweepRow], front: Sequence[SweepRow], goals: Goals
     if impossible:
         sections.append(["Impossible:", *_examples(impossible)])
     if broken := Counter(limit for row in rows for limit in row.over_limit.split()):
-        counts = ", ".join(f"{count} break {limit}" for limit, count in broken.most_common())
+        counts = ", ".join(
+            f"{count} {'breaks' if count == 1 else 'break'} {limit}"
+            for limit, count in broken.most_common()
+        )
         sections.append([f"Over the limits: {counts}"])
     if front:
         sections.append(list(_front_lines(front, goals)))
@@ -35,7 +38,8 @@ def count_of(rows: Sequence[SweepRow]) -> str:
     parts = [f"{verdicts[None]} with outputs unchecked"] if verdicts[None] else []
     if verdicts[True] or verdicts[False] or not parts:
         parts += [f"{verdicts[True]} exact", f"{verdicts[False]} with other outputs"]
-    return f"{len(rows)} configs: {', '.join(parts)}, {len(rows) - verdicts.total()} impossible"
+    configs = "1 config" if len(rows) == 1 else f"{len(rows)} configs"
+    return f"{configs}: {', '.join(parts)}, {len(rows) - verdicts.total()} impossible"
 
 
 def _examples(lines: Sequence[str]) -> Iterator[str]:
@@ -66,7 +70,7 @@ def _front_lines(front: Sequence[SweepRow], goals: Goals) -> Iterator[str]:
     yield f"The Pareto front {goals}; area and energy are estimates:"
     yield heading
     for (earlier, row), line in zip(pairwise([shown[0], *shown]), lines, strict=True):
-        if goals.spares_host and row.host_work[:2] != earlier.host_work[:2]:
+        if goals.spares_host and row.host_work != earlier.host_work:
             yield "With more work on the host, which the seconds and the joules leave out:"
         yield line
     if len(front) > len(shown):

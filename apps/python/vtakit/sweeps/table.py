@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from vtakit._arguments import StrPath, as_path
 from vtakit._files import Sources, write_file
+from vtakit.config import Config
 from vtakit.sweeps.goals import Goals
 from vtakit.sweeps.page import page_of
 from vtakit.sweeps.row import FIGURES, SweepRow
@@ -22,6 +23,8 @@ class SweepTable:
     _goals: Goals = field(default=Goals(), repr=False)
     # What a frame is, and the technology.
     _subject: str = field(default="", repr=False, compare=False)
+    # The keys that a row's settings leave alone.
+    _base: Config = field(default_factory=Config, repr=False, compare=False)
 
     @property
     def front(self) -> list[SweepRow]:
@@ -65,7 +68,7 @@ class SweepTable:
         return text.getvalue().encode(errors="replace")
 
     def _page(self) -> bytes:
-        return page_of(self.rows, self._column_names(), self._goals, self._subject)
+        return page_of(self.rows, self._column_names(), self._goals, self._subject, self._base)
 
     def _picture(self, kind: str) -> bytes:
         # Matplotlib takes longer to import than most runs do.

@@ -47,7 +47,7 @@ def perform(task: Task) -> list[Measurement]:
     for config, old in task.configs.items():
         try:
             network = _native.Network.from_graph(graph, config._machine)
-            kept = old and completed(old, _timed(network), config)
+            kept = old and completed(old, _timed(network))
             measurements.append(
                 kept or (_checked(network, task.job) if task.checks else _timed(network))
             )
