@@ -1,4 +1,5 @@
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 
 #include <fmt/format.h>
@@ -50,6 +51,7 @@ ExitStatus build_rtl_command(Invocation& invocation, const BuildRtlOptions& opti
   if (options.no_observe) words.emplace_back("--no-observe");
   if (options.coverage) words.emplace_back("--coverage");
   if (options.any_cpu) words.emplace_back("--any-cpu");
+  setenv("VTAKIT_TRAINER", std::filesystem::read_symlink("/proc/self/exe").c_str(), 1);
   become_script(std::move(words));
 }
 

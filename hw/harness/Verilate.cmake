@@ -37,12 +37,19 @@ add_custom_command(
 add_custom_target(vtakit_rtl_tools DEPENDS ${VTAKIT_RTL_DIR}/current)
 add_dependencies(vtakit_rtl_tools vtakit_verilated vtakit_rtl_settings)
 
-# vtakit_rtl_library(TARGET [ARGUMENT...] [DEPENDS FILE...]): arguments as for `vtakit build-rtl`.
+# vtakit_rtl_library(TARGET [ARGUMENT...] [TRAINED] [DEPENDS FILE...]): arguments as for
+# `vtakit build-rtl`. A TRAINED library is faster, but waits for the command and is compiled twice.
 function(vtakit_rtl_library target)
-  cmake_parse_arguments(PARSE_ARGV 1 rtl "" "" DEPENDS)
+  cmake_parse_arguments(PARSE_ARGV 1 rtl TRAINED "" DEPENDS)
+  if(CMAKE_CROSSCOMPILING OR NOT rtl_TRAINED)
+    set(trainer "")
+  else()
+    set(trainer $<TARGET_FILE:vtakit_cli>)
+  endif()
   add_custom_command(
     OUTPUT ${VTAKIT_RTL_DIR}/${target}.built
-    COMMAND ${PROJECT_BINARY_DIR}/hw/verilate ${rtl_UNPARSED_ARGUMENTS}
+    COMMAND ${CMAKE_COMMAND} -E env VTAKIT_TRAINER=${trainer}
+            ${PROJECT_BINARY_DIR}/hw/verilate ${rtl_UNPARSED_ARGUMENTS}
     COMMAND ${CMAKE_COMMAND} -E touch ${VTAKIT_RTL_DIR}/${target}.built
     DEPENDS ${VTAKIT_RTL_DIR}/current ${rtl_DEPENDS}
     COMMENT "Verilating ${target}"
@@ -51,8 +58,8 @@ function(vtakit_rtl_library target)
   add_dependencies(${target} vtakit_rtl_tools)
 endfunction()
 
-vtakit_rtl_library(vtakit_rtl_vta)
-vtakit_rtl_library(vtakit_rtl_vtax --set ISA=vtax)
+vtakit_rtl_library(vtakit_rtl_vta TRAINED)
+vtakit_rtl_library(vtakit_rtl_vtax --set ISA=vtax TRAINED)
 add_custom_target(vtakit_rtl)
 add_dependencies(vtakit_rtl vtakit_rtl_vta vtakit_rtl_vtax)
 # The same for installing, and so for other machines.

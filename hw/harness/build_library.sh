@@ -6,7 +6,8 @@
 # Usage: build_library.sh OWN_LIBRARY 'KEY=VALUE...' [SOURCES TOP] [-o LIBRARY] [OPTION...]
 #
 # OWN_LIBRARY is where vtakit seeks its own core for that config. The tools are those of VERILATOR,
-# CXX, CXXFLAGS and LDFLAGS. VTAKIT_VERILATED may name runtime.cpp, compiled.
+# CXX, CXXFLAGS and LDFLAGS. VTAKIT_VERILATED may name runtime.cpp, compiled. VTAKIT_TRAINER may
+# name the vtakit command, which then profiles vtakit's own core for the compiler.
 set -euo pipefail
 
 unset CDPATH
@@ -44,6 +45,8 @@ read_arguments() {
     2) sources=${named[0]} top=${named[1]} output=${output:-$PWD/lib$top.so} ;;
     *) fail "give both the sources and their top module, or neither" ;;
   esac
+  trains=''
+  ((${#named[@]} + ${#coverage[@]} > 0)) || trains=${VTAKIT_TRAINER:-}
   [[ -n $output || -z $altered ]] || fail "$altered needs -o"
   output=${output:-$own_library}
   [[ $output != */ ]] || output+=${own_library##*/}
@@ -80,6 +83,8 @@ need_header() {
   "${compile[@]}" -x c++ -E - <<<"#include <$1>" >/dev/null ||
     fail "Verilator's waves need $1, which ${compiler[0]} cannot include. Debian has it in $2"
 }
+
+is_gcc() { [[ $("${compiler[@]}" --version) == *'Free Software'* ]]; }
 
 find_tools() {
   local version flags
@@ -154,30 +159,57 @@ gather_units() {
   done >>"$work/slow.cc"
 }
 
-compile_and_link() {
-  local runtime=${VTAKIT_VERILATED:-$work/runtime.o}
-  compile+=("-I$work" "${macros[@]/#/-DVTA_}" "-DVTAKIT_SETTINGS=\"${macros[*]}\""
-    "-DVM_COVERAGE=${#coverage[@]}")
-  {
-    "${compile[@]}" -O0 -c "$work/slow.cc" -o "$work/slow.o"
-    [[ -n ${VTAKIT_VERILATED:-} ]] || "${compile[@]}" -O1 -c "$harness/runtime.cpp" -o "$runtime"
-  } &
-  local others=$! status=0
+compile_slow_parts() {
+  "${compile[@]}" -O0 -c "$work/slow.cc" -o "$work/slow.o" &&
+    { [[ -n ${VTAKIT_VERILATED:-} ]] || "${compile[@]}" -O1 -c "$harness/runtime.cpp" -o "$runtime"; }
+}
 
+# compile_fast_part [OPTION...]
+compile_fast_part() {
   # Verilator clears its wide temporaries in every cycle, which the library's memset does faster
   # than the compiler's, and GCC makes slow string instructions of short loops that clear.
   local optimise=(-O2 -ftree-vectorize -fno-builtin-memset)
-  [[ $("${compiler[@]}" --version) != *'Free Software'* ]] || optimise+=(-fno-tree-loop-distribute-patterns)
+  ! is_gcc || optimise+=(-fno-tree-loop-distribute-patterns)
   # The result mostly runs where it is built, and may use that CPU's AVX2.
   if [[ -z $any_cpu && $("${compiler[@]}" -dumpmachine) == x86_64* ]] && grep -qsw avx2 /proc/cpuinfo; then
     optimise+=(-march=x86-64-v3)
   fi
-  "${compile[@]}" "${optimise[@]}" -c "$work/fast.cc" -o "$work/fast.o" || status=$?
+  "${compile[@]}" "${optimise[@]}" "$@" -c "$work/fast.cc" -o "$work/fast.o"
+}
+
+# link_library [OPTION...]
+link_library() {
+  "${compile[@]}" "$@" -shared "$work/fast.o" "$work/slow.o" "$runtime" "${link_flags[@]}" \
+    -Wl,--no-undefined -o "$work/library.so" || fail "the library does not link"
+}
+
+# A cycle is one long function, most of whose branches are rarely taken. A compiler that knows
+# which lays it out straight, and it runs a sixth faster. Without a profile, the library is only slower.
+train() {
+  local settings=("${macros[@]/#ISA=0/ISA=vta}")
+  settings=("${settings[@]/#ISA=1/ISA=vtax}")
+  "$VTAKIT_TRAINER" conv --input 1x14x14x64 --filters 64 --kernel 3x3 "${settings[@]/#/--set=}" \
+    --backend "rtl:$work/library.so" &>/dev/null || true
+}
+
+compile_and_link() {
+  runtime=${VTAKIT_VERILATED:-$work/runtime.o}
+  compile+=("-I$work" "${macros[@]/#/-DVTA_}" "-DVTAKIT_SETTINGS=\"${macros[*]}\""
+    "-DVM_COVERAGE=${#coverage[@]}")
+  local profiling=() others status=0
+  if [[ -n $trains ]] && is_gcc; then profiling=(-fprofile-generate); fi
+
+  compile_slow_parts &
+  others=$!
+  compile_fast_part "${profiling[@]}" || status=$?
   wait "$others" || status=$?
   ((status == 0)) || fail "the library does not compile; docs/rtl.md says what the ports of $top must be"
+  link_library "${profiling[@]}"
+  ((${#profiling[@]} > 0)) || return 0
 
-  "${compile[@]}" -shared "$work/fast.o" "$work/slow.o" "$runtime" "${link_flags[@]}" \
-    -Wl,--no-undefined -o "$work/library.so" || fail "the library does not link"
+  train
+  compile_fast_part -fprofile-use -fprofile-partial-training
+  link_library
 }
 
 read_arguments "$@"

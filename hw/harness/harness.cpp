@@ -84,27 +84,54 @@ void drive(Top& top, const Inputs& in) {
 }
 
 /// Bits of the mask for which the data has no room are dropped.
-template <std::size_t EntryBytes, class Data>
-BufferWrite observed(std::uint64_t mask, std::uint32_t index, const Data& data) {
+template <std::size_t Buffer, std::size_t EntryBytes, class Data>
+void observe(Outputs& out, std::uint64_t mask, std::uint32_t index, const Data& data) {
   constexpr std::size_t ways = sizeof data / EntryBytes;
   static_assert(ways >= 1 && ways <= 64, "each obs_..._data must hold from 1 to 64 whole entries");
-  return {mask & ~std::uint64_t{0} >> (64 - ways), index, &data};
+  mask &= ~std::uint64_t{0} >> (64 - ways);
+  if (mask == 0) return;
+  out.written |= 1U << Buffer;
+  out.writes[Buffer] = {mask, index, &data};
+}
+
+template <class Top>
+void sample_observation_port(const Top& top, Outputs& out) {
+  out.retire = top.obs_retire;
+  static_assert(sizeof top.obs_retire_index == sizeof out.retire_index);
+  std::memcpy(out.retire_index.data(), &top.obs_retire_index, sizeof out.retire_index);
+
+  constexpr std::size_t block = 1U << VTA_LOG_BLOCK;
+  constexpr std::size_t lanes = block << VTA_LOG_BATCH;
+  out.written = 0;
+  observe<0, 4>(out, top.obs_uop_write, top.obs_uop_index, top.obs_uop_data);
+  observe<1, block * block>(out, top.obs_wgt_write, top.obs_wgt_index, top.obs_wgt_data);
+  observe<2, lanes>(out, top.obs_inp_write, top.obs_inp_index, top.obs_inp_data);
+  observe<3, 4 * lanes>(out, top.obs_acc_write, top.obs_acc_index, top.obs_acc_data);
+  observe<4, lanes>(out, top.obs_out_write, top.obs_out_index, top.obs_out_data);
+  if constexpr (VTA_ISA != 0) {
+    observe<5, 16 * block>(out, top.obs_scale_write, top.obs_scale_index, top.obs_scale_data);
+    observe<6, 256>(out, top.obs_table_write, top.obs_table_index, top.obs_table_data);
+  }
 }
 
 template <class Top>
 void sample(const Top& top, Outputs& out) {
-  out.ar = {top.m_axi_arvalid != 0, 0, top.m_axi_arlen, top.m_axi_arsize, top.m_axi_arburst,
-            top.m_axi_araddr};
-  out.aw = {top.m_axi_awvalid != 0, 0, top.m_axi_awlen, top.m_axi_awsize, top.m_axi_awburst,
-            top.m_axi_awaddr};
-  if constexpr (has_ids<Top>) {
-    out.ar.id = top.m_axi_arid;
-    out.aw.id = top.m_axi_awid;
+  out.ar.valid = top.m_axi_arvalid;
+  if (out.ar.valid) {
+    out.ar = {true, 0, top.m_axi_arlen, top.m_axi_arsize, top.m_axi_arburst, top.m_axi_araddr};
+    if constexpr (has_ids<Top>) out.ar.id = top.m_axi_arid;
+  }
+  out.aw.valid = top.m_axi_awvalid;
+  if (out.aw.valid) {
+    out.aw = {true, 0, top.m_axi_awlen, top.m_axi_awsize, top.m_axi_awburst, top.m_axi_awaddr};
+    if constexpr (has_ids<Top>) out.aw.id = top.m_axi_awid;
   }
   out.w.valid = top.m_axi_wvalid;
-  out.w.last = top.m_axi_wlast;
-  out.w.strobe = top.m_axi_wstrb;
-  std::memcpy(out.w.data.data(), &top.m_axi_wdata, sizeof top.m_axi_wdata);
+  if (out.w.valid) {
+    out.w.last = top.m_axi_wlast;
+    out.w.strobe = top.m_axi_wstrb;
+    std::memcpy(out.w.data.data(), &top.m_axi_wdata, sizeof top.m_axi_wdata);
+  }
   out.r_ready = top.m_axi_rready;
   out.b_ready = top.m_axi_bready;
   out.host = {top.s_axi_awready != 0, top.s_axi_wready != 0, top.s_axi_bvalid != 0,
@@ -114,23 +141,7 @@ void sample(const Top& top, Outputs& out) {
   if constexpr (has_irq<Top> && !has_axi_names<Top>) out.irq = top.irq_o;
   if constexpr (shows_activity<Top>) out.active = top.obs_active;
   if constexpr (shows_accesses<Top>) out.accesses = top.obs_accesses;
-  if constexpr (has_observation_port<Top>) {
-    out.retire = top.obs_retire;
-    static_assert(sizeof top.obs_retire_index == sizeof out.retire_index);
-    std::memcpy(out.retire_index.data(), &top.obs_retire_index, sizeof out.retire_index);
-    constexpr std::size_t lanes = 1U << (VTA_LOG_BATCH + VTA_LOG_BLOCK);
-    out.writes[0] = observed<4>(top.obs_uop_write, top.obs_uop_index, top.obs_uop_data);
-    out.writes[1] =
-        observed<1U << 2 * VTA_LOG_BLOCK>(top.obs_wgt_write, top.obs_wgt_index, top.obs_wgt_data);
-    out.writes[2] = observed<lanes>(top.obs_inp_write, top.obs_inp_index, top.obs_inp_data);
-    out.writes[3] = observed<4 * lanes>(top.obs_acc_write, top.obs_acc_index, top.obs_acc_data);
-    out.writes[4] = observed<lanes>(top.obs_out_write, top.obs_out_index, top.obs_out_data);
-  }
-  if constexpr (has_observation_port<Top> && VTA_ISA != 0) {
-    out.writes[5] = observed<16U << VTA_LOG_BLOCK>(top.obs_scale_write, top.obs_scale_index,
-                                                   top.obs_scale_data);
-    out.writes[6] = observed<256>(top.obs_table_write, top.obs_table_index, top.obs_table_data);
-  }
+  if constexpr (has_observation_port<Top>) sample_observation_port(top, out);
 }
 
 #if VM_COVERAGE

@@ -8,7 +8,7 @@
 namespace vtakit::rtl {
 
 /// Changes whenever anything in this file does.
-inline constexpr int abi_version = 5;
+inline constexpr int abi_version = 6;
 inline constexpr const char* entry_point = "vtakit_rtl_library";
 
 /// A narrower bus uses the first bytes.
@@ -71,6 +71,7 @@ struct BufferWrite {
   const void* data = nullptr;
 };
 
+/// What a VALID or a mask marks as idle is not brought up to date.
 struct Outputs {
   bool irq = false;
   /// An assertion has failed, the RTL has called $finish, or its logic does not settle.
@@ -95,6 +96,8 @@ struct Outputs {
   std::uint8_t active = 0;
   std::uint8_t retire = 0;
   std::array<std::uint32_t, 3> retire_index{};
+  /// Bit i: `writes[i]` has any.
+  std::uint8_t written = 0;
   std::array<BufferWrite, 7> writes;
   /// As `obs_accesses` in docs/rtl.md.
   std::uint16_t accesses = 0;

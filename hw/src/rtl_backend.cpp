@@ -1,5 +1,3 @@
-#include <utility>
-
 #include "testbench.hpp"
 #include "vtakit/base/stopwatch.hpp"
 
@@ -18,36 +16,26 @@ class RtlBackend final : public Backend {
   }
 
  private:
-  /// Of a module's present instruction.
-  struct Activity {
-    int64_t first_cycle = 0;
-    int64_t cycles = 0;
-  };
-
   RunResult execute(const Program& program, const ValidStream& stream, Tracer& tracer) override {
     RunResult result{program.memory};
     const auto since_launch = [this](int64_t cycle) { return cycle - testbench_.launch_cycle(); };
-    PerModule<Activity> activity;
+    PerBuffer<int64_t> depths;
+    for (const MemoryType buffer : all_buffers) depths[buffer] = config().depth(buffer);
     const Probes probes{
         .on_buffer_write =
-            [this](MemoryType buffer, int64_t entry, const uint8_t* element, int64_t /*cycle*/) {
-              if (entry < config().depth(buffer)) buffers_.set(buffer, entry, element, config());
+            [&](MemoryType buffer, int64_t entry, const uint8_t* element, int64_t /*cycle*/) {
+              if (entry < depths[buffer]) buffers_.set(buffer, entry, element, config());
             },
         .on_retire =
             [&](Module module, int64_t index, int64_t cycle) {
               if (index >= std::ssize(stream.instructions)) {
                 throw RtlError("retired an instruction beyond the stream", cycle);
               }
-              const auto [start, active] = std::exchange(activity[module], {});
+              const auto [first_cycle, active] = testbench_.activity(module);
+              const int64_t start = active > 0 ? since_launch(first_cycle) : 0;
               const int64_t end = since_launch(cycle) + 1;
               tracer.retire({index, start, end, active > 0 ? end - start - active : 0},
                             {buffers_, result.memory});
-            },
-        .on_active =
-            [&](Module module, int64_t cycle) {
-              if (activity[module].cycles++ == 0) {
-                activity[module].first_cycle = since_launch(cycle);
-              }
             },
         .on_beat = [&](Module module,
                        int64_t cycle) { tracer.move({module, since_launch(cycle), 1}); }};

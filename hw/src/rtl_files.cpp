@@ -31,7 +31,8 @@ std::optional<std::filesystem::path> cache_home() {
 /// Of all that goes into a library.
 std::size_t hash_of_sources() {
   const std::filesystem::path folder = source_folder();
-  std::set files{folder / "harness/harness.cpp", folder / "harness/rtl_abi.hpp"};
+  std::set files{folder / "harness/harness.cpp", folder / "harness/rtl_abi.hpp",
+                 folder / "harness/sign_extension.hpp"};
   std::error_code absent;
   for (const auto& entry : std::filesystem::directory_iterator(folder / "rtl", absent)) {
     const std::filesystem::path kind = entry.path().extension();

@@ -1,6 +1,7 @@
 #include "testbench.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include <fmt/format.h>
@@ -20,6 +21,10 @@ constexpr int reset_grace_cycles = 4;
 constexpr int64_t count_slack = 32;
 constexpr int64_t longest_register_access = 10'000;
 constexpr int64_t progress_cycles = 4096;
+
+void for_each_bit(uint64_t bits, auto visit) {
+  for (; bits != 0; bits &= bits - 1) visit(std::countr_zero(bits));
+}
 
 void* create_core(const Library& library, const RtlOptions& options) {
   if (options.waves) OutputFiles::check_writable(*options.waves);
@@ -53,6 +58,8 @@ Testbench::Testbench(const Config& config, const RtlOptions& options)
       memory_(config, options.stall_seed),
       checker_(config),
       host_stalls_(options.stall_seed, 5) {
+  std::ranges::transform(all_buffers, entry_bytes_.begin(),
+                         [&](MemoryType buffer) { return config.element_bytes(buffer); });
   reset();
 }
 
@@ -73,7 +80,8 @@ void Testbench::reset() {
   in_.reset = false;
 }
 
-void Testbench::step() {
+// It runs in every cycle, and its parts are too short to be worth their calls.
+[[gnu::flatten]] void Testbench::step() {
   memory_.drive(in_, cycle_);
   library_.settle(core_.get(), &in_, &out_);
   if (out_.stopped) throw RtlError("stopped, at an assertion or a fatal error,", cycle_ - 1);
@@ -112,31 +120,27 @@ bool Testbench::report_observations() {
   if ((out_.active | out_.retire) >> executing_modules.size() != 0) {
     throw RtlError("showed more than three modules on the observation port", cycle_);
   }
-  bool any = out_.retire != 0;
-  for (std::size_t buffer = 0; buffer < out_.writes.size(); ++buffer) {
-    const auto& [mask, index, data] = out_.writes[buffer];
-    any |= mask != 0;
-    if (mask == 0 || !probes_.on_buffer_write) continue;
-    const MemoryType type = all_buffers[buffer];
-    for (uint64_t rest = mask; rest != 0; rest &= rest - 1) {
-      const int64_t way = std::countr_zero(rest);
-      probes_.on_buffer_write(type, index + way,
-                              static_cast<const uint8_t*>(data) + way * config_.element_bytes(type),
-                              cycle_);
-    }
-  }
+  if (probes_.on_buffer_write)
+    for_each_bit(out_.written, [&](int buffer) {
+      const auto& [mask, index, data] = out_.writes[buffer];
+      for_each_bit(mask, [&](int64_t way) {
+        probes_.on_buffer_write(all_buffers[buffer], index + way,
+                                static_cast<const uint8_t*>(data) + way * entry_bytes_[buffer],
+                                cycle_);
+      });
+    });
   if (probes_.on_accesses) probes_.on_accesses(out_.accesses);
-  for (std::size_t i = 0; probes_.on_active && out_.active >> i != 0; ++i) {
-    if ((out_.active >> i & 1) != 0) probes_.on_active(executing_modules[i], cycle_);
-  }
-  for (std::size_t i = 0; out_.retire >> i != 0; ++i) {
-    if ((out_.retire >> i & 1) == 0) continue;
+  for_each_bit(out_.active, [&](int bit) {
+    Activity& activity = activity_[executing_modules[bit]];
+    if (activity.cycles++ == 0) activity.first_cycle = cycle_;
+  });
+  for_each_bit(out_.retire, [&](int bit) {
+    const Module module = executing_modules[bit];
     ++retired_;
-    if (probes_.on_retire) {
-      probes_.on_retire(executing_modules[i], out_.retire_index[i], cycle_);
-    }
-  }
-  return any;
+    if (probes_.on_retire) probes_.on_retire(module, out_.retire_index[bit], cycle_);
+    activity_[module] = {};
+  });
+  return (out_.written | out_.retire) != 0;
 }
 
 void Testbench::handshake(std::initializer_list<std::pair<bool*, const bool*>> signals,
@@ -181,6 +185,7 @@ int64_t Testbench::run(const Program& program, Bytes& memory, const Probes& prob
   probes_ = probes;
   instruction_count_ = instruction_count(program);
   retired_ = 0;
+  activity_ = {};
 
   write(Register::count, static_cast<uint32_t>(program.instructions.size()));
   write(Register::stream, AxiMemory::stream_address);

@@ -15,12 +15,16 @@ struct Probes {
   std::function<void(MemoryType buffer, int64_t entry, const uint8_t* element, int64_t cycle)>
       on_buffer_write;
   std::function<void(Module module, int64_t index, int64_t cycle)> on_retire;
-  /// A cycle in which a module takes an instruction, works on it or retires it.
-  std::function<void(Module module, int64_t cycle)> on_active;
   /// A beat of data on the bus. Reads are told apart by the IDs that vtakit's own core gives them.
   std::function<void(Module module, int64_t cycle)> on_beat;
   /// The bits of `obs_accesses`, in each cycle.
   std::function<void(uint32_t bits)> on_accesses;
+};
+
+/// The cycles in which a module has taken its present instruction, worked on it or retired it.
+struct Activity {
+  int64_t first_cycle = 0;
+  int64_t cycles = 0;
 };
 
 /// A core, a memory on its master port and a host on its slave port. It is reset once, and again
@@ -36,6 +40,8 @@ class Testbench {
   int64_t cycle() const { return cycle_; }
   /// The first cycle of the present or last run.
   int64_t launch_cycle() const { return launch_cycle_; }
+  /// None if the core lacks `obs_active`.
+  const Activity& activity(Module module) const { return activity_[module]; }
 
   /// Runs any program, valid or not, on `memory`, and returns the core's count of its cycles.
   /// Throws Fault for what the core reports, and RtlError for what it should not have done.
@@ -65,6 +71,8 @@ class Testbench {
   const Library& library_;
   std::unique_ptr<void, void (*)(void*)> core_;
 
+  std::array<int64_t, buffer_count> entry_bytes_{};
+
   Inputs in_;
   Outputs out_;
   AxiMemory memory_;
@@ -79,6 +87,7 @@ class Testbench {
   std::optional<Watchdog> watchdog_;
   int64_t instruction_count_ = 0;
   int64_t retired_ = 0;
+  PerModule<Activity> activity_;
 };
 
 }  // namespace vtakit::rtl

@@ -1,8 +1,8 @@
 #include "vtakit/sim/buffers.hpp"
 
 #include <algorithm>
-#include <cstring>
 
+#include "copy_row.hpp"
 #include "vtakit/isa/encoding.hpp"
 
 namespace vtakit {
@@ -25,22 +25,25 @@ std::span<const uint8_t> Buffers::bytes(MemoryType type, int64_t begin, int64_t 
 }
 
 void Buffers::set(MemoryType type, int64_t entry, const uint8_t* element, const Config& config) {
-  const int64_t size = config.element_bytes(type);
+  const auto copy = [&](auto& buffer, int64_t entry_size) {
+    execution::copy_row(reinterpret_cast<uint8_t*>(&buffer[entry * entry_size]), element,
+                        entry_size * sizeof buffer[0]);
+  };
   switch (type) {
     case MemoryType::uop: uop[entry] = uop_at(element, config); break;
-    case MemoryType::wgt: std::memcpy(&wgt[entry * tile_size], element, size); break;
-    case MemoryType::inp: std::memcpy(&inp[entry * lanes], element, size); break;
-    case MemoryType::acc: std::memcpy(&acc[entry * lanes], element, size); break;
-    case MemoryType::out: std::memcpy(&out[entry * lanes], element, size); break;
+    case MemoryType::wgt: return copy(wgt, tile_size);
+    case MemoryType::inp: return copy(inp, lanes);
+    case MemoryType::acc: return copy(acc, lanes);
+    case MemoryType::out: return copy(out, lanes);
     case MemoryType::acc_8bit:
       std::copy_n(reinterpret_cast<const int8_t*>(element), lanes, &acc[entry * lanes]);
       break;
     case MemoryType::scale:
-      for (int64_t byte = 0; byte < size; byte += channel_scale_bytes) {
-        ChannelScale::at(element + byte).write(&scale[entry * size + byte]);
+      for (int64_t byte = 0; byte < scale_size; byte += channel_scale_bytes) {
+        ChannelScale::at(element + byte).write(&scale[entry * scale_size + byte]);
       }
       break;
-    case MemoryType::table: std::memcpy(&table[entry * size], element, size); break;
+    case MemoryType::table: return copy(table, table_bytes);
   }
 }
 
