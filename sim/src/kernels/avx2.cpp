@@ -1,5 +1,10 @@
 // AVX2 has no exact 8-bit dot product (vpmaddubsw saturates), so this multiplies pairs of int16.
 
+// GCC would regroup and postpone the additions to a kernel's sums, and then spill those.
+#ifndef __clang__
+#pragma GCC optimize("no-tree-reassoc", "no-tree-ter")
+#endif
+
 #include <immintrin.h>
 
 #include "kernels/kernel_table.hpp"
@@ -11,7 +16,7 @@ namespace {
 struct Avx2 {
   static constexpr int width = 8;
   static constexpr int group = 2;
-  static constexpr int max_pixels = 5;
+  static constexpr int max_pixels = 6;
   static constexpr int input_offset = 0;
   using Vector = __m256i;
   // With lanes of another type than the arithmetic's, GCC copies sums on every round of a loop.
@@ -87,8 +92,6 @@ struct Avx2 {
     int32_t pair = 0;
     __builtin_memcpy(&pair, inputs, sizeof pair);
     sums += Sums(_mm256_madd_epi16(splat(pair), weights));
-    // Keeps GCC from regrouping a run of these additions, which would spill.
-    asm("" : "+x"(sums));
   }
 };
 
