@@ -42,7 +42,7 @@ def test_fusesoc_has_the_same_sources_macros_and_version():
 
 @pytest.mark.parametrize(
     "config",
-    ["TARGET=de10nano", "TARGET=ultra96 LOG_BLOCK=5", "ISA=vtax LOG_ACC_BUFF_SIZE=19"],
+    ["TARGET=de10nano", "TARGET=ultra96 LOG_INP_BUFF_SIZE=14", "ISA=vtax LOG_ACC_BUFF_SIZE=19"],
 )
 def test_the_line_in_the_message_builds_what_is_sought(config, monkeypatch):
     """A library of the wrong kind, put where the line would put the right one, is found."""
