@@ -12,18 +12,19 @@ namespace vtakit::apps {
 namespace {
 
 /// STOREs run in stream order under any timing, so the last in the stream is the one that counts.
-void blame_store(WrongByte& wrong, const Program& program) {
+void blame_store(WrongByte& wrong, const Program& program, bool is_checked) {
   const std::vector<Instruction> stream = decode_stream(program);
   for (int64_t index = std::ssize(stream) - 1; index >= 0; --index) {
     const Instruction& instruction = stream[index];
     const auto source = stored_from(instruction.operation, program.config, wrong.address);
     if (!source) continue;
     const std::string origin = origin_of(program, index);
-    fmt::print(
-        "Instruction {}{} stored it, from lane {} of OUT entry {}:\n  {}\n"
-        "In vtakit debug, \"why {:#x}\" follows it back.\n\n",
-        index, origin.empty() ? "" : " (" + origin + ")", source->lane, source->entry,
-        disassemble(instruction), wrong.address);
+    fmt::print("Instruction {}{} stored it, from lane {} of OUT entry {}:\n  {}\n", index,
+               origin.empty() ? "" : " (" + origin + ")", source->lane, source->entry,
+               disassemble(instruction));
+    // The debugger takes one order, in which a race may do no harm.
+    if (!is_checked) fmt::print("First rule out a race, with vtakit check.\n");
+    fmt::print("In vtakit debug, \"why {:#x}\" follows it back.\n\n", wrong.address);
     wrong.instruction = index;
     return;
   }
@@ -31,7 +32,7 @@ void blame_store(WrongByte& wrong, const Program& program) {
 }
 
 void compare_memory(const Bytes& memory, const Bytes& expected, const std::string& name,
-                    const Program& program, Report& report) {
+                    const Program& program, bool is_checked, Report& report) {
   report.matches = memory == expected;
   if (*report.matches) return fmt::print("Memory matches {}.\n\n", name);
   if (memory.size() != expected.size()) {
@@ -46,7 +47,7 @@ void compare_memory(const Bytes& memory, const Bytes& expected, const std::strin
       "MISMATCH: {} bytes differ from {}; the first, at {}, is {:#04x} and should be {:#04x}\n",
       count, name, describe_address(program, address), *found, *wanted);
   report.wrong_byte = {address, static_cast<int8_t>(*found), static_cast<int8_t>(*wanted)};
-  blame_store(*report.wrong_byte, program);
+  blame_store(*report.wrong_byte, program, is_checked);
 }
 
 bool is_hang(const Finding& fault) {
@@ -90,7 +91,8 @@ ExitStatus exec_command(Invocation& invocation, const ExecOptions& options) {
   report.describe(program);
   if (options.output) invocation.files.write(*options.output, result.memory);
   if (options.expect) {
-    compare_memory(result.memory, expected, printable(options.expect->string()), program, report);
+    compare_memory(result.memory, expected, printable(options.expect->string()), program,
+                   !options.no_check, report);
   }
   return report.matches.value_or(true) ? success : wrong_result;
 }

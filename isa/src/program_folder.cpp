@@ -167,6 +167,12 @@ Program read_program(const std::filesystem::path& folder,
     throw InputError(fmt::format("{} is not a program folder: {}", printable(folder.string()),
                                  error ? error.message() : "it is a file"));
   }
+  if (const std::filesystem::path launch = folder / "0000";
+      !std::filesystem::exists(folder / instructions_file_name, error) &&
+      std::filesystem::exists(launch / instructions_file_name, error)) {
+    throw InputError(fmt::format("{} is a dump; name one of its launches, such as {}",
+                                 printable(folder.string()), printable(launch.string())));
+  }
   note_program_input(folder);
   Program program{
       .config = Config::load(config_file.value_or(folder / config_file_name), settings),

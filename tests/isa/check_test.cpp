@@ -1,5 +1,6 @@
 #include "vtakit/isa/check.hpp"
 
+#include <regex>
 #include <set>
 
 #include <fmt/format.h>
@@ -115,6 +116,47 @@ TEST(Check, TheRemedyAllowsForFlagsThatAreTaken) {
                                 "push_next\nFINISH pop_next pop_prev"),
               HasSubstr("in front of instruction 4: move pop_next from instruction 5 to the no-op; "
                         "then add push_prev to the no-op and pop_next to instruction 4"));
+}
+
+/// Five tiles through two halves of each buffer, with all four queues in use.
+std::string double_buffered_tiles() {
+  std::string text;
+  for (int tile = 0; tile < 5; ++tile) {
+    const int half = tile % 2;
+    const char* uops = half == 0 ? "zero" : "one";
+    const char* reuse = tile >= 2 ? " pop_next" : "";
+    const char* release = tile < 3 ? " push_prev" : "";
+    text += fmt::format(
+        "LOAD INP sram_base={0} x_size=1{2}\nLOAD WGT sram_base={0} x_size=1 push_next\n"
+        "GEMM reset uops={1}{2}\nGEMM uops={1} pop_prev{3}\nALU ADD imm=1 uops={1} push_next\n"
+        "STORE sram_base={0} dram_base={4} x_size=1 pop_prev{5}\n",
+        half, uops, reuse, release, 100 + tile, tile == 3 ? "" : " push_prev");
+  }
+  return text + "FINISH pop_next";
+}
+
+TEST(Check, ALostFlagIsOneFaultWithARemedyThatWorks) {
+  const std::string text = double_buffered_tiles();
+  ASSERT_EQ(faults_in(text), "");
+  const std::regex flag(" (push|pop)_(prev|next)");
+  for (auto lost = std::sregex_iterator(text.begin(), text.end(), flag);
+       lost != std::sregex_iterator(); ++lost) {
+    std::string damaged = std::string(text).erase(lost->position(), lost->length());
+    SCOPED_TRACE(damaged);
+    const Verdict verdict = check(after_uops(damaged));
+    ASSERT_EQ(verdict.faults.size(), 1U) << joined(verdict.faults);
+    std::smatch remedy;
+    ASSERT_TRUE(std::regex_search(verdict.faults[0].message, remedy,
+                                  std::regex(", add( \\w+) to instruction (\\d+)$")))
+        << verdict.faults[0].message;
+    EXPECT_EQ(remedy.str(1), lost->str());
+
+    std::size_t line = 0;
+    for (int index = 2; index < std::stoi(remedy.str(2)); ++index)
+      line = damaged.find('\n', line) + 1;
+    damaged.insert(std::min(damaged.find('\n', line), damaged.size()), remedy.str(1));
+    EXPECT_EQ(faults_in(damaged), "") << verdict.faults[0].message;
+  }
 }
 
 TEST(Check, GuessesNothingFromUopsThatWereNeverLoaded) {

@@ -179,6 +179,14 @@ TEST_F(ProgramFolder, ReadsWhatWasWritten) {
   EXPECT_EQ(read.layers, program_.layers);
 }
 
+TEST_F(ProgramFolder, ADumpIsToldFromItsLaunches) {
+  OutputFiles files;
+  write_program(program_, dir_ / "dump/0000", files);
+  files.commit();
+  EXPECT_THAT(refusal([&] { read_program(dir_ / "dump"); }),
+              AllOf(HasSubstr("is a dump"), HasSubstr("dump/0000")));
+}
+
 TEST_F(ProgramFolder, KeepsRegionsSourceLinesAndBuffers) {
   program_.regions = {{"all", 0, 3}};
   program_.source = {"x.vta", {4, 9}};

@@ -102,6 +102,13 @@ def test_a_latency_in_cycles_has_its_nanoseconds():
     assert "1 breaks DRAM_LATENCY_NS<=239" in str(table)
 
 
+def test_a_limit_that_none_keeps_has_its_nearest_config():
+    table = sweep(MODEL, {"LOG_WGT_BUFF_SIZE": [16, 14]}, limits=["mm2<=0.1", "MAX_BURST<=4"])
+    assert str(table).endswith(
+        f"limits.\n  nearest to mm2<=0.1: {table.rows[1].mm2:.3g}, with LOG_WGT_BUFF_SIZE=14"
+    )
+
+
 def test_a_starved_bus_is_the_bottleneck():
     free, starved = sweep(MODEL, {"DRAM_LATENCY": 1, "DRAM_MBPS": [0, 20]})
     assert free.bottleneck != starved.bottleneck == "memory"

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "check/hazards.hpp"
+#include "check/lost_flag.hpp"
 #include "check/portability.hpp"
 #include "known_uops.hpp"
 
@@ -10,9 +11,8 @@ namespace vtakit {
 namespace checker {
 namespace {
 
-/// Throws Fault for one that ends the analysis.
-Verdict analyse(const Program& program, const CheckOptions& options) {
-  const ValidStream stream = validate(program);
+Verdict analyse(const Program& program, const ValidStream& stream, const CheckOptions& options) {
+  if (stream.schedule.fault) return {{*stream.schedule.fault}, {}};
   if (stream.computes_uops && !options.run_next) {
     throw UnsupportedError(
         "the program runs uops that it stored, and cannot be checked without running it");
@@ -42,6 +42,20 @@ Verdict analyse(const Program& program, const CheckOptions& options) {
   return verdict;
 }
 
+/// If one flag mends every fault, only the first is worth telling, and with that remedy.
+void blame_lost_flag(const Program& program, const ValidStream& stream,
+                     std::vector<Finding>& faults) {
+  // A program that computes its uops can be followed only once.
+  if (faults.empty() || stream.computes_uops) return;
+  const std::optional<LostFlag> lost = guess_lost_flag(stream, faults.front());
+  if (!lost || !analyse(program, lost->restored_in(stream), {}).faults.empty()) return;
+  faults.resize(1);
+  std::string& message = faults.front().message;
+  const bool had_remedy = message.find(remedy_opening) != std::string::npos;
+  message = fmt::format("{}{}{}", message.substr(0, message.find(remedy_opening)),
+                        had_remedy ? remedy_opening : "\n  to mend it, ", lost->remedy());
+}
+
 void add_origins(const Program& program, std::vector<Finding>& findings) {
   for (Finding& finding : findings) {
     for (const int64_t index : finding.instructions) {
@@ -59,7 +73,9 @@ void add_origins(const Program& program, std::vector<Finding>& findings) {
 Verdict check(const Program& program, const CheckOptions& options) {
   Verdict verdict;
   try {
-    verdict = checker::analyse(program, options);
+    const ValidStream stream = validate_instructions(program);
+    verdict = checker::analyse(program, stream, options);
+    checker::blame_lost_flag(program, stream, verdict.faults);
   } catch (const Fault& fault) {
     verdict.faults.push_back(fault.finding());
   }

@@ -99,11 +99,10 @@ void HazardFinder::find_race(int64_t index, const std::vector<Access>& accesses,
   races_.push_back(
       {FindingKind::race,
        {first, second},
-       fmt::format("{}: instruction {} may {} {} before instruction {} has {} them{}{}\n  to order "
-                   "them, {}",
+       fmt::format("{}: instruction {} may {} {} before instruction {} has {} them{}{}{}{}",
                    name_of(FindingKind::race), second, second_writes ? "write" : "read",
                    describe(shared, first), first, second_writes ? "read" : "written", quote(first),
-                   quote(second), happens_before_.remedy(first, second))});
+                   quote(second), remedy_opening, happens_before_.remedy(first, second))});
 }
 
 void HazardFinder::find_undefined_read(int64_t index, const std::vector<Access>& accesses) {
@@ -138,11 +137,12 @@ void HazardFinder::add_early_finishes(std::vector<Finding>& findings) const {
     findings.push_back(
         {FindingKind::early_finish,
          {last, finish},
-         fmt::format("{}: instruction {} may report completion before instruction {} has run{}{}\n"
-                     "  to order them, {}",
-                     name_of(FindingKind::early_finish), finish, last, quote(last), quote(finish),
-                     module == Module::compute ? "move FINISH behind it"
-                                               : happens_before_.remedy(last, finish))});
+         fmt::format(
+             "{}: instruction {} may report completion before instruction {} has run{}{}{}{}",
+             name_of(FindingKind::early_finish), finish, last, quote(last), quote(finish),
+             remedy_opening,
+             module == Module::compute ? "move FINISH behind it"
+                                       : happens_before_.remedy(last, finish))});
   }
 }
 

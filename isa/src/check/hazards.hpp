@@ -1,11 +1,15 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "check/happens_before.hpp"
 #include "vtakit/isa/footprint.hpp"
 
 namespace vtakit::checker {
+
+/// The last line of a finding about two instructions that nothing orders.
+inline constexpr std::string_view remedy_opening = "\n  to order them, ";
 
 /// Finds races, reads of what was never written, and work that FINISH does not wait for.
 ///

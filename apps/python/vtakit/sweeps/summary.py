@@ -26,10 +26,21 @@ def summary_of(rows: Sequence[SweepRow], front: Sequence[SweepRow], goals: Goals
     if front:
         sections.append(list(_front_lines(front, goals)))
     elif broken:
-        sections.append(["No config is within the limits."])
+        sections.append(["No config is within the limits.", *_nearest_misses(rows, goals)])
     if wrong:
         sections.append(["MISMATCH:", *_examples(wrong)])
     return "\n\n".join("\n".join(lines) for lines in sections)
+
+
+def _nearest_misses(rows: Sequence[SweepRow], goals: Goals) -> Iterator[str]:
+    """Of each of the table's columns whose limit no config keeps."""
+    possible = [row for row in rows if row.possible]
+    for limit in goals.limits:
+        is_missed = all(str(limit) in row.over_limit.split() for row in possible)
+        if is_missed and limit.column in possible[0].columns:
+            best = min if limit.is_upper else max
+            nearest = best(possible, key=lambda row: float(row.columns[limit.column]))
+            yield f"  nearest to {limit}: {nearest.columns[limit.column]:.3g}, with {nearest.label}"
 
 
 def count_of(rows: Sequence[SweepRow]) -> str:
