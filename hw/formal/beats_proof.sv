@@ -1,5 +1,5 @@
-// Within the beats of bursts_proof, the bytes that count are exactly the transfer's: those that a
-// STORE strobes and a LOAD keeps. Each has its own place in the buffer.
+// Within the beats of bursts_proof, the spans are exactly the transfer's bytes, and each has its own
+// place in the buffer.
 module beats_proof
   import vta_pkg::*;
 (

@@ -1,5 +1,5 @@
 // The write channels agree: each address is followed by as many beats as it says, WLAST on the
-// last, and neither channel waits for a READY of the other.
+// last, and neither channel waits for a READY of the other. The strobes are the span of beats_proof.
 //
 // The slave may do anything, except answer a burst before its last beat. The solver picks one
 // burst to watch, as in fifo_proof.
@@ -25,6 +25,8 @@ module writes_proof
   count_t open_q;  // Bursts whose address has been offered, and whose last beat is not yet taken.
   count_t unanswered_q, ahead_q;
   logic [7:0] beat_q, watched_q;
+  logic [BeatBytes-1:0] w_strobe, in_span;
+  span_t span_q;  // Of the beat on W.
 
   vta_store dut (
       .clk_i      (clk),
@@ -40,7 +42,7 @@ module writes_proof
       .aw_ready_i (aw_ready),
       .w_valid_o  (w_valid),
       .w_data_o   (),
-      .w_strobe_o (),
+      .w_strobe_o (w_strobe),
       .w_last_o   (w_last),
       .w_ready_i  (w_ready),
       .b_valid_i  (b_valid),
@@ -49,11 +51,15 @@ module writes_proof
 
   assign offers = aw.valid && !aw_waits_q;
   assign ends = w_valid && w_ready && w_last;
+  for (genvar i = 0; i < BeatBytes; i++) begin : g_byte
+    assign in_span[i] = int'(span_q.first) <= i && i <= int'(span_q.last);
+  end
 
   always_ff @(posedge clk) begin
     rst_n <= 1'b1;
     aw_waits_q <= aw.valid && !aw_ready;
     wanted_q <= dut.burst.valid;
+    if (dut.out_read_o) span_q <= dut.span;
     open_q <= open_q + count_t'(offers) - count_t'(ends);
     unanswered_q <= unanswered_q + count_t'(ends) - count_t'(b_valid);
     if (w_valid && w_ready) beat_q <= w_last ? '0 : beat_q + 1;
@@ -75,6 +81,7 @@ module writes_proof
       AddressWaitsForNoReady : assert (!wanted_q || aw.valid);
       DataFollowsUnprompted : assert (w_valid == (open_q != 0));
       LastMarksTheLastBeat : assert (!(watching_q && ahead_q == 0) || w_last == (beat_q == watched_q));
+      StrobesAreTheSpan : assert (!w_valid || w_strobe == in_span);
       RestsOnlyWhenAnswered : assert (busy || (!offers && open_q == 0 && unanswered_q == 0));
 
       DataOvertakesItsAddress : cover (ends && beat_q == 2 && aw_waits_q && open_q == 1);

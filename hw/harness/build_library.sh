@@ -184,12 +184,13 @@ link_library() {
 }
 
 # A cycle is one long function, most of whose branches are rarely taken. A compiler that knows
-# which lays it out straight, and it runs a sixth faster. Without a profile, the library is only slower.
+# which lays it out straight, and it runs a sixth faster.
 train() {
   local settings=("${macros[@]/#ISA=0/ISA=vta}")
   settings=("${settings[@]/#ISA=1/ISA=vtax}")
   "$VTAKIT_TRAINER" conv --input 1x14x14x64 --filters 64 --kernel 3x3 "${settings[@]/#/--set=}" \
-    --backend "rtl:$work/library.so" &>/dev/null || true
+    --backend "rtl:$work/library.so" &>/dev/null ||
+    echo "build-rtl: a convolution does not run on this core, which is built without a profile"
 }
 
 compile_and_link() {

@@ -78,6 +78,7 @@ module vta_loader
   always_ff @(posedge clk_i) begin
     if (rst_ni && read_i.valid) begin
       BeatsComeOnlyOnRequest : assert (reading);
+      TheCursorHasStarted : assert (!padded);
       PadsAndDataNeverMeet : assert (!padding);
       EveryBeatHasAByte : assert (span.first <= span.last);
     end

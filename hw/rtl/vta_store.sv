@@ -140,6 +140,7 @@ module vta_store
       SendsOnlyWithinATransfer : assert (writing);
       EveryBeatHasAStrobe : assert (!w_valid_o || w_strobe_o != 0);
     end
+    if (rst_ni && start_i) TheCursorStartsAtRest : assert (!out_read_o);
   end
 `endif
 endmodule
