@@ -21,19 +21,16 @@ constexpr int64_t half_block_rows = 2048;
 constexpr int64_t half_block_bits = 9 * half_block_rows;
 constexpr int64_t least_block_rows = 512;
 
-/// Each of the two loaders has one more, for its pads.
-int64_t small_multipliers(const Config& config) { return config.macs_per_step() + 2; }
-
-/// scripts/synthesize gives so many of those a DSP slice, and makes logic of the rest.
+/// scripts/synthesize gives so many of the array's multipliers a DSP slice. The rest are logic.
 int64_t small_dsps(const Config& config) {
-  return std::min<int64_t>(small_multipliers(config), config.core().features.extended ? 148 : 128);
+  return std::min<int64_t>(config.macs_per_step(), config.core().features.extended ? 148 : 128);
 }
 
 int64_t dsps(const Config& config) {
-  // vta keeps the low half of a lane's 32 x 32 product, and vtax all of it. The loaders and the
-  // store have five slices for their ranges, and vtax's sequencer has one.
+  // vta keeps the low half of a lane's 32 x 32 product, and vtax all of it. Each module has a
+  // slice for the range of its transfers, and vtax's sequencer has one.
   const bool is_extended = config.core().features.extended;
-  return small_dsps(config) + (is_extended ? 4 : 3) * config.lanes() + (is_extended ? 6 : 5);
+  return small_dsps(config) + (is_extended ? 4 : 3) * config.lanes() + (is_extended ? 4 : 3);
 }
 
 /// All but SCALE, which is LUT RAM.
@@ -96,7 +93,7 @@ std::vector<LogicPart> logic_parts(const Config& config) {
   const int64_t vtax = config.core().features.extended ? 1 : 0;
   const int64_t vta = 1 - vtax;
   const int64_t in_dsps = estimate::small_dsps(config);
-  const int64_t in_logic = estimate::small_multipliers(config) - in_dsps;
+  const int64_t in_logic = config.macs_per_step() - in_dsps;
   return {
       // The part, how many there are, and the LUTs and flip-flops of one.
       {"control", 1, 4116, 2572},

@@ -24,8 +24,8 @@ struct Memory {
 
 /// `buffer` is one that the core has.
 Memory memory_of(MemoryType buffer, const Config& config);
-/// One for each module. A slot holds 128 bits of an instruction, and its index.
-inline constexpr Memory instruction_queues{executing_modules.size(), instruction_queue_depth, 160};
+/// One for each module. A slot holds 128 bits of an instruction, its index and its padded extent.
+inline constexpr Memory instruction_queues{executing_modules.size(), instruction_queue_depth, 194};
 
 /// The sum of a figure that both units and memories have, over all of the core's.
 double sum_over_parts(const Config& config, const Technology& technology,

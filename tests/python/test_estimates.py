@@ -65,7 +65,7 @@ def test_a_program_costs_what_its_table_says():
     }
     assert {k: 1e12 * v for k, v in figures.energy.components.items()} == pytest.approx(picojoules)
     assert 1e12 * figures.energy.joules == pytest.approx(sum(picojoules.values()))
-    queues = 3 * 512 * 20
+    queues = 3 * 512 * (128 + 32 + 2 * 17) / 8
     assert 1e6 * figures.area.mm2 == pytest.approx(256 * 100 + 64 * 10 + 480 * 1024 + queues)
     assert (figures.technology, figures.area) == ("round", vtakit.Config().area("table.json"))
 
