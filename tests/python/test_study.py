@@ -143,7 +143,7 @@ def test_the_user_names_the_front_and_its_limits(table):
     assert "break dsps<=220" in str(named)
     none = str(sweep(MODEL, {"LOG_BLOCK": 4}, limits="mm2<=0"))
     assert none.startswith("1 config: ")
-    assert none.endswith("is within the limits.")
+    assert "No config is within the limits." in none
 
 
 def test_another_technology_needs_no_new_measurement():
