@@ -96,19 +96,19 @@ std::vector<LogicPart> logic_parts(const Config& config) {
   const int64_t in_logic = config.macs_per_step() - in_dsps;
   return {
       // The part, how many there are, and the LUTs and flip-flops of one.
-      {"control", 1, 4116, 2572},
-      {"byte of the bus", config.bus_bytes(), 72.03, 14.45},
-      {"byte of a WGT entry", config.element_bytes(MemoryType::wgt), 2.784, 7.279},
-      {"multiplexer between banks", estimate::bank_multiplexers(config), 1.069, 0.144},
-      {"bit of a stacked block RAM", estimate::stacked_bits(config), 0.255, 0.012},
-      {"vta's lane", vta * config.lanes(), 542, 155.3},
-      {"vta's multiplier in a DSP", vta * in_dsps, 12.04, 1.843},
-      {"vta's multiplier in logic", vta * in_logic, 154.7, 5.502},
-      {"vtax's further control", vtax, 813.6, 821.4},
-      {"vtax's lane", vtax * config.lanes(), 635.2, 504.8},
-      {"vtax's channel of SCALE", vtax * config.block(), 235.7, 339},
-      {"vtax's multiplier in a DSP", vtax * in_dsps, 37.44, 8.739},
-      {"vtax's multiplier in logic", vtax * in_logic, 188.2, 20.43},
+      {"control", 1, 4070, 3459},
+      {"byte of the bus", config.bus_bytes(), 0, 18.6},
+      {"byte of a WGT entry", config.element_bytes(MemoryType::wgt), 4.355, 9.472},
+      {"multiplexer between banks", estimate::bank_multiplexers(config), 1.428, 0.145},
+      {"bit of a stacked block RAM", estimate::stacked_bits(config), 0.277, 0.021},
+      {"vta's lane", vta * config.lanes(), 583.4, 186.6},
+      {"vta's multiplier in a DSP", vta * in_dsps, 16.75, 0.88},
+      {"vta's multiplier in logic", vta * in_logic, 162, 11.8},
+      {"vtax's further control", vtax, 636.1, 797.4},
+      {"vtax's lane", vtax * config.lanes(), 740.5, 519.3},
+      {"vtax's channel of SCALE", vtax * config.block(), 322.2, 338.9},
+      {"vtax's multiplier in a DSP", vtax * in_dsps, 22.27, 5.422},
+      {"vtax's multiplier in logic", vtax * in_logic, 180.4, 18.81},
   };
 }
 
