@@ -55,11 +55,11 @@ module beats_proof
 
     if (started_q) begin
       BeginsAtTheNextByte : assert (span.first == next_q);
-      EndsWithTheRowOrTheBeat : assert (span.last == next_q + offset_t'(bytes - 1));
+      EndsWithTheRowOrTheBeat : assert (span.last == next_q + offset_t'(bytes) - 1'b1);
       FollowsInTheBuffer : assert (span.position == position_q);
 
       ARowWithinABeat : cover (advance && span.first == 1 && span.last == 2);
-      ARowsThirdBeat : cover (advance && position_q - row_position_q == BeatBytes + 1);
+      ARowsThirdBeat : cover (advance && position_q == row_position_q + bytes_t'(BeatBytes + 1));
     end
   end
 

@@ -69,7 +69,7 @@ module bursts_proof
       if (burst.valid) begin
         NoBurstAfterTheLastRow : assert (rows_left_q != 0);
         LeavesNoGap : assert (address_t'(burst.address) == next_q >> LogBeatBytes << LogBeatBytes);
-        StaysInItsRow : assert (!ends_row || covered - bytes_left_q < BeatBytes);
+        StaysInItsRow : assert (!ends_row || covered - bytes_left_q < bytes_t'(BeatBytes));
         StaysInItsPage : assert (bytes_t'(burst.address[11:0]) + burst_bytes <= 4096);
         IsNoLongerThanAllowed : assert (int'(burst.len) < MaxBurst);
       end
@@ -80,7 +80,7 @@ module bursts_proof
       assert (!busy || rows_left_q == 0 || burst.valid || fault ||
               int'(in_flight_q) == MaxPendingBursts || int'(dut.pending_beats_q) > MaxPendingBeats);
 
-      APageEndsABurst : cover (grant && !ends_row && 12'(next_q + covered) == 0 && next_q[0]);
+      APageEndsABurst : cover (grant && !ends_row && 12'(next_q) == -12'(covered) && next_q[0]);
       TheLongestBurst : cover (grant && int'(burst.len) == smaller(MaxBurst, 4096 / BeatBytes) - 1);
       ALaterRowEnds : cover (grant && ends_row && rows_left_q == 1 && in_flight_q == 2);
       ALaterBurstFaults : cover (fault && in_flight_q != 0);

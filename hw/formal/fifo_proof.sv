@@ -67,9 +67,9 @@ module fifo_proof #(
   always_comb begin
     if (cleared_q) begin
       assert (items_q <= count_t'(Depth) && dut.count_q == items_q);
-      assert (dut.tail_q == dut.second_q + slot_t'(items_q - 1));
+      assert (dut.tail_q == dut.second_q + slot_t'(items_q) - 1'b1);
       assert (!watching_q || ahead_q < items_q);
-      assert (!watching_q || dut.slots_q[dut.second_q+slot_t'(ahead_q-1)] == watched_q);
+      assert (!watching_q || dut.slots_q[dut.second_q+slot_t'(ahead_q-1'b1)] == watched_q);
     end
   end
 `endif

@@ -55,8 +55,9 @@ module handshakes_proof
   handshake_rule #(2) u_b (clk, rst_n, s_axi_bvalid, s_axi_bready, s_axi_bresp);
 
   function automatic logic is_legal(request_t request);
-    return request.burst == 2'b01 && request.size == LogBeatBytes && request.addr % BeatBytes == 0 &&
-        request.len < MaxBurst && request.addr[11:0] + (request.len + 1) * BeatBytes <= 4096;
+    automatic int offset = int'(request.addr[11:0]), beats = int'(request.len) + 1;
+    return request.burst == 2'b01 && int'(request.size) == LogBeatBytes &&
+        offset % BeatBytes == 0 && beats <= MaxBurst && offset + beats * BeatBytes <= 4096;
   endfunction
 
   always_ff @(posedge clk) begin

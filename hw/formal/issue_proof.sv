@@ -63,7 +63,7 @@ module issue_proof
     always_comb begin
       if (!clear) begin
         assert (count == $countones(draining) && g_vtax.dut.drained == (count == 0));
-        assert (g_vtax.dut.u_draining.tail_q == Bits'(g_vtax.dut.u_draining.second_q + count - 1));
+        assert (g_vtax.dut.u_draining.tail_q == g_vtax.dut.u_draining.second_q + Bits'(count) - 1'b1);
         assert ((draining & draining >> 1) == 0 && !(draining[0] && g_vtax.dut.running_q));
       end
     end

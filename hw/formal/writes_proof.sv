@@ -100,17 +100,17 @@ module writes_proof
   assign place = ahead_q - count_t'(last_is_out);
 
   function automatic logic [7:0] len_at(count_t at);
-    return at == 0 ? dut.len : dut.u_granted.slots_q[dut.u_granted.second_q+slot_t'(at-1)];
+    return at == 0 ? dut.len : dut.u_granted.slots_q[dut.u_granted.second_q+slot_t'(at-1'b1)];
   endfunction
 
   always_comb begin
+    automatic count_t in_flight = dut.u_issuer.u_in_flight.count_q;
     if (rst_n) begin
-      automatic count_t in_flight = dut.u_issuer.u_in_flight.count_q;
       assert (int'(in_flight) <= MaxPendingBursts && dut.u_issuer.none_pending == (in_flight == 0));
       assert (int'(in_flight) == int'(offers) + int'(open_q) + int'(unanswered_q));
       assert (int'(queued) == int'(offers) + int'(open_q) - int'(last_is_out));
       assert (dut.none_granted == (queued == 0) && (!aw_waits_q || aw.valid));
-      assert (dut.u_granted.tail_q == dut.u_granted.second_q + slot_t'(queued - 1));
+      assert (dut.u_granted.tail_q == dut.u_granted.second_q + slot_t'(queued) - 1'b1);
       assert (!offers || len_at(queued - 1) == aw.len);
       assert (dut.beat_q == (w_valid && !w_last ? beat_q + 8'd1 : '0) && (w_valid || beat_q == 0));
       assert (!w_valid || w_last || beat_q < dut.len);
