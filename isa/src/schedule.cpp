@@ -4,6 +4,7 @@
 #include <deque>
 #include <numeric>
 #include <optional>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -143,7 +144,7 @@ Schedule schedule(std::span<const Instruction> stream, const TokenCounts& initia
   Schedule result = simple ? std::move(*simple) : tokens::TokenMachine(stream, initial).run();
   // From the end, where it usually is.
   if (!result.fault &&
-      std::none_of(stream.rbegin(), stream.rend(), [](const Instruction& instruction) {
+      std::ranges::none_of(std::views::reverse(stream), [](const Instruction& instruction) {
         return std::holds_alternative<Finish>(instruction.operation);
       })) {
     result.fault = no_finish_finding(NumberedInstruction{std::ssize(stream) - 1, stream.back()});
