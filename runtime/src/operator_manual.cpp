@@ -98,7 +98,8 @@ kernels of TFLite and LiteRT round differently from both.
 
 A model with signatures runs `serving_default`, or its only one, unless `--signature` names another.
 Inputs and outputs have the order and names that the interpreter's `get_input_details` and
-`get_output_details` give, and the signature's names beside those.
+`get_output_details` give, and the signature's names beside those. A tensor whose `shape` is right loads
+even if its `shape_signature` disagrees.
 
 {}
 ## ONNX
