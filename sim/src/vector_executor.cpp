@@ -74,11 +74,9 @@ class VectorExecutor final : public Executor {
   }
 
   void gemm(const Gemm& gemm) override {
-    if (gemm.reset) {
-      kernels_.reset(kernel_buffers(), gemm);
-    } else {
-      kernels_.gemm(kernel_buffers(), planner_.plan(gemm, buffers_.uop));
-    }
+    if (gemm.reset) return kernels_.reset(kernel_buffers(), gemm);
+    const kernels::GemmPlan plan = planner_.plan(gemm, buffers_.uop);
+    (plan.taps.count > 1 ? kernels_.winograd : kernels_.gemm)(kernel_buffers(), plan);
   }
 
   void alu(const Alu& alu) override { kernels_.alu(kernel_buffers(), alu); }

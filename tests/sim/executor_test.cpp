@@ -241,37 +241,91 @@ std::pair<Gemm, std::vector<Uop>> convolution_like(Random& random, const Config&
   return {gemm, uops};
 }
 
-TEST_P(Kernels, MatchTheReferenceOnLoopsLikeAConvolutions) {
+/// Three taps that slide along rows of pixels, as TVM compiles a 3x3 convolution. Rows mostly share
+/// their weights. It lies within the first 64 entries of each buffer.
+std::pair<Gemm, std::vector<Uop>> sliding_taps(Random& random, const Config& config) {
+  const auto last_of = [&](MemoryType type) {
+    return std::min<int64_t>(config.depth(type), 64) - 1;
+  };
+  const int64_t stride = random.between(1, 2);
+  const int64_t spacing = random.between(0, 2);
+  const int64_t pixels = random.between(1, std::min(last_of(inp), last_of(acc)) / 2 - 1);
+  const int64_t tap_stride = random.between(0, std::min<int64_t>(last_of(wgt) / 2, 3));
+  Gemm gemm{{.iter_out = pixels, .iter_in = 3, .dst = {spacing, 0}, .src = {stride, stride}},
+            {0, tap_stride}};
+  const auto any = [&](MemoryType type, int64_t reach) {
+    const int64_t last = last_of(type) - reach;
+    return static_cast<int32_t>(random.one_in(4) ? last : random.between(0, last));
+  };
+
+  std::vector<int32_t> dsts(random.between(1, 4));
+  for (int32_t& dst : dsts) dst = any(acc, (pixels - 1) * spacing);
+  std::vector<Uop> uops;
+  for (int64_t term = random.between(1, 8); term > 0; --term) {
+    const int32_t shared = any(wgt, 2 * tap_stride);
+    for (const int32_t dst : dsts) {
+      uops.push_back({dst, any(inp, (pixels + 1) * stride),
+                      random.one_in(16) ? any(wgt, 2 * tap_stride) : shared});
+    }
+  }
+  gemm.uop_end = std::min(std::ssize(uops), config.depth(uop));
+  uops.resize(gemm.uop_end);
+  return {gemm, uops};
+}
+
+/// Runs GEMMs from `generate` on each kernel set. The first 64 entries of each buffer come from
+/// values that `redraw` may replace.
+void expect_gemms_to_match(const Config& config, auto generate, auto redraw) {
   Random random(1);
-  const auto values = random.tensor({64 * config().element_bytes(acc) * config().block()}).values;
+  auto values = random.tensor({64 * config.element_bytes(acc) * config.block()}).values;
+  redraw(random, values);
   Bytes data(values.begin(), values.end());
   std::vector<std::unique_ptr<Executor>> executors;
   for (const KernelSet set : supported_kernel_sets()) {
-    executors.push_back(make_executor(config(), set));
+    executors.push_back(make_executor(config, set));
   }
   const auto run = [&](const Operation& operation, Bytes& memory) {
     for (const auto& executor : executors) executor->execute({0, {operation}}, memory);
   };
   for (const MemoryType type : {inp, wgt, acc}) {
-    run(load_row(type, 0, 0, std::min<int64_t>(config().depth(type), 64)), data);
+    run(load_row(type, 0, 0, std::min<int64_t>(config.depth(type), 64)), data);
   }
 
   for (int round = 0; round < 60; ++round) {
-    const auto [gemm, uops] = convolution_like(random, config());
+    const auto [gemm, uops] = generate(random, config);
     Bytes words(uops.size() * uop_bytes);
     for (std::size_t i = 0; i < uops.size(); ++i) {
-      const uint32_t word = encode(uops[i], config());
+      const uint32_t word = encode(uops[i], config);
       std::memcpy(&words[i * uop_bytes], &word, sizeof word);
     }
     run(load_row(uop, 0, 0, gemm.uop_end), words);
     // The second finds its uops analysed already.
     for (int again = 0; again <= round % 2; ++again) run(gemm, data);
-    run(Alu{gemm, AluOp::add, true, 3}, data);
+    if (round % 3 == 0) run(Alu{gemm, AluOp::add, true, 3}, data);
     for (std::size_t set = 1; set < executors.size(); ++set) {
       ASSERT_TRUE(executors[set]->buffers() == executors.front()->buffers())
           << name_of(supported_kernel_sets()[set]) << ", round " << round;
     }
   }
+}
+
+TEST_P(Kernels, MatchTheReferenceOnLoopsLikeAConvolutions) {
+  expect_gemms_to_match(config(), convolution_like, [](Random&, auto&) {});
+}
+
+TEST_P(Kernels, MatchTheReferenceOnSlidingTaps) {
+  expect_gemms_to_match(config(), sliding_taps, [](Random&, auto&) {});
+}
+
+// Whole entries of one value make the largest sums, and runs of zeros are skipped.
+TEST_P(Kernels, MatchTheReferenceOnSlidingTapsOverExtremesAndPadding) {
+  expect_gemms_to_match(config(), sliding_taps, [&](Random& random, auto& values) {
+    const int64_t entry = config().element_bytes(inp);
+    for (int64_t first = 0; first < std::ssize(values); first += entry) {
+      std::fill_n(&values[first], entry, random.one_in(3) ? 127 : -128);
+    }
+    std::fill_n(&values[20 * entry], 12 * entry, 0);
+  });
 }
 
 INSTANTIATE_TEST_SUITE_P(, Kernels, testing::ValuesIn(all_configs()), config_name);

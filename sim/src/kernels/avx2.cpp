@@ -23,6 +23,7 @@ struct Avx2 {
   using Sums [[gnu::vector_size(32)]] = uint32_t;
   using Input = int16_t;
   using Weights = __m256i;
+  using Shorts [[gnu::vector_size(32), gnu::may_alias]] = int16_t;
   using Lanes [[gnu::vector_size(32)]] = int32_t;
   using Pairs [[gnu::vector_size(32)]] = uint64_t;
   using Scales = PairedScales<Avx2>;
@@ -67,6 +68,10 @@ struct Avx2 {
     const Vector count = _mm256_and_si256(_mm256_abs_epi32(b), splat(31));
     return _mm256_blendv_epi8(_mm256_srav_epi32(a, count), _mm256_sllv_epi32(a, count),
                               _mm256_srai_epi32(b, 31));
+  }
+
+  static bool is_zero(Shorts lanes) {
+    return _mm256_testz_si256(Vector(lanes), Vector(lanes)) != 0;
   }
 
   static Vector multiply_even(Vector a, Vector b) { return _mm256_mul_epi32(a, b); }

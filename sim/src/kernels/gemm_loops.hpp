@@ -1,8 +1,6 @@
 #pragma once
 
-#include "kernels/alu_lanes.hpp"
-#include "kernels/kernels.hpp"
-#include "kernels/unrolling.hpp"
+#include "kernels/gemm_place.hpp"
 
 namespace vtakit::kernels {
 
@@ -11,6 +9,7 @@ template <class Isa>
 class GemmLoops {
   using Input = typename Isa::Input;
   using Sums = typename Isa::Sums;
+  using Place = GemmPlace<Isa>;
   static constexpr int64_t width = Isa::width;
   static constexpr int64_t groups = width / Isa::group;
   static constexpr bool corrects = Isa::input_offset != 0;
@@ -59,7 +58,7 @@ class GemmLoops {
     const int64_t strips = (plan.pixels.count + Isa::max_pixels - 1) / Isa::max_pixels;
     const int64_t size = plan.pixels.count / strips;
     const int64_t longer = plan.pixels.count % strips;
-    const Place start{buffers.acc, buffers.out, buffers.packed_inp, buffers.packed_wgt};
+    const Place start = Place::start_of(buffers);
     multiply(plan, start, longer, size + 1);
     multiply(plan, start.moved(plan.pixels, longer * (size + 1)), strips - longer, size);
   }
@@ -73,21 +72,9 @@ class GemmLoops {
     bool operator==(const Terms&) const = default;
   };
 
-  /// Where the loops stand in each buffer.
-  struct Place {
-    int32_t* acc;
-    int8_t* out;
-    const uint8_t* inp;
-    const uint8_t* wgt;
-
-    Place moved(const GemmPlan::Loop& loop, int64_t turns) const {
-      return {acc + turns * loop.dst, out + turns * loop.dst, inp + turns * loop.src,
-              wgt + turns * loop.wgt};
-    }
-    const Square& square(const Term& term, int vector) const {
-      return *reinterpret_cast<const Square*>(wgt + term.wgt[vector]);
-    }
-  };
+  static const Square& square_of(const Term& term, int vector, const Place& place) {
+    return *reinterpret_cast<const Square*>(place.wgt + term.wgt[vector]);
+  }
 
   /// As if every input were `factor`.
   static void add_multiple(Sums& sums, const Square& square, Input factor) {
@@ -174,7 +161,7 @@ class GemmLoops {
     Sums running[Vectors] = {};
     for (const Term* term = terms.first; term != terms.end; ++term) {
       for (int vector = 0; vector < Vectors; ++vector) {
-        running[vector] += Sums(place.square(*term, vector)[groups]);
+        running[vector] += Sums(square_of(*term, vector, place)[groups]);
       }
     }
     for (int vector = 0; vector < Vectors; ++vector) totals[vector] = running[vector];
@@ -197,7 +184,7 @@ class GemmLoops {
       do {
         const Square* squares[Vectors];
         for (int vector = 0; vector < Vectors; ++vector) {
-          squares[vector] = &place.square(*term, vector);
+          squares[vector] = &square_of(*term, vector, place);
         }
         const uint8_t* inputs = place.inp + term->src;
         multiply_square(sums, inputs, pixels.src, squares);
@@ -205,14 +192,7 @@ class GemmLoops {
       int64_t lane = sum.dst[0];
       unrolled<Pixels, 1>([&](int pixel, int /*vector*/) {
         lane = opaque(lane);
-        typename Isa::Vector results[Vectors];
-        unrolled<1, Vectors>([&](int /*pixel*/, int vector) {
-          int32_t* const acc = place.acc + lane + vector * apart;
-          results[vector] =
-              apply<Isa, AluOp::add>(Isa::load(acc), typename Isa::Vector(sums[pixel][vector]));
-          Isa::store(acc, results[vector]);
-        });
-        store_low_bytes<Isa>(place.out + lane, results, apart);
+        place.accumulate(lane, sums[pixel], apart);
         lane += pixels.dst;
       });
     }

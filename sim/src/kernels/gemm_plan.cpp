@@ -29,6 +29,11 @@ bool same(const Loop& a, const Loop& b) {
   return a.count == b.count && a.src == b.src && a.wgt == b.wgt;
 }
 
+/// A shorter row would not repay the mixing of its weights.
+bool are_taps(const Loop& depth, const Loop& pixels) {
+  return depth.count == 3 && depth.src == pixels.src && pixels.count >= 6;
+}
+
 }  // namespace
 
 GemmPlanner::GemmPlanner(const Config& config, const Kernels& kernels)
@@ -43,7 +48,7 @@ GemmPlanner::GemmPlanner(const Config& config, const Kernels& kernels)
 
 GemmPlan GemmPlanner::plan(const Gemm& gemm, std::span<const Uop> uop_buffer) {
   const auto uops = uop_buffer.subspan(gemm.uop_begin, gemm.uop_end - gemm.uop_begin);
-  const auto loop_over = [&](int64_t count, int64_t Factors::* factor) {
+  const auto loop_over = [&](int64_t count, int64_t Factors::*factor) {
     return Loop{count, gemm.dst.*factor * lanes_, gemm.src.*factor * input_bytes_,
                 gemm.wgt.*factor * tile_bytes_};
   };
@@ -65,6 +70,9 @@ GemmPlan GemmPlanner::plan(const Gemm& gemm, std::span<const Uop> uop_buffer) {
     }
   }
   if (plan.outer.count > plan.inner.count) std::swap(plan.outer, plan.inner);
+  if (kernels_.winograd != nullptr && parts_ > 1 && are_taps(depth, plan.pixels)) {
+    std::swap(depth, plan.taps);
+  }
 
   Analysis& analysis = recent_[(gemm.uop_begin + gemm.uop_end) % recent_.size()];
   if (!same(analysis.uops, uops) || !same(analysis.depth, depth)) {

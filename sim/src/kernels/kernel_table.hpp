@@ -13,11 +13,13 @@
 //   Sums                      a Vector while it accumulates
 //   multiply_add(sums, inputs, weights)
 //   max_pixels                how many pairs of Sums fit in the registers
+//   Shorts, Lanes, is_zero    optional, for Winograd's filtering: a Vector as int16 and as int32
 //   Scales                    the output stage of `width` channels: set, scaled and byte
 
 #include "kernels/alu_loops.hpp"
 #include "kernels/gemm_loops.hpp"
 #include "kernels/reduce_loops.hpp"
+#include "kernels/winograd_loops.hpp"
 
 namespace vtakit::kernels {
 
@@ -32,6 +34,14 @@ inline constexpr Kernels kernel_table{
     .pack_scales = ReduceLoops<Isa>::pack_scales,
     .sign_extend = AluLoops<Isa>::sign_extend,
     .gemm = GemmLoops<Isa>::gemm,
+    .winograd =
+        [] {
+          if constexpr (requires { typename Isa::Shorts; }) {
+            return WinogradLoops<Isa>::gemm;
+          } else {
+            return nullptr;
+          }
+        }(),
     .reset = AluLoops<Isa>::reset,
     .alu = AluLoops<Isa>::alu,
     .matrix = ReduceLoops<Isa>::matrix,

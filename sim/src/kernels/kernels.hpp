@@ -46,6 +46,8 @@ struct GemmPlan {
   Loop inner;
   /// Stays on the same weights.
   Loop pixels;
+  /// Only for `Kernels::winograd`: three turns that stay on a sum, each a pixel further in INP.
+  Loop taps;
   /// Over the rows of an entry, and over the pairs of vectors in a row.
   Loop batch;
   Loop parts;
@@ -70,6 +72,8 @@ struct Kernels {
   void (*pack_scales)(const ChannelScale* channels, int64_t count, uint8_t* packed);
   void (*sign_extend)(const int8_t* values, int64_t count, int32_t* extended);
   void (*gemm)(const KernelBuffers& buffers, const GemmPlan& plan);
+  /// Takes the plans that have taps. Null where it would gain nothing.
+  void (*winograd)(const KernelBuffers& buffers, const GemmPlan& plan);
   void (*reset)(const KernelBuffers& buffers, const LoopNest& loop);
   void (*alu)(const KernelBuffers& buffers, const Alu& alu);
   void (*matrix)(const Band& band, const MatrixOperands& operands);
