@@ -247,9 +247,9 @@ std::pair<Gemm, std::vector<Uop>> sliding_taps(Random& random, const Config& con
   const auto last_of = [&](MemoryType type) {
     return std::min<int64_t>(config.depth(type), 64) - 1;
   };
-  const int64_t stride = random.between(1, 2);
-  const int64_t spacing = random.between(0, 2);
-  const int64_t pixels = random.between(1, std::min(last_of(inp), last_of(acc)) / 2 - 1);
+  const int64_t pixels = random.between(1, 30);
+  const int64_t stride = std::min(random.between(1, 2), last_of(inp) / (pixels + 1));
+  const int64_t spacing = std::min(random.between(0, 2), last_of(acc) / pixels);
   const int64_t tap_stride = random.between(0, std::min<int64_t>(last_of(wgt) / 2, 3));
   Gemm gemm{{.iter_out = pixels, .iter_in = 3, .dst = {spacing, 0}, .src = {stride, stride}},
             {0, tap_stride}};
