@@ -167,9 +167,10 @@ compile_slow_parts() {
 # compile_fast_part [OPTION...]
 compile_fast_part() {
   # Verilator clears its wide temporaries in every cycle, which the library's memset does faster
-  # than the compiler's, and GCC makes slow string instructions of short loops that clear.
+  # than the compiler's, and GCC makes slow string instructions of short loops that clear. Regrouping
+  # the logic's expressions only lengthens the lives of their parts.
   local optimise=(-O2 -ftree-vectorize -fno-builtin-memset)
-  ! is_gcc || optimise+=(-fno-tree-loop-distribute-patterns)
+  ! is_gcc || optimise+=(-fno-tree-loop-distribute-patterns -fno-tree-reassoc)
   # The result mostly runs where it is built, and may use that CPU's AVX2.
   if [[ -z $any_cpu && $("${compiler[@]}" -dumpmachine) == x86_64* ]] && grep -qsw avx2 /proc/cpuinfo; then
     optimise+=(-march=x86-64-v3)
@@ -188,8 +189,16 @@ link_library() {
 train() {
   local settings=("${macros[@]/#ISA=0/ISA=vta}")
   settings=("${settings[@]/#ISA=1/ISA=vtax}")
-  "$VTAKIT_TRAINER" conv --input 1x14x14x64 --filters 64 --kernel 3x3 "${settings[@]/#/--set=}" \
-    --backend "rtl:$work/library.so" &>/dev/null ||
+  local conv=("$VTAKIT_TRAINER" conv --input 1x14x14x64 --filters 64 --kernel 3x3 "${settings[@]/#/--set=}")
+  local backend=(--backend "rtl:$work/library.so")
+  {
+    # vtax also runs programs for vta, which take other paths than its own.
+    [[ " ${settings[*]} " != *' ISA=vtax '* ]] || {
+      "${conv[@]}" --set ISA=vta --backend fast --dump "$work/stock" &&
+        "$VTAKIT_TRAINER" exec "$work"/stock/* --set ISA=vtax "${backend[@]}"
+    }
+    "${conv[@]}" "${backend[@]}"
+  } &>/dev/null ||
     echo "build-rtl: a convolution does not run on this core, which is built without a profile"
 }
 

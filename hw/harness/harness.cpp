@@ -98,7 +98,8 @@ template <class Top>
 void sample_observation_port(const Top& top, Outputs& out) {
   out.retire = top.obs_retire;
   static_assert(sizeof top.obs_retire_index == sizeof out.retire_index);
-  std::memcpy(out.retire_index.data(), &top.obs_retire_index, sizeof out.retire_index);
+  if (out.retire != 0)
+    std::memcpy(out.retire_index.data(), &top.obs_retire_index, sizeof out.retire_index);
 
   constexpr std::size_t block = 1U << VTA_LOG_BLOCK;
   constexpr std::size_t lanes = block << VTA_LOG_BATCH;

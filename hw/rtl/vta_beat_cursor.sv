@@ -25,18 +25,20 @@ module vta_beat_cursor
   assign span_o = '{first: first_q, last: ends_row ? offset_t'(last_q) : '1, position: position_q};
 
   always_ff @(posedge clk_i) begin
-    if (start_i || (advance_i && ends_row)) begin
-      automatic offset_t first = advance_i ? next_row_first_q : offset_t'(rows_i.address);
-      automatic bytes_t position = advance_i ? row_position_q + pitch_i : position_i;
-      first_q <= first;
-      next_row_first_q <= first + offset_t'(rows_i.stride);
-      last_q <= rows_i.last_byte + bytes_t'(first);
-      position_q <= position;
-      row_position_q <= position;
-    end else if (advance_i) begin
-      first_q <= '0;
-      last_q <= last_q - bytes_t'(BeatBytes);
-      position_q <= position_q + bytes_t'(offset_t'(~first_q)) + 1;
+    if (start_i || advance_i) begin
+      if (start_i || ends_row) begin
+        automatic offset_t first = advance_i ? next_row_first_q : offset_t'(rows_i.address);
+        automatic bytes_t position = advance_i ? row_position_q + pitch_i : position_i;
+        first_q <= first;
+        next_row_first_q <= first + offset_t'(rows_i.stride);
+        last_q <= rows_i.last_byte + bytes_t'(first);
+        position_q <= position;
+        row_position_q <= position;
+      end else begin
+        first_q <= '0;
+        last_q <= last_q - bytes_t'(BeatBytes);
+        position_q <= position_q + bytes_t'(offset_t'(~first_q)) + 1;
+      end
     end
   end
 endmodule

@@ -35,25 +35,27 @@ module vta_burst_issuer
   logic [15:0] rows_q;  // This one included.
   logic [9:0] pending_beats_q;
 
-  address_t row;
   logic [PageBits-1:0] to_boundary;
   logic [7:0] room, oldest_len;
-  logic ends_row, out_of_reach, window_full, none_pending;
+  logic ends_row, window_full, none_pending;
 
   assign to_boundary = ~address_q[PageBits-1:0];
-  assign room = int'(to_boundary) < MaxBurst ? 8'(to_boundary) : 8'(MaxBurst - 1);
-  assign ends_row = rest_q >> 8 == 0 && rest_q[7:0] <= room;
-  assign out_of_reach = address_q[$high(address_q)];
-  assign row = issuing_q ? next_row_q : rows_i.address;
-
   assign busy_o = issuing_q || !none_pending;
-  assign fault_o = issuing_q && out_of_reach;
-  assign burst_o = '{
-          valid: issuing_q && !out_of_reach && !window_full &&
-                 int'(pending_beats_q) <= MaxPendingBeats,
+
+  always_comb begin
+    {room, ends_row, burst_o} = 'x;
+    {fault_o, burst_o.valid} = '0;
+    if (issuing_q) begin
+      room = int'(to_boundary) < MaxBurst ? 8'(to_boundary) : 8'(MaxBurst - 1);
+      ends_row = rest_q >> 8 == 0 && rest_q[7:0] <= room;
+      fault_o = address_q[$high(address_q)];
+      burst_o = '{
+          valid: !fault_o && !window_full && int'(pending_beats_q) <= MaxPendingBeats,
           address: word_t'(address_q) << LogBeatBytes,
           len: ends_row ? rest_q[7:0] : room
       };
+    end
+  end
 
   vta_fifo #(
       .Width(8),
@@ -72,6 +74,7 @@ module vta_burst_issuer
   always_ff @(posedge clk_i) begin
     if (start_i || grant_i) begin
       if (!issuing_q || ends_row) begin
+        automatic address_t row = issuing_q ? next_row_q : rows_i.address;
         address_q <= beat_address_t'(row >> LogBeatBytes);
         rest_q <= beats_t'((rows_i.last_byte + bytes_t'(offset_t'(row))) >> LogBeatBytes);
         next_row_q <= row + address_t'(rows_i.stride);

@@ -234,8 +234,9 @@ module vta_compute
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      OneInstructionAtATime : assert (!(loading && computing));
-      OneWriterOfAcc : assert ($onehot0({result_write, words_write != 0, bytes_write != 0}));
+      if (loading) OneInstructionAtATime : assert (!computing);
+      if (words_write != 0) WordsAloneWriteAcc : assert (!result_write && bytes_write == 0);
+      if (bytes_write != 0) BytesAloneWriteAcc : assert (!result_write);
     end
   end
 `endif

@@ -15,7 +15,7 @@ module vta_core
     output logic  [        2:0] obs_active,
     output logic  [        2:0] obs_retire,
     output word_t [        2:0] obs_retire_index,
-    // What costs energy in this cycle. From bit 0: a read of UOP, WGT, INP, ACC, OUT, SCALE and
+    // What cost energy in the last cycle. From bit 0: a read of UOP, WGT, INP, ACC, OUT, SCALE and
     // TABLE; the array multiplies; the lanes operate; their multipliers do.
     output logic  [        9:0] obs_accesses,
     // Bit j of a write says that entry index + j gets element j of the data.
@@ -130,8 +130,8 @@ module vta_core
   token_rsp_t from_prev[3], from_next[3];
 
   burst_t burst[3];
-  logic grant[3];
-  read_rsp_t read[3];
+  logic [2:0] grant;
+  read_rsp_t [2:0] read;
   beat_t beat;
   burst_t ar, aw;
 
@@ -488,32 +488,36 @@ module vta_core
   assign obs_table_write = table_write, obs_table_index = table_index, obs_table_data = table_data;
 
   if (Extended) begin : g_vtax_accesses
-    assign obs_accesses = {
-      u_compute.g_vtax.u_datapath.steps_q[vtax_pkg::StageLow].reads_scale ||
-          u_compute.g_vtax.u_datapath.steps_q[vtax_pkg::StageLow].writes_late,
-      u_compute.g_vtax.u_datapath.steps_q[vtax_pkg::StageCombine].gives,
-      u_compute.g_vtax.u_datapath.steps_q[vtax_pkg::StageProducts].reads_wgt,
-      u_compute.g_vtax.u_datapath.u_byte_stage.looks_up,
-      u_compute.g_vtax.u_datapath.u_scales.read_i,
-      out_read,
-      acc_read,
-      // A step that waits keeps its entry on the port, and counts once.
-      inp_read && !u_compute.g_vtax.u_datapath.stall,
-      wgt_read,
-      uop_read
-    };
+    always_ff @(posedge clk_i) begin
+      obs_accesses <= {
+        u_compute.g_vtax.u_datapath.steps_q[vtax_pkg::StageLow].reads_scale ||
+            u_compute.g_vtax.u_datapath.steps_q[vtax_pkg::StageLow].writes_late,
+        u_compute.g_vtax.u_datapath.steps_q[vtax_pkg::StageCombine].gives,
+        u_compute.g_vtax.u_datapath.steps_q[vtax_pkg::StageProducts].reads_wgt,
+        u_compute.g_vtax.u_datapath.u_byte_stage.looks_up,
+        u_compute.g_vtax.u_datapath.u_scales.read_i,
+        out_read,
+        acc_read,
+        // A step that waits keeps its entry on the port, and counts once.
+        inp_read && !u_compute.g_vtax.u_datapath.stall,
+        wgt_read,
+        uop_read
+      };
+    end
   end else begin : g_vta_accesses
-    assign obs_accesses = {
-      u_compute.g_vta.u_datapath.alu_write && u_compute.g_vta.u_datapath.u_alu.op_i == AluMul,
-      u_compute.g_vta.u_datapath.write_o,
-      u_compute.g_vta.u_datapath.u_gemm.multiplying_q && !u_compute.g_vta.u_datapath.resets,
-      2'b00,
-      out_read,
-      acc_read,
-      inp_read,
-      wgt_read,
-      uop_read
-    };
+    always_ff @(posedge clk_i) begin
+      obs_accesses <= {
+        u_compute.g_vta.u_datapath.alu_write && u_compute.g_vta.u_datapath.u_alu.op_i == AluMul,
+        u_compute.g_vta.u_datapath.write_o,
+        u_compute.g_vta.u_datapath.u_gemm.multiplying_q && !u_compute.g_vta.u_datapath.resets,
+        2'b00,
+        out_read,
+        acc_read,
+        inp_read,
+        wgt_read,
+        uop_read
+      };
+    end
   end
 `endif
 endmodule

@@ -49,10 +49,8 @@ module vta_fetch
   instruction_t [LineSlots-1:0] next_line;
   logic [SlotBits-1:0] last_slot;
   rows_t batch;
-  logic [2:0] target;
-  logic [4:0] pad_rows, pad_columns;
   extent_t extent;
-  logic ready, request, reading, bad_address, illegal, is_head, is_tail, one_row;
+  logic ready, request, reading, bad_address, illegal, is_head, is_tail;
 
   assign ready = pending_o && !reading && !halt_i;
   assign request = ready && !fetched_q;
@@ -90,11 +88,11 @@ module vta_fetch
   assign is_head = Extended && !is_tail && slot_q.opcode == OpReduce;
   assign is_tail = Extended && in_reduce_q;
 
-  always_comb begin
-    target = 'x;
-    unique0 case (slot_q.opcode)
+  function automatic logic [2:0] target_of(opcode_e opcode, memory_e memory);
+    automatic logic [2:0] target = 'x;
+    unique0 case (opcode)
       OpLoad: begin
-        unique0 case (slot_q.memory)
+        unique0 case (memory)
           MemInp, MemWgt, MemScale, MemTable: target = ToLoad;
           MemUop, MemAcc, MemAcc8bit: target = ToCompute;
           MemOut: ;
@@ -103,20 +101,32 @@ module vta_fetch
       OpGemm, OpAlu, OpFinish, OpReduce: target = ToCompute;
       OpStore: target = ToStore;
     endcase
-    if (is_tail) target = ToCompute;
-  end
-
-  assign illegal = ready && fetched_q && !is_tail && (!is_legal(slot_q) || (is_head && left_q == 1));
-  assign dispatch_o = ready && fetched_q && !illegal ? target & ~full_i : '0;
+    return target;
+  endfunction
 
   // In case it is a LOAD. Its module's decoder has time only to multiply these.
-  assign pad_rows = 5'(slot_q.pad_top) + 5'(slot_q.pad_bottom);
-  assign pad_columns = 5'(slot_q.pad_left) + 5'(slot_q.pad_right);
-  assign one_row = loads_one_row(slot_q.memory);
-  assign extent = '{
-          height: one_row ? 1 : 17'(slot_q.y_size) + 17'(pad_rows),
-          width: one_row ? 17'(slot_q.x_size) : 17'(slot_q.x_size) + 17'(pad_columns)
-      };
+  function automatic extent_t extent_of_slot();
+    automatic logic [4:0] pad_rows = 5'(slot_q.pad_top) + 5'(slot_q.pad_bottom);
+    automatic logic [4:0] pad_columns = 5'(slot_q.pad_left) + 5'(slot_q.pad_right);
+    automatic logic one_row = loads_one_row(slot_q.memory);
+    return '{
+        height: one_row ? 1 : 17'(slot_q.y_size) + 17'(pad_rows),
+        width: one_row ? 17'(slot_q.x_size) : 17'(slot_q.x_size) + 17'(pad_columns)
+    };
+  endfunction
+
+  always_comb begin
+    {illegal, dispatch_o} = '0;
+    extent = 'x;
+    if (ready && fetched_q) begin
+      illegal = !is_tail && (!is_legal(slot_q) || (is_head && left_q == 1));
+      if (!illegal) begin
+        dispatch_o = (is_tail ? ToCompute : target_of(slot_q.opcode, slot_q.memory)) & ~full_i;
+      end
+      extent = extent_of_slot();
+    end
+  end
+
   assign dispatched_o = '{extent: extent, index: index_o, instruction: slot_q};
 
   assign active_o = request || reading || illegal || dispatch_o != 0;
@@ -160,7 +170,7 @@ module vta_fetch
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      DispatchesToOneModule : assert ((dispatch_o & (dispatch_o - 1)) == 0);
+      if (dispatch_o != 0) DispatchesToOneModule : assert ((dispatch_o & (dispatch_o - 1)) == 0);
       if (read_i.valid) BeatsComeOnlyOnRequest : assert (reading);
     end
   end

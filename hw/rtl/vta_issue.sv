@@ -61,10 +61,15 @@ module vta_issue
   assign push_prev = HasPrev && instruction_o.push_prev;
   assign push_next = HasNext && instruction_o.push_next;
 
-  assign take = !running_q && !empty && !halt_i &&
-                (!pop_prev || prev_i.can_pop) && (!pop_next || next_i.can_pop);
+  always_comb begin
+    {take, leave} = '0;
+    if (!running_q && !empty) begin
+      take = !halt_i && (!pop_prev || prev_i.can_pop) && (!pop_next || next_i.can_pop);
+    end
+    if (running_q && !busy_i) leave = can_push || halt_i;
+  end
+
   assign can_push = (!push_prev || prev_i.can_push) && (!push_next || next_i.can_push);
-  assign leave = running_q && !busy_i && (can_push || halt_i);
   assign retire_o = leave && !halt_i;
 
   assign upcoming_o = head;

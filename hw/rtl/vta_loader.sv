@@ -23,8 +23,13 @@ module vta_loader
   span_t span;
 
   // The check's verdict comes late in the cycle, so the walk starts without it, and is cancelled.
-  assign overflow = start_i && (transfer_i.has_data || transfer_i.frame.sides != 0) &&
-                    transfer_i.frame.past_end > past_end_t'(transfer_i.depth);
+  always_comb begin
+    overflow = 1'b0;
+    if (start_i) begin
+      overflow = (transfer_i.has_data || transfer_i.frame.sides != 0) &&
+                 transfer_i.frame.past_end > past_end_t'(transfer_i.depth);
+    end
+  end
 
   vta_pad_walker u_pads (
       .clk_i,
@@ -67,12 +72,19 @@ module vta_loader
   assign busy_o = padding || request || reading;
   assign fault_o = overflow ? FaultBufferRange :
                    bad_address || (read_i.valid && read_i.error) ? FaultDramRange : FaultNone;
-  assign fill_o = '{
-          valid: read_i.valid || (padding && !overflow),
+
+  always_comb begin
+    fill_o = 'x;
+    fill_o.valid = 1'b0;
+    if (read_i.valid || padding) begin
+      fill_o = '{
+          valid: read_i.valid || !overflow,
           pad: !read_i.valid,
           pad_entry: pad_entry,
           span: span
       };
+    end
+  end
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin

@@ -110,9 +110,9 @@ module vta_registers
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      OnlyARunEnds : assert (!done_i || running_q);
-      NeverRunningAndDone : assert (!(running_q && done_q));
-      OneWriteAtATime : assert (!(write && b_valid_o));
+      if (done_i) OnlyARunEnds : assert (running_q);
+      if (done_q) NeverRunningAndDone : assert (!running_q);
+      if (write) OneWriteAtATime : assert (!b_valid_o);
     end
   end
 `endif

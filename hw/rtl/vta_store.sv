@@ -42,7 +42,11 @@ module vta_store
   logic [7:0] len, beat_q;
 
   assign request = start_i && transfer_i.has_data;
-  assign overflow = request && transfer_i.frame.past_end > past_end_t'(transfer_i.depth);
+
+  always_comb begin
+    overflow = 1'b0;
+    if (request) overflow = transfer_i.frame.past_end > past_end_t'(transfer_i.depth);
+  end
 
   assign busy_o = request || writing;
   assign fault_o = overflow ? FaultBufferRange :

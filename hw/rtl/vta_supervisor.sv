@@ -39,14 +39,21 @@ module vta_supervisor
     if (step_i) steps_o <= steps_o + 1;
     if (finish_i) finished_q <= 1'b1;
     // The first fault stands. Of several in one cycle, the last assignment wins.
-    if (!halt_o) begin
-      if (quiescent && !finished_q) begin
+    if (!halt_o && quiescent) begin
+      if (!finished_q) begin
         fault_o <= FaultNoFinish;
         index_o <= index_i[Fetch] - 1;
       end
       for (int i = Fetch; i >= Load; i--) begin
-        if (fault_i[i] != FaultNone || (quiescent && pending_i[i])) begin
-          fault_o <= quiescent ? FaultDeadlock : fault_i[i];
+        if (pending_i[i]) begin
+          fault_o <= FaultDeadlock;
+          index_o <= index_i[i];
+        end
+      end
+    end else if (!halt_o) begin
+      for (int i = Fetch; i >= Load; i--) begin
+        if (fault_i[i] != FaultNone) begin
+          fault_o <= fault_i[i];
           index_o <= index_i[i];
         end
       end

@@ -37,24 +37,32 @@ module vtax_accumulator
     return writes && entry == term_step_i.entry;
   endfunction
 
+  // The choices are made outside the loops over lanes, which a compiler can then vectorise for
+  // simulation. They are tasks, because Verilator would keep a block's variables in memory.
+  task automatic combine();
+    automatic acc_t entries = continues_q ? sum_o : entry_q;
+    for (int op = 0; op < 2 ** $bits(alu_op_e); op++) begin
+      if (combine_step_i.operation.combine == alu_op_e'(op)) begin
+        for (int lane = 0; lane < Lanes; lane++) begin
+          sum_o[lane] <= operate(alu_op_e'(op), entries[lane], term_q[lane]);
+        end
+      end
+    end
+    if (combine_step_i.fetches) term_q <= entries;
+  endtask
+
+  task automatic take_term();
+    automatic acc_t terms = sums_i;
+    if (term_step_i.operation.term == TermMaximum) terms = maxima_i;
+    if (term_step_i.operation.term == TermImmediate) terms = {Lanes{int'(signed'(immediate_i))}};
+    if (term_step_i.operation.wide) for (int lane = 0; lane < Lanes; lane++) terms[lane] <<= 16;
+    term_q <= terms;
+  endtask
+
   always_ff @(posedge clk_i) begin
     if (combine_step_i.writes_late) operand_o <= term_q;
-    if (combine_step_i.gives || combine_step_i.fetches) begin
-      for (int lane = 0; lane < Lanes; lane++) begin
-        automatic int entry = continues_q ? sum_o[lane] : entry_q[lane];
-        sum_o[lane] <= operate(combine_step_i.operation.combine, entry, term_q[lane]);
-        if (combine_step_i.fetches) term_q[lane] <= entry;
-      end
-    end
-
-    if (term_step_i.gives && term_step_i.operation.term != TermFetched) begin
-      for (int lane = 0; lane < Lanes; lane++) begin
-        automatic word_t term = sums_i[lane];
-        if (term_step_i.operation.term == TermMaximum) term = maxima_i[lane];
-        if (term_step_i.operation.term == TermImmediate) term = int'(signed'(immediate_i));
-        term_q[lane] <= term_step_i.operation.wide ? term << 16 : term;
-      end
-    end
+    if (combine_step_i.gives || combine_step_i.fetches) combine();
+    if (term_step_i.gives && term_step_i.operation.term != TermFetched) take_term();
 
     continues_q <= !term_step_i.opens ||
                    (!term_step_i.operation.clear &&
@@ -70,9 +78,10 @@ module vtax_accumulator
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      AnOpenEntryHasAStepEachCycle :
-      assert (!term_step_i.gives || term_step_i.opens || combine_step_i.gives);
-      AnEntryIsWrittenOnce : assert (!(combine_step_i.writes_early && combine_step_i.writes_late));
+      if (!combine_step_i.gives) begin
+        AnOpenEntryHasAStepEachCycle : assert (!term_step_i.gives || term_step_i.opens);
+      end
+      if (combine_step_i.writes_late) AnEntryIsWrittenOnce : assert (!combine_step_i.writes_early);
     end
   end
 `endif

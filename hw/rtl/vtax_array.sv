@@ -34,41 +34,81 @@ module vtax_array
   localparam int Groups = Block / Group;
   typedef logic [3:0][7:0] quad_t;
 
-  // An input has nine bits. Its sign is the lowest bit of a byte of its own, so that signs, low
-  // bytes and weights all lie alike, and a compiler can vectorise the products for simulation.
-  logic [Block-1:0][7:0] input_signs_q, input_lows_q;
-  logic [Block*Groups-1:0][Group-1:0][7:0] signs_q, lows_q, weights_q;
-  word_t [Block*Groups-1:0] first_pairs_q, second_pairs_q;
+  // An input has nine bits. The two of a pair lie at the ends of a word, so that a compiler can
+  // vectorise the products for simulation.
+  word_t [Groups-1:0] first_inputs_q, second_inputs_q;
+  word_t [Block*Groups-1:0] first_cells_q, second_cells_q, first_pairs_q, second_pairs_q;
+  logic [Block*Groups-1:0][Group-1:0][7:0] weights_q;
 
   // Each of these looks at only some of its arguments' bits.
   /* verilator lint_off UNUSEDSIGNAL */
 
-  function automatic int input_of(quad_t signs, quad_t lows, int k);
-    return int'(signed'({signs[k][0], lows[k]}));
+  function automatic word_t pair_of(int low, int high);
+    return {high[8:0], 14'b0, low[8:0]};
   endfunction
 
-  function automatic int product(quad_t signs, quad_t lows, quad_t weights, int k);
-    return input_of(signs, lows, k) * int'(signed'(weights[k]));
+  // Input j of a group.
+  function automatic int input_of(word_t first, word_t second, int j);
+    automatic word_t pair = j < 2 ? first : second;
+    return int'(signed'(j % 2 == 0 ? pair[8:0] : pair[31:23]));
+  endfunction
+
+  function automatic int product(word_t first, word_t second, quad_t weights, int j);
+    return input_of(first, second, j) * int'(signed'(weights[j]));
   endfunction
 
   // What cell k of a lane becomes in a step with a window.
-  function automatic logic [8:0] next_cell(control_t step, int k, int x, int neighbour);
+  function automatic int next_cell(control_t step, int k, int x, int neighbour);
     automatic logic is_maximum = step.operation.term == TermMaximum;
     automatic logic is_seeded = k <= int'(step.operation.seed);
     automatic logic is_larger = step.begins_row ? x >= 0 : x > neighbour;
-    if (k == 0 || (is_maximum && (is_seeded || is_larger))) return x[8:0];
-    return step.begins_row ? '0 : neighbour[8:0];
+    if (k == 0 || (is_maximum && (is_seeded || is_larger))) return x;
+    return step.begins_row ? 0 : neighbour;
   endfunction
 
   /* verilator lint_on UNUSEDSIGNAL */
 
-  // The two flat loops are tasks, because Verilator would keep a block's variables in memory.
+  // The loops are tasks, because Verilator would keep a block's variables in memory.
+  task automatic take_inputs();
+    automatic int zero_point = int'(signed'(input_step_i.operation.zero_point));
+    for (int g = 0; g < Groups; g++) begin
+      automatic quad_t bytes = 32'(inp_i[g*Group+:Group]);
+      int x[4];
+      for (int j = 0; j < 4; j++) x[j] = int'(signed'(bytes[j])) - zero_point;
+      first_inputs_q[g]  <= pair_of(x[0], x[1]);
+      second_inputs_q[g] <= pair_of(x[2], x[3]);
+    end
+  endtask
+
+  task automatic shift_windows();
+    word_t first[Block*Groups], second[Block*Groups];
+    automatic int neighbour = 0;
+    for (int unsigned i = 0; i < Block * Groups; i++) begin
+      automatic int n = i / Groups;
+      automatic int x = input_of(first_inputs_q[n/Group], second_inputs_q[n/Group], n % Group);
+      automatic int cells[4] = '{default: 0};
+      for (int j = 0; j < Group; j++) begin
+        cells[j]  = next_cell(window_step_i, i % Groups * Group + j, x, neighbour);
+        neighbour = input_of(first_cells_q[i], second_cells_q[i], j);
+      end
+      first[i]  = pair_of(cells[0], cells[1]);
+      second[i] = pair_of(cells[2], cells[3]);
+    end
+    for (int n = 0; n < Block; n++) begin
+      for (int g = n * Groups; g < (n + 1) * Groups; g++) begin
+        first_cells_q[g]  <= first[g];
+        second_cells_q[g] <= second[g];
+      end
+    end
+  endtask
+
   task automatic multiply();
     int first[Block*Groups], second[Block*Groups];
     for (int unsigned i = 0; i < Block * Groups; i++) begin
-      automatic quad_t s = 32'(signs_q[i]), x = 32'(lows_q[i]), w = 32'(weights_q[i]);
-      first[i]  = product(s, x, w, 0) + product(s, x, w, 1);
-      second[i] = product(s, x, w, 2) + product(s, x, w, 3);
+      automatic word_t a = first_cells_q[i], b = second_cells_q[i];
+      automatic quad_t w = 32'(weights_q[i]);
+      first[i]  = product(a, b, w, 0) + product(a, b, w, 1);
+      second[i] = product(a, b, w, 2) + product(a, b, w, 3);
     end
     for (int n = 0; n < Block; n++) begin
       for (int g = n * Groups; g < (n + 1) * Groups; g++) begin
@@ -78,31 +118,17 @@ module vtax_array
     end
   endtask
 
-  task automatic shift_windows();
-    automatic int neighbour = 0;
-    for (int unsigned i = 0; i < Block * Groups; i++) begin
-      automatic int x = input_of(32'(input_signs_q[i/Groups]), 32'(input_lows_q[i/Groups]), 0);
-      automatic logic [Group-1:0][7:0] signs, lows;
-      for (int j = 0; j < Group; j++) begin
-        automatic int k = i % Groups * Group + j;
-        automatic logic [8:0] value = next_cell(window_step_i, k, x, neighbour);
-        {signs[j], lows[j]} = 16'(value);
-        neighbour = input_of(32'(signs_q[i]), 32'(lows_q[i]), j);
-      end
-      signs_q[i] <= signs;
-      lows_q[i]  <= lows;
+  function automatic int sum_of_lane(int n);
+    automatic int sum = 0;
+    for (int g = n * Groups; g < (n + 1) * Groups; g++) begin
+      sum += signed'(first_pairs_q[g]) + signed'(second_pairs_q[g]);
     end
-  endtask
+    return sum;
+  endfunction
 
   always_comb begin
-    sums_o = '0;
-    if (term_step_i.reads_wgt) begin
-      for (int n = 0; n < Block; n++) begin
-        for (int g = n * Groups; g < (n + 1) * Groups; g++) begin
-          sums_o[n] = signed'(sums_o[n]) + (signed'(first_pairs_q[g]) + signed'(second_pairs_q[g]));
-        end
-      end
-    end
+    if (term_step_i.reads_wgt) for (int n = 0; n < Block; n++) sums_o[n] = sum_of_lane(n);
+    else sums_o = '0;
   end
 
   always_ff @(posedge clk_i) begin
@@ -110,35 +136,30 @@ module vtax_array
     if (products_step_i.operation.term == TermMaximum) begin
       for (int n = 0; n < Block; n++) begin
         maxima_o[n] <=
-            input_of(32'(signs_q[(n+1)*Groups-1]), 32'(lows_q[(n+1)*Groups-1]), Group - 1);
+            input_of(first_cells_q[(n+1)*Groups-1], second_cells_q[(n+1)*Groups-1], Group - 1);
       end
     end
 
     if (window_step_i.reads_wgt) weights_q <= wgt_i;
-    if (window_step_i.operation.term == TermMatrix) begin
-      signs_q <= {Block{input_signs_q}};
-      lows_q  <= {Block{input_lows_q}};
-    end else if (has_window(window_step_i.operation)) begin
+    if (has_window(window_step_i.operation)) begin
       shift_windows();
+    end else if (window_step_i.operation.term == TermMatrix) begin
+      first_cells_q  <= {Block{first_inputs_q}};
+      second_cells_q <= {Block{second_inputs_q}};
     end
 
     if (input_step_i.reads_inp) begin
-      automatic logic [8:0] zero_point = 9'(signed'(input_step_i.operation.zero_point));
-      for (int k = 0; k < Block; k++) begin
-        automatic logic [8:0] x = 9'(signed'(inp_i[k])) - zero_point;
-        input_signs_q[k] <= 8'(x[8]);
-        input_lows_q[k]  <= x[7:0];
-      end
+      take_inputs();
     end else if (input_step_i.blank) begin
-      input_signs_q <= '0;
-      input_lows_q  <= '0;
+      first_inputs_q  <= '0;
+      second_inputs_q <= '0;
     end
   end
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      ABlankStepReadsNoInput : assert (!(input_step_i.blank && input_step_i.reads_inp));
+      if (input_step_i.blank) ABlankStepReadsNoInput : assert (!input_step_i.reads_inp);
       OnlySumsOfProductsReadWeights :
       assert (!window_step_i.reads_wgt ||
               window_step_i.operation.term inside {TermMatrix, TermWindow});

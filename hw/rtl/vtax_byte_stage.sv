@@ -40,10 +40,14 @@ module vtax_byte_stage
   always_comb begin
     bytes = '0;
     if (clamp_step_i.writes_out) begin
-      for (int lane = 0; lane < Lanes; lane++) begin
-        if (clamp_step_i.writes_late) bytes[lane] = scaled_i[lane][7:0];
-        else if (clamp_step_i.operation.is_stock) bytes[lane] = sum_i[lane][7:0];
-        else bytes[lane] = clamp(level_i[lane][10:0], limits_i[lane][7:0], limits_i[lane][15:8]);
+      if (clamp_step_i.writes_late) begin
+        for (int lane = 0; lane < Lanes; lane++) bytes[lane] = scaled_i[lane][7:0];
+      end else if (clamp_step_i.operation.is_stock) begin
+        for (int lane = 0; lane < Lanes; lane++) bytes[lane] = sum_i[lane][7:0];
+      end else begin
+        for (int lane = 0; lane < Lanes; lane++) begin
+          bytes[lane] = clamp(level_i[lane][10:0], limits_i[lane][7:0], limits_i[lane][15:8]);
+        end
       end
     end
   end
@@ -76,10 +80,8 @@ module vtax_byte_stage
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    if (rst_ni) begin
-      AReducesByteHasItsScale :
-      assert (!clamp_step_i.writes_out || clamp_step_i.operation.is_stock ||
-              clamp_step_i.reads_scale);
+    if (rst_ni && clamp_step_i.writes_out && !clamp_step_i.operation.is_stock) begin
+      AReducesByteHasItsScale : assert (clamp_step_i.reads_scale);
     end
   end
 `endif

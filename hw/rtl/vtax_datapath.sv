@@ -56,7 +56,7 @@ module vtax_datapath
   control_t steps_q[StageInput:StageWrite];
   logic [StageClamp:StageInput] occupied_q;
   logic [WgtBits-1:0] wgt_index;
-  logic walking, sequencing, stall, taken, early, late;
+  logic overlapping, walking, sequencing, stall, taken, early, late;
 
   acc_t sums, maxima, sum, operand, scaled, late_q;
   channel_t [Block-1:0] channels;
@@ -91,7 +91,8 @@ module vtax_datapath
 
   assign taken = offered.valid && !stall && !fault_o;
   assign step_o = taken && !offered.fetches;
-  assign busy_o = overlaps(instruction_i) ? walking : sequencing || occupied_q != 0;
+  assign overlapping = overlaps(instruction_i);
+  assign busy_o = overlapping ? walking : sequencing || occupied_q != 0;
 
   assign inp_read_o = offered.reads_inp;
   assign wgt_read_o = steps_q[StageInput].reads_wgt;
@@ -206,8 +207,8 @@ module vtax_datapath
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      OneWriteToAccACycle : assert (!(early && late));
-      OverlappingStepsNeverWait : assert (!(stall && overlaps(instruction_i)));
+      if (late) OneWriteToAccACycle : assert (!early);
+      if (stall) OverlappingStepsNeverWait : assert (!overlapping);
     end
   end
 `endif

@@ -85,10 +85,15 @@ module vtax_issue
   assign upcoming_o = head;
   assign take_o = take;
 
-  assign take = !running_q && !empty && !halt_i &&
-                (drained || head.instruction.opcode == OpReduce) &&
-                (!head.instruction.pop_prev || prev_i.can_pop) &&
-                (!head.instruction.pop_next || next_i.can_pop);
+  always_comb begin
+    take = 1'b0;
+    if (!running_q && !empty) begin
+      take = !halt_i && (drained || head.instruction.opcode == OpReduce) &&
+             (!head.instruction.pop_prev || prev_i.can_pop) &&
+             (!head.instruction.pop_next || next_i.can_pop);
+    end
+  end
+
   assign awaits_tail = starting_q && is_reduce && empty && !halt_i;
   assign take_tail = starting_q && is_reduce && !empty && !halt_i;
   assign start_o = is_reduce ? take_tail : starting_q;
@@ -100,8 +105,13 @@ module vtax_issue
       };
   assign can_push = (!current.push_prev || prev_i.can_push) &&
                     (!current.push_next || next_i.can_push);
-  assign leave = running_q && !awaits_tail && !busy_i && (overlapping || drained) &&
-                 (can_push || halt_i);
+
+  always_comb begin
+    leave = 1'b0;
+    if (running_q && !busy_i) begin
+      leave = !awaits_tail && (overlapping || drained) && (can_push || halt_i);
+    end
+  end
 
   assign emerges = draining_q[DrainCycles-1];
   assign retiring = emerges ? oldest : current;
@@ -134,8 +144,8 @@ module vtax_issue
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (!clear_i) begin
-      BusyOnlyWithAnInstruction : assert (!busy_i || running_q);
-      OneRetirementACycle : assert (!(emerges && leave && !overlapping));
+      if (!running_q) BusyOnlyWithAnInstruction : assert (!busy_i);
+      if (emerges) OneRetirementACycle : assert (!leave || overlapping);
     end
   end
 `endif

@@ -121,9 +121,8 @@ module vtax_output_stage
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    if (rst_ni) begin
-      OnlyAWholeSumIsScaled :
-      assert (bias_step_i.closes || !(bias_step_i.reads_scale || bias_step_i.writes_late));
+    if (rst_ni && (bias_step_i.reads_scale || bias_step_i.writes_late)) begin
+      OnlyAWholeSumIsScaled : assert (bias_step_i.closes);
     end
   end
 `endif

@@ -132,55 +132,58 @@ module vtax_sequencer
   logic [32:0] rest_of_row_q;
   logic walked_bad_uop_q, walked_bad_scale_q, bad_uop_q, bad_scale_q;
 
+  task automatic walk();
+    automatic logic gives = has_window(operation) ? ends_column : !fetches;
+    automatic logic is_whole = operation.is_stock || has_window(operation);
+    walked_q <= '{
+        operation: operation,
+        scale: scale_q[ScaleBits-1:0],
+        valid: 1'b1,
+        begins_row: begins_row_q,
+        fetches: fetches,
+        gives: gives,
+        opens: is_whole ? gives || fetches : uop_q == 0,
+        closes: is_whole ? gives : ends_column,
+        default: '0
+    };
+    walked_place_q <= place_q;
+    rest_of_row_q <= 33'(columns_q) * 33'(command_q.uop_count) + 33'(until_end_q);
+    walked_bad_uop_q <= uop_index >> UopBits != 0;
+    walked_bad_scale_q <= scale_q >> ScaleBits != 0;
+  endtask
+
+  task automatic offer();
+    automatic step_t uop = decode_uop(uop_i);
+    automatic logic trails = rest_of_row_q < 33'(command_q.trail);
+    automatic logic blank = !operation.is_stock && (trails || uop.dst != 0);
+    automatic logic is_matrix = operation.term == TermMatrix;
+    automatic logic has_byte = operation.result inside {OutputByte, OutputTable};
+    automatic step_t entries = walked_place_q;
+    entries.src += uop.src;
+    if (!has_window(operation)) entries.wgt += uop.wgt;
+    if (operation.is_stock) entries.dst += uop.dst;
+    if (walked_q.fetches) entries.dst = entries.src;
+    offered_place_q <= entries;
+    step_o.entry <= entries.dst[AccBits-1:0];
+    step_o.blank <= blank;
+    step_o.reads_inp <= !blank && (is_matrix || has_window(operation));
+    step_o.reads_wgt <= is_matrix ? !blank : operation.term == TermWindow && walked_q.gives;
+    if (walked_q.closes) begin
+      step_o.reads_scale <= has_byte || operation.result == OutputScaled;
+      step_o.writes_early <= !is_late(operation);
+      step_o.writes_late <= is_late(operation);
+      step_o.writes_out <= has_byte || operation.is_stock;
+    end
+    bad_uop_q <= walked_bad_uop_q;
+    bad_scale_q <= walked_bad_scale_q;
+  endtask
+
   always_ff @(posedge clk_i) begin
     if (!stall_i) begin
       step_o <= walked_q;
-      if (walked_q.valid) begin
-        automatic step_t uop = decode_uop(uop_i);
-        automatic logic trails = rest_of_row_q < 33'(command_q.trail);
-        automatic logic blank = !operation.is_stock && (trails || uop.dst != 0);
-        automatic logic is_matrix = operation.term == TermMatrix;
-        automatic logic has_byte = operation.result inside {OutputByte, OutputTable};
-        automatic step_t entries = walked_place_q;
-        entries.src += uop.src;
-        if (!has_window(operation)) entries.wgt += uop.wgt;
-        if (operation.is_stock) entries.dst += uop.dst;
-        if (walked_q.fetches) entries.dst = entries.src;
-        offered_place_q <= entries;
-        step_o.entry <= entries.dst[AccBits-1:0];
-        step_o.blank <= blank;
-        step_o.reads_inp <= !blank && (is_matrix || has_window(operation));
-        step_o.reads_wgt <= is_matrix ? !blank : operation.term == TermWindow && walked_q.gives;
-        if (walked_q.closes) begin
-          step_o.reads_scale <= has_byte || operation.result == OutputScaled;
-          step_o.writes_early <= !is_late(operation);
-          step_o.writes_late <= is_late(operation);
-          step_o.writes_out <= has_byte || operation.is_stock;
-        end
-        bad_uop_q <= walked_bad_uop_q;
-        bad_scale_q <= walked_bad_scale_q;
-      end
-
+      if (walked_q.valid) offer();
       walked_q <= '0;
-      if (running_q) begin
-        automatic logic gives = has_window(operation) ? ends_column : !fetches;
-        automatic logic is_whole = operation.is_stock || has_window(operation);
-        walked_q <= '{
-            operation: operation,
-            scale: scale_q[ScaleBits-1:0],
-            valid: 1'b1,
-            begins_row: begins_row_q,
-            fetches: fetches,
-            gives: gives,
-            opens: is_whole ? gives || fetches : uop_q == 0,
-            closes: is_whole ? gives : ends_column,
-            default: '0
-        };
-        walked_place_q <= place_q;
-        rest_of_row_q <= 33'(columns_q) * 33'(command_q.uop_count) + 33'(until_end_q);
-        walked_bad_uop_q <= uop_index >> UopBits != 0;
-        walked_bad_scale_q <= scale_q >> ScaleBits != 0;
-      end
+      if (running_q) walk();
     end
     if (!rst_ni || fault_o) begin
       walked_q <= '0;
@@ -205,7 +208,7 @@ module vtax_sequencer
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      TheCommandOutlastsItsSteps : assert (!(start_i && (running_q || walked_q.valid || stall_i)));
+      if (start_i) TheCommandOutlastsItsSteps : assert (!(running_q || walked_q.valid || stall_i));
       StaysAmongItsUops : assert (!running_q || uop_q < command_q.uop_count);
     end
   end

@@ -29,12 +29,18 @@ void AxiChecker::check(const Inputs& in, const Outputs& out, int64_t cycle) {
     }
     return;
   }
-  check_held("AR", waiting_ar_, out.ar, in.ar_ready, cycle);
-  check_held("AW", waiting_aw_, out.aw, in.aw_ready, cycle);
-  check_held("W", waiting_w_, out.w, in.w_ready, cycle);
-  if (out.ar.valid) check_burst("AR", out.ar, cycle);
-  if (out.aw.valid) check_burst("AW", out.aw, cycle);
+  if (out.ar.valid || waiting_ar_.valid)
+    check_address("AR", waiting_ar_, out.ar, in.ar_ready, cycle);
+  if (out.aw.valid || waiting_aw_.valid)
+    check_address("AW", waiting_aw_, out.aw, in.aw_ready, cycle);
+  if (out.w.valid || waiting_w_.valid) check_held("W", waiting_w_, out.w, in.w_ready, cycle);
+  if (in.host.aw_valid || in.host.w_valid || in.host.ar_valid || out.host.b_valid ||
+      out.host.r_valid || waiting_host_b_ || waiting_host_r_) {
+    check_register_port(in, out, cycle);
+  }
+}
 
+void AxiChecker::check_register_port(const Inputs& in, const Outputs& out, int64_t cycle) {
   if ((waiting_host_b_ && !out.host.b_valid) ||
       (waiting_host_r_ && (!out.host.r_valid || out.host.data != waiting_host_data_))) {
     throw RtlError("changed a response of the register port before it was taken", cycle);
@@ -52,7 +58,9 @@ void AxiChecker::check(const Inputs& in, const Outputs& out, int64_t cycle) {
   host_reads_ += (in.host.ar_valid && out.host.ar_ready) - (out.host.r_valid && in.host.r_ready);
 }
 
-void AxiChecker::check_burst(const char* name, const AddressChannel& channel, int64_t cycle) const {
+void AxiChecker::check_address(const char* name, AddressChannel& waiting,
+                               const AddressChannel& channel, bool ready, int64_t cycle) const {
+  check_held(name, waiting, channel, ready, cycle);
   const int64_t beats = channel.len + 1;
   const int64_t size = int64_t{1} << channel.size;
   const auto require = [&](bool holds, const char* otherwise) {

@@ -15,7 +15,9 @@ class AxiChecker {
   void check(const Inputs& in, const Outputs& out, int64_t cycle);
 
  private:
-  void check_burst(const char* name, const AddressChannel& channel, int64_t cycle) const;
+  void check_address(const char* name, AddressChannel& waiting, const AddressChannel& channel,
+                     bool ready, int64_t cycle) const;
+  void check_register_port(const Inputs& in, const Outputs& out, int64_t cycle);
 
   int64_t beat_bytes_;
   int64_t max_burst_;

@@ -92,6 +92,7 @@ bool AxiMemory::sample(Inputs& in, const Outputs& out, int64_t cycle) {
   saw_ar_ = out.ar.valid;
   saw_aw_ = out.aw.valid;
   saw_w_ = out.w.valid;
+  if (!saw_ar_ && !saw_aw_ && !saw_w_ && !in.r.valid && !in.b.valid) return false;
   const bool ar = out.ar.valid && in.ar_ready;
   const bool aw = out.aw.valid && in.aw_ready;
   const bool w = out.w.valid && in.w_ready;

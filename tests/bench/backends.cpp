@@ -19,6 +19,8 @@ struct Contender {
   std::string label;
   std::string backend;
   KernelSet kernels;
+  /// Of the RTL's core, where that is not the program's.
+  std::optional<std::string> isa{};
   double total_seconds = 0;
 };
 
@@ -44,7 +46,10 @@ std::vector<Contender> contenders(const Options& options) {
       all.push_back({fmt::format("{}/{}", backend, name_of(kernels)), backend, kernels});
     }
   }
-  if (options.rtl) all.push_back({"rtl", "rtl", default_kernel_set()});
+  if (options.rtl) {
+    all.push_back({"rtl", "rtl", default_kernel_set()});
+    all.push_back({"rtl/vtax", "rtl", default_kernel_set(), "vtax"});
+  }
   return all;
 }
 
@@ -56,9 +61,9 @@ std::vector<double> measure(const fs::path& folder, const std::vector<Contender>
   std::vector<std::unique_ptr<Backend>> backends;
   backends.reserve(all.size());
   for (const Contender& each : all) {
-    backends.push_back(each.backend == "rtl"
-                           ? make_rtl_backend(program.config)
-                           : make_backend(each.backend, program.config, each.kernels));
+    const Config config = each.isa ? program.config.with({"ISA=" + *each.isa}) : program.config;
+    backends.push_back(each.backend == "rtl" ? make_rtl_backend(config)
+                                             : make_backend(each.backend, config, each.kernels));
   }
 
   std::vector<double> best(all.size(), std::numeric_limits<double>::infinity());
@@ -68,7 +73,7 @@ std::vector<double> measure(const fs::path& folder, const std::vector<Contender>
       const RunResult result = backends[i]->run(program);
       if (!cycles) cycles = result.statistics.cycles;
       if ((backends[i]->computes_values() && result.memory != expected) ||
-          (backends[i]->counts_cycles() && result.statistics.cycles != cycles)) {
+          (backends[i]->counts_cycles() && !all[i].isa && result.statistics.cycles != cycles)) {
         throw std::runtime_error(fmt::format("{} is wrong on {}", all[i].label, folder.string()));
       }
       best[i] = std::min(best[i], result.statistics.run_seconds);
@@ -109,7 +114,8 @@ void run_benchmark(const Options& options) {
   if (options.json) print_json(all);
   if (options.driver.empty()) return;
   print_row("speed over driver", [&](std::size_t i) {
-    return fmt::format("{:.3g}x", all.front().total_seconds / all[i].total_seconds);
+    const double speed = all.front().total_seconds / all[i].total_seconds;
+    return speed < 0.5 ? fmt::format("1/{:.3g}", 1 / speed) : fmt::format("{:.3g}x", speed);
   });
 }
 
@@ -124,7 +130,7 @@ int main(int argc, char** argv) try {
   app.add_option("--driver", driver, "A library with VTA's C driver interface, to compare with");
   app.add_option("--kernels", kernels, "Only this set");
   app.add_option("--repeats", repeats, "The best of these counts")->check(CLI::PositiveNumber);
-  app.add_flag("--rtl", rtl, "Time the RTL too");
+  app.add_flag("--rtl", rtl, "Time the RTL too, and that of vtax on the same programs");
   app.add_flag("--json", json, "Print only the total seconds of each, as JSON");
   CLI11_PARSE(app, argc, argv);
   vtakit::run_benchmark(options);

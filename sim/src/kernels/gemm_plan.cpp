@@ -48,7 +48,7 @@ GemmPlanner::GemmPlanner(const Config& config, const Kernels& kernels)
 
 GemmPlan GemmPlanner::plan(const Gemm& gemm, std::span<const Uop> uop_buffer) {
   const auto uops = uop_buffer.subspan(gemm.uop_begin, gemm.uop_end - gemm.uop_begin);
-  const auto loop_over = [&](int64_t count, int64_t Factors::*factor) {
+  const auto loop_over = [&](int64_t count, int64_t Factors::* factor) {
     return Loop{count, gemm.dst.*factor * lanes_, gemm.src.*factor * input_bytes_,
                 gemm.wgt.*factor * tile_bytes_};
   };

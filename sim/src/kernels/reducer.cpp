@@ -67,7 +67,7 @@ void Reducer::run_in_any_order(const Reduce& reduce) {
 template <class Run>
 void Reducer::for_each_band(const Reduce& reduce, int64_t first_column, int64_t end_column,
                             Run run) {
-  const auto loop = [&](int64_t count, int64_t Factors::*factor) {
+  const auto loop = [&](int64_t count, int64_t Factors::* factor) {
     return Band::Loop{count, reduce.dst_factors.*factor * lanes_,
                       reduce.src_factors.*factor * lanes_};
   };
