@@ -133,6 +133,7 @@ ExitStatus conv_command(Invocation& invocation, const ConvOptions& options) {
   const ForcedTiling tiling =
       with_context("--tiling", [&] { return parse_tiling(options.tiling); });
   Backend& backend = invocation.open_backend(invocation.config());
+  invocation.find_limits();
   check_fits(layer, backend.config());
   RandomData random(options.seed);
   layer.weights = random.tensor(layer.weights.shape);

@@ -86,6 +86,7 @@ ExitStatus exec_command(Invocation& invocation, const ExecOptions& options) {
     return wrong_result;
   }
 
+  if (!program.layers.empty()) invocation.find_limits();
   const RunResult result = backend.run(program);
   report.statistics = result.statistics;
   report.describe(program);

@@ -123,6 +123,7 @@ void Invocation::discard_results() {
 void Invocation::print_outcome() {
   for (const Finding& fault : report.faults) spdlog::error("{}", fault.message);
   if (!report.faults.empty()) return;
+  limits_.add_to(report);
   if (report.cosim) {
     const auto& cosimulation = dynamic_cast<const Cosimulation&>(*backend_);
     report.cosim = {cosimulation.in_lock_step(), cosimulation.rtl_cycles(),

@@ -7,6 +7,7 @@
 #include "commands.hpp"
 #include "common/dump.hpp"
 #include "common/recordings.hpp"
+#include "report/layer_limits.hpp"
 #include "report/report.hpp"
 
 namespace vtakit::apps {
@@ -33,6 +34,8 @@ class Invocation {
   /// Makes `open_backend` give the model and the RTL in lock step.
   void use_cosimulation() { report.cosim.emplace(); }
   Backend& open_backend(const Config& config);
+  /// Has the report say what limits each layer on the open back end.
+  void find_limits() { limits_.watch(*backend_); }
   /// Throws InputError if the open back end computes none.
   void require_values(std::string_view option) const;
   /// Whether copies of the back end in other processes would give all that the options ask for.
@@ -54,6 +57,7 @@ class Invocation {
   std::unique_ptr<Backend> backend_;
   std::optional<Dump> dump_;
   std::optional<Recordings> recordings_;
+  LayerLimits limits_;
 };
 
 }  // namespace vtakit::apps

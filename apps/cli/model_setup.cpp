@@ -26,6 +26,8 @@ void force_tiling(Graph& graph, std::string_view text, std::set<std::size_t>& fo
 }  // namespace
 
 Graph with_tilings(Graph graph, const Config& config, const std::vector<std::string>& tilings) {
+  if (tilings.empty()) return graph;
+  // Layers are numbered as the report has them, and fitting may add some.
   graph = fit_to_core(std::move(graph), config);
   with_context("--tiling", [&] {
     std::set<std::size_t> forced;

@@ -87,6 +87,7 @@ ExitStatus run_command(Invocation& invocation, const RunOptions& options) {
   }
   Backend& backend = invocation.open_backend(config);
   if (!options.outputs.empty()) invocation.require_values("-o");
+  invocation.find_limits();
 
   imported = with_tilings(std::move(imported), backend.config(), options.tilings);
   const Stopwatch stopwatch;

@@ -66,11 +66,13 @@ class Board {
         jobs_(jobs),
         layers_(jobs * network.layers().size()) {
     std::ranges::fill(job_of_, -1);
+    counters_[0].taken = jobs;
   }
 
-  /// Takes passes until none is left.
+  /// Takes passes until none is left. Each job has one of its own, so job 0's tracers see the
+  /// first.
   void work(int32_t job, const std::function<void(int64_t)>& on_progress) {
-    for (int64_t pass = counters_[0].taken++; pass < passes(); pass = counters_[0].taken++) {
+    for (int64_t pass = job; pass < passes(); pass = counters_[0].taken++) {
       on_progress(counters_[0].done += run(pass, job));
     }
     jobs_[job].completed = true;

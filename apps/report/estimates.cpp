@@ -8,6 +8,21 @@
 #include "report/table.hpp"
 
 namespace vtakit::apps {
+namespace {
+
+/// As in ": 61.0% wgt, 39.0% acc": the largest first, without the smallest.
+std::string shares_of(std::vector<std::pair<std::string, double>> components, double whole) {
+  constexpr double least_named = 0.005;
+  std::ranges::stable_sort(components, std::greater(), &std::pair<std::string, double>::second);
+  std::string text;
+  for (const char* separator = ": "; const auto& [name, part] : components) {
+    if (part <= least_named * whole) break;
+    text += fmt::format("{}{} {}", std::exchange(separator, ", "), percent(part / whole), name);
+  }
+  return text;
+}
+
+}  // namespace
 
 std::optional<Estimates> estimates(const Report& report) {
   const Statistics& statistics = report.statistics;
@@ -28,11 +43,13 @@ std::optional<Estimates> estimates(const Report& report) {
 }
 
 Json json_of(const Area& area) {
-  return {{"mm2", area.mm2},
-          {"luts", area.luts},
-          {"flip_flops", area.flip_flops},
-          {"dsps", area.dsps},
-          {"brams", area.brams}};
+  Json object{{"mm2", area.mm2},
+              {"luts", area.luts},
+              {"flip_flops", area.flip_flops},
+              {"dsps", area.dsps},
+              {"brams", area.brams}};
+  for (const auto& [name, mm2] : area.components) object["components"][name] = mm2;
+  return object;
 }
 
 Json json_of(const Energy& energy) {
@@ -49,23 +66,18 @@ Json json_of(Accesses accesses, int64_t times) {
 
 std::string to_text(const Area& area, const Technology& technology) {
   return fmt::format(
-      "Estimated area: {:.2f} mm2 in {}; or {} LUTs, {} flip-flops, {} DSPs and {} block RAMs\n",
+      "Estimated area: {:.2f} mm2 in {}; or {} LUTs, {} flip-flops, {} DSPs and {} block RAMs\n"
+      "Of the square millimetres{}\n",
       area.mm2, printable(technology.name), fmt::group_digits(area.luts),
-      fmt::group_digits(area.flip_flops), fmt::group_digits(area.dsps), area.brams);
+      fmt::group_digits(area.flip_flops), fmt::group_digits(area.dsps), area.brams,
+      shares_of(area.components, area.mm2));
 }
 
 std::string to_text(const Energy& energy) {
-  constexpr double least_named = 0.005;
   const std::optional<double> joules = energy.joules();
   if (!joules) return "";
-  auto components = energy.components();
-  std::ranges::stable_sort(components, std::greater(), &std::pair<std::string, double>::second);
-  std::string text = fmt::format("Estimated energy: {:.4g} mJ", 1e3 * *joules);
-  for (const char* separator = ": "; const auto& [name, part] : components) {
-    if (part <= least_named * *joules) break;
-    text += fmt::format("{}{} {}", std::exchange(separator, ", "), percent(part / *joules), name);
-  }
-  return text + '\n';
+  return fmt::format("Estimated energy: {:.4g} mJ{}\n", 1e3 * *joules,
+                     shares_of(energy.components(), *joules));
 }
 
 }  // namespace vtakit::apps

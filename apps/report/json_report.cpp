@@ -35,6 +35,7 @@ void add_layers(Json& object, const Report& report, const Utilisations& use,
     total_macs += report.layers[i].macs * report.samples;
     layers.push_back(
         layer_json(report.layers[i], report.statistics.layers[i], use.layers[i], report));
+    layers.back()["limit"] = or_null(report.limit_of(i));
     if (estimated) layers.back()["energy"] = json_of(estimated->layers[i]);
   }
   object["macs"] = total_macs;

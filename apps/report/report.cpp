@@ -30,6 +30,11 @@ void Report::describe(const Program& program) {
   accesses = count_accesses(program);
 }
 
+std::optional<std::string_view> Report::limit_of(std::size_t layer) const {
+  const std::optional<Activity> limit = layer < limits.size() ? limits[layer] : std::nullopt;
+  return limit ? std::optional(name_of(*limit)) : std::nullopt;
+}
+
 PageSubject page_subject(const Report& report) {
   const int64_t samples = std::min(report.samples, report.samples_at_once);
   const std::optional<Estimates> estimated = estimates(report);

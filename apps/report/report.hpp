@@ -12,6 +12,7 @@
 #include "vtakit/isa/check.hpp"
 #include "vtakit/runtime/comparison.hpp"
 #include "vtakit/sim/statistics.hpp"
+#include "vtakit/sim/trace/profile.hpp"
 
 namespace vtakit::apps {
 
@@ -42,12 +43,16 @@ struct Report {
   void describe(const Program& program);
   /// How often the launches run.
   int64_t passes() const { return ceil_div(samples, samples_at_once); }
+  /// The name of a layer's limit, if it has cycles and the back end shows where they go.
+  std::optional<std::string_view> limit_of(std::size_t layer) const;
 
   Config config;
   Technology technology = Technology::shipped();
   /// Summed over the passes, with an entry for each of `layers`.
   Statistics statistics;
   std::vector<LayerInfo> layers;
+  /// Empty, or with an entry for each of `layers`.
+  std::vector<std::optional<Activity>> limits;
   /// Of one pass, with an entry for each of `layers`.
   std::optional<ProgramAccesses> accesses;
   int64_t samples = 1;

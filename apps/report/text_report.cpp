@@ -24,16 +24,18 @@ std::string counted(int64_t count, const char* one, const char* many) {
 std::string layer_table(const Report& report, const Utilisations& use,
                         const std::optional<Estimates>& estimated) {
   std::vector<Row> rows{{"layer", "op", "where", "MACs", "cycles", "GEMM use", "MAC use",
-                         "bytes in", "bytes out", "energy uJ"}};
+                         "bytes in", "bytes out", "limit", "energy uJ"}};
   const auto add_device_row = [&](const std::string& name, const std::string& op, int64_t macs,
                                   const Work& work, std::optional<int64_t> cycles,
                                   const std::optional<Utilisation>& shares,
+                                  std::optional<std::string_view> limit,
                                   std::optional<double> joules) {
     const auto each = [&](int64_t total) { return grouped(total / report.samples); };
     rows.push_back({name, op, "device", grouped(macs), cycles ? each(*cycles) : "-",
                     shares ? percent(shares->gemm) : "-",
                     shares && shares->macs ? percent(*shares->macs) : "-", each(work.bytes_loaded),
-                    each(work.bytes_stored), joules ? fmt::format("{:.2f}", 1e6 * *joules) : "-"});
+                    each(work.bytes_stored), std::string(limit.value_or("-")),
+                    joules ? fmt::format("{:.2f}", 1e6 * *joules) : "-"});
   };
   const auto add_host_row = [&](const std::string& name, const std::string& op, int64_t macs) {
     rows.push_back({name, op, "host", macs > 0 ? grouped(macs) : "-"});
@@ -46,7 +48,7 @@ std::string layer_table(const Report& report, const Utilisations& use,
     if (layer.on_device) {
       add_device_row(short_name(layer.name), printable(layer.op), layer.macs,
                      statistics.layers[i].concurrent, statistics.layers[i].cycles, use.layers[i],
-                     estimated ? estimated->layers[i].joules() : std::nullopt);
+                     report.limit_of(i), estimated ? estimated->layers[i].joules() : std::nullopt);
     } else {
       add_host_row(short_name(layer.name), printable(layer.op), layer.macs);
     }
@@ -54,7 +56,7 @@ std::string layer_table(const Report& report, const Utilisations& use,
   const Placement placed = placement(report);
   if (placed.launches > 0) {
     add_device_row("total", "", placed.device_macs, statistics.work, statistics.cycles, use.run,
-                   estimated ? estimated->energy.joules() : std::nullopt);
+                   std::nullopt, estimated ? estimated->energy.joules() : std::nullopt);
   }
   if (placed.host_macs > 0) add_host_row("total", "", placed.host_macs);
   return table(rows, 3);

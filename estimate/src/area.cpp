@@ -119,12 +119,14 @@ Area estimate_area(const Config& config, const Technology& technology) {
     luts += static_cast<double>(part.count) * part.luts;
     flip_flops += static_cast<double>(part.count) * part.flip_flops;
   }
-  const double um2 =
-      estimate::sum_over_parts(config, technology, &Technology::Unit::um2, &Technology::Sram::um2) +
-      flip_flops * technology.flip_flop_um2 +
-      static_cast<double>(8 * config.bus_bytes()) * technology.bus_um2_per_bit;
-  return {um2 / 1e6, std::llround(luts), std::llround(flip_flops), estimate::dsps(config),
-          estimate::brams(config)};
+  auto components =
+      estimate::over_components(config, technology, &Technology::Unit::um2, &Technology::Sram::um2);
+  components.emplace_back("flip_flops", flip_flops * technology.flip_flop_um2);
+  components.emplace_back("bus",
+                          static_cast<double>(8 * config.bus_bytes()) * technology.bus_um2_per_bit);
+  for (auto& [name, um2] : components) um2 /= 1e6;
+  return {estimate::sum_of(components), std::llround(luts),      std::llround(flip_flops),
+          estimate::dsps(config),       estimate::brams(config), components};
 }
 
 }  // namespace vtakit

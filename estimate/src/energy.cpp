@@ -26,8 +26,8 @@ EnergyModel::EnergyModel(const Config& config, const Technology& technology)
       adder_pj_(technology.adder.pj),
       multiplier_pj_(technology.multiplier.pj),
       dram_pj_per_byte_(technology.dram_pj_per_byte),
-      leakage_uw_(estimate::sum_over_parts(config, technology, &Technology::Unit::leakage_uw,
-                                           &Technology::Sram::leakage_uw)) {
+      leakage_uw_(estimate::sum_of(estimate::over_components(
+          config, technology, &Technology::Unit::leakage_uw, &Technology::Sram::leakage_uw))) {
   for (const MemoryType buffer : config.buffers()) {
     const estimate::Memory memory = estimate::memory_of(buffer, config);
     const Technology::Sram each_byte = technology.sram_of(memory.rows);

@@ -40,16 +40,28 @@ Memory memory_of(MemoryType buffer, const Config& config) {
   throw InternalError("a memory type is not assigned");
 }
 
-double sum_over_parts(const Config& config, const Technology& technology,
-                      double Technology::Unit::* of_unit, double Technology::Sram::* of_byte) {
+std::vector<std::pair<std::string, double>> over_components(const Config& config,
+                                                            const Technology& technology,
+                                                            double Technology::Unit::* of_unit,
+                                                            double Technology::Sram::* of_byte) {
   const auto of_memory = [&](const Memory& memory) {
     return static_cast<double>(memory.bits()) / 8 * (technology.sram_of(memory.rows).*of_byte);
   };
   // On vta a lane adds in GEMM and in the ALU; on vtax in the accumulator and the output stage.
   const double of_lane = 2 * (technology.adder.*of_unit) + technology.multiplier.*of_unit;
-  double sum = static_cast<double>(config.macs_per_step()) * (technology.mac.*of_unit) +
-               static_cast<double>(config.lanes()) * of_lane + of_memory(instruction_queues);
-  for (const MemoryType buffer : config.buffers()) sum += of_memory(memory_of(buffer, config));
+  std::vector<std::pair<std::string, double>> components{
+      {"array", static_cast<double>(config.macs_per_step()) * (technology.mac.*of_unit)},
+      {"alu", static_cast<double>(config.lanes()) * of_lane},
+      {"queues", of_memory(instruction_queues)}};
+  for (const MemoryType buffer : config.buffers()) {
+    components.emplace_back(lower_case_name(buffer), of_memory(memory_of(buffer, config)));
+  }
+  return components;
+}
+
+double sum_of(const std::vector<std::pair<std::string, double>>& components) {
+  double sum = 0;
+  for (const auto& [name, part] : components) sum += part;
   return sum;
 }
 

@@ -27,9 +27,13 @@ Memory memory_of(MemoryType buffer, const Config& config);
 /// One for each module. A slot holds 128 bits of an instruction, its index and its padded extent.
 inline constexpr Memory instruction_queues{executing_modules.size(), instruction_queue_depth, 194};
 
-/// The sum of a figure that both units and memories have, over all of the core's.
-double sum_over_parts(const Config& config, const Technology& technology,
-                      double Technology::Unit::* of_unit, double Technology::Sram::* of_byte);
+/// A figure that both units and memories have, for each of the core's, by name.
+std::vector<std::pair<std::string, double>> over_components(const Config& config,
+                                                            const Technology& technology,
+                                                            double Technology::Unit::* of_unit,
+                                                            double Technology::Sram::* of_byte);
+
+double sum_of(const std::vector<std::pair<std::string, double>>& components);
 
 /// As in `wgt`.
 std::string lower_case_name(MemoryType buffer);

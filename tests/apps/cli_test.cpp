@@ -65,6 +65,24 @@ TEST_F(Cli, TimingGivesTheModelsFiguresAndNoValues) {
               HasSubstr("needs values"));
 }
 
+TEST_F(Cli, EachLayerHasItsLimit) {
+  const auto limit_with = [&](const char* setting, const char* kernel, const char* backend) {
+    const Outcome outcome =
+        vtakit({"conv", "--input", "1x16x16x64", "--filters", "64", "--kernel", kernel, "--set",
+                setting, "--backend", backend, "--json", json_});
+    const json limit = file_json(json_)["layers"][0].at("limit");
+    if (!limit.is_null()) {
+      EXPECT_THAT(outcome.out, HasSubstr(" " + limit.get<std::string>() + " "));
+    }
+    return limit;
+  };
+  // For each entry of the output: 36 or 4 GEMM steps, and about a dozen ALU steps.
+  EXPECT_EQ(limit_with("ISA=vta", "3x3", "model"), "GEMM");
+  EXPECT_EQ(limit_with("ISA=vta", "1x1", "timing"), "ALU");
+  EXPECT_EQ(limit_with("DRAM_LATENCY=10000", "3x3", "timing"), "waiting");
+  EXPECT_EQ(limit_with("ISA=vta", "3x3", "fast"), nullptr);
+}
+
 TEST_F(Cli, TheLatencyIsOneSamplesWithItsLaunches) {
   ASSERT_EQ(vtakit({"run", model, "-i", digits / "samples.npy", "--backend", "timing", "--set",
                     "TARGET=pynq", "--set", "LAUNCH_US=1000", "--json", json_})

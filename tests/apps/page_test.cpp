@@ -101,8 +101,7 @@ TEST_F(Page, ShowsOneSampleOfANetwork) {
          const char* unit : {"gemm", "macs", "alu", "read_bus", "write_bus"}) {
       EXPECT_EQ(cells[column++], percent(layer["use"][unit])) << unit;
     }
-    EXPECT_THAT(cells[limit_column].get<std::string>(),
-                testing::AnyOf("GEMM", "ALU", "loads", "stores", "waiting"));
+    EXPECT_EQ(cells[limit_column], layer["limit"]);
     expect_joules(cells.back(), layer["energy"]["joules"]);
     multiplying += layer["macs"] > 0;
   }

@@ -67,6 +67,11 @@ def test_a_program_costs_what_its_table_says():
     assert 1e12 * figures.energy.joules == pytest.approx(sum(picojoules.values()))
     queues = 3 * 512 * (128 + 32 + 2 * 17) / 8
     assert 1e6 * figures.area.mm2 == pytest.approx(256 * 100 + 64 * 10 + 480 * 1024 + queues)
+    um2 = {name: 1e6 * mm2 for name, mm2 in figures.area.components.items()}
+    assert um2 == pytest.approx(
+        {"array": 256 * 100, "alu": 0, "queues": queues, "flip_flops": 0, "bus": 64 * 10}
+        | {name: 1024 * kib for name, kib in {"uop": 32, "wgt": 256, "inp": 32, "acc": 128, "out": 32}.items()}
+    )
     assert (figures.technology, figures.area) == ("round", vtakit.Config().area("table.json"))
 
 
@@ -99,6 +104,7 @@ def test_the_commands_show_the_estimates():
 
     alone = command("area", "--json", "area.json").stdout
     assert f"{figures.area.mm2:.2f} mm2 in 40 nm; or {figures.area.luts:,} LUTs" in alone
+    assert f"millimetres: {figures.area.components['wgt'] / figures.area.mm2:.1%} wgt, " in alone
     assert alone in outcome.stdout
     assert vtakit.Area(**json.loads(Path("area.json").read_text())["area"]) == figures.area
 

@@ -38,7 +38,8 @@ std::string verdict_json(const Program& program, bool portable) {
   return text_of({{"faults", json_of(verdict.faults)}, {"warnings", json_of(verdict.warnings)}});
 }
 
-RunOutcome execute(const Program& program, const RunSettings& settings, bool checks) {
+RunOutcome execute(const Program& program, RunSettings settings, bool checks) {
+  settings.finds_limits &= !program.layers.empty();
   Run run(settings, program.config);
   if (checks) run.report.set(check_any(program));
   if (!run.report.faults.empty()) throw Fault(run.report.faults.front());

@@ -50,6 +50,7 @@ Run::Run(const RunSettings& settings, const Config& config) {
     });
   }
   if (settings.page) recordings_.emplace(std::nullopt, settings.page, *backend_, files_);
+  if (settings.finds_limits) limits_.watch(*backend_);
   if (settings.traces) {
     trace_ = make_perfetto_trace(trace_text_);
     with_context("trace", [&] { backend_->add_tracer(*trace_); });
@@ -57,6 +58,7 @@ Run::Run(const RunSettings& settings, const Config& config) {
 }
 
 RunOutcome Run::finish(std::vector<Bytes> arrays) {
+  limits_.add_to(report);
   if (recordings_) recordings_->close(report.config, report.passes(), page_subject(report));
   files_.commit();
   RunOutcome outcome{std::move(arrays), to_json(report), to_text(report)};
@@ -71,9 +73,10 @@ void bind_runs(nb::module_& module) {
   using OptionalPath = std::optional<std::filesystem::path>;
   nb::class_<RunSettings>(module, "RunSettings")
       .def(nb::init<std::string, bool, OptionalPath, OptionalPath, OptionalPath,
-                    std::vector<std::filesystem::path>, bool>(),
+                    std::vector<std::filesystem::path>, bool, bool>(),
            nb::arg("backend"), nb::arg("traces"), nb::arg("page").none(), nb::arg("dump").none(),
-           nb::arg("technology").none(), nb::arg("sources"), nb::arg("takes_signals"));
+           nb::arg("technology").none(), nb::arg("sources"), nb::arg("takes_signals"),
+           nb::arg("finds_limits"));
   nb::class_<RunOutcome>(module, "RunOutcome")
       .def_prop_ro("arrays",
                    [](const RunOutcome& outcome) {

@@ -4,6 +4,7 @@
 
 #include "common/dump.hpp"
 #include "common/recordings.hpp"
+#include "report/layer_limits.hpp"
 #include "report/report.hpp"
 
 namespace vtakit::apps {
@@ -18,6 +19,8 @@ struct RunSettings {
   std::vector<std::filesystem::path> sources;
   /// Only Python's main thread handles signals.
   bool takes_signals = false;
+  /// That takes time, which a sweep saves.
+  bool finds_limits = false;
 };
 
 struct RunOutcome {
@@ -49,6 +52,7 @@ class Run {
   OutputFiles files_;
   std::optional<Dump> dump_;
   std::optional<Recordings> recordings_;
+  LayerLimits limits_;
   std::ostringstream trace_text_;
   std::unique_ptr<Tracer> trace_;
   std::unique_ptr<Backend> backend_;

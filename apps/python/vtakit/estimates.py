@@ -1,6 +1,6 @@
 """Estimates of area and energy. They rank designs, and predict no chip."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from vtakit import _native
 from vtakit._arguments import StrPath, as_path
@@ -16,6 +16,8 @@ class Area:
     dsps: int
     # Of 36 Kb each.
     brams: float
+    # The square millimetres of the array, the ALU, each memory, the flip-flops and the bus.
+    components: dict[str, float] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ class LayerStatistics(Work):
 
     `bytes_loaded` and `bytes_stored` moved within those cycles, the next layer's first loads
     included; the `own_` ones are those of its own instructions. `skipped_macs` are those of `macs`
-    whose taps lie in the padding.
+    whose taps lie in the padding. `limit` is what has the most of its critical path.
     """
 
     name: str
@@ -80,6 +80,7 @@ class LayerStatistics(Work):
     own_bytes_stored: int | None = None
     use: Utilisation | None = None
     energy: Energy | None = None
+    limit: Literal["GEMM", "ALU", "loads", "stores", "waiting"] | None = None
 
 
 @dataclass(frozen=True)

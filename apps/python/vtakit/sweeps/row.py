@@ -119,11 +119,13 @@ def row_of(
     technology: _native.Technology,
 ) -> SweepRow:
     is_suite = len(measured) > 1
+    area = json.loads(technology.area(config._machine))
+    del area["components"]
     sized = SweepRow(
         settings,
         on_chip_bytes=config.on_chip_bytes,
         multipliers=config.multipliers,
-        **json.loads(technology.area(config._machine)),
+        **area,
     )
     for member, found in measured.items():
         if found.cycles is None:

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "vtakit/estimate/technology.hpp"
 #include "vtakit/isa/config.hpp"
 
@@ -15,6 +18,8 @@ struct Area {
   int64_t dsps = 0;
   /// Of 36 Kb each, and so perhaps with a half.
   double brams = 0;
+  /// The square millimetres by name, as in `wgt`.
+  std::vector<std::pair<std::string, double>> components;
 };
 
 Area estimate_area(const Config& config, const Technology& technology = Technology::shipped());
