@@ -96,18 +96,18 @@ std::vector<LogicPart> logic_parts(const Config& config) {
   const int64_t in_logic = config.macs_per_step() - in_dsps;
   return {
       // The part, how many there are, and the LUTs and flip-flops of one.
-      {"control", 1, 4070, 3459},
+      {"control", 1, 4200, 3464},
       {"byte of the bus", config.bus_bytes(), 0, 18.6},
-      {"byte of a WGT entry", config.element_bytes(MemoryType::wgt), 4.355, 9.472},
-      {"multiplexer between banks", estimate::bank_multiplexers(config), 1.428, 0.145},
-      {"bit of a stacked block RAM", estimate::stacked_bits(config), 0.277, 0.021},
-      {"vta's lane", vta * config.lanes(), 583.4, 186.6},
-      {"vta's multiplier in a DSP", vta * in_dsps, 16.75, 0.88},
-      {"vta's multiplier in logic", vta * in_logic, 162, 11.8},
-      {"vtax's further control", vtax, 636.1, 797.4},
-      {"vtax's lane", vtax * config.lanes(), 740.5, 519.3},
-      {"vtax's channel of SCALE", vtax * config.block(), 322.2, 338.9},
-      {"vtax's multiplier in a DSP", vtax * in_dsps, 22.27, 5.422},
+      {"byte of a WGT entry", config.element_bytes(MemoryType::wgt), 4.968, 9.472},
+      {"multiplexer between banks", estimate::bank_multiplexers(config), 1.431, 0.145},
+      {"bit of a stacked block RAM", estimate::stacked_bits(config), 0.268, 0.021},
+      {"vta's lane", vta * config.lanes(), 583.8, 186.6},
+      {"vta's multiplier in a DSP", vta * in_dsps, 16, 0.88},
+      {"vta's multiplier in logic", vta * in_logic, 161.7, 11.8},
+      {"vtax's further control", vtax, 629.2, 797.4},
+      {"vtax's lane", vtax * config.lanes(), 747.1, 519.3},
+      {"vtax's channel of SCALE", vtax * config.block(), 318.1, 338.9},
+      {"vtax's multiplier in a DSP", vtax * in_dsps, 23.57, 5.423},
       {"vtax's multiplier in logic", vtax * in_logic, 180.4, 18.81},
   };
 }

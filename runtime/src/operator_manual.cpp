@@ -162,22 +162,22 @@ Beyond these, a model is refused before it runs.
 
 ## Published networks
 
-Of 137 published networks, 101 in TFLite and 36 in ONNX, 111 load. On one input each, and on both
+Of 141 published networks, 105 in TFLite and 36 in ONNX, 114 load. On one input each, and on both
 cores, none gives a wrong answer: integers equal those of TensorFlow 2.19's reference kernels, and
 floats are within 0.1% of the output's largest value, against those or ONNX Runtime without
-optimisations.
+optimisations. Where a sigmoid gives nearly 0 throughout, they are within 2e-7 of ONNX Runtime's.
 
 | Refused for | Networks |
 |---|---|
-| a custom operator | 10 |
+| a custom operator | 11 |
 | an LSTM or SVDF operator | 9 |
 | ONNX's If | 3 |
 | dynamic-range weights | 2 |
 | ONNX's ReduceMin; a Clip with computed bounds | 1 each |
 
-The share that loads depends on the sources, since most refusals are by design; among the first 88 that were
-gathered it was under three quarters. These are all the networks of the following, but for copies and files
-compiled for other accelerators:
+The share that loads depends on the sources, since most refusals are by design. These are all the
+networks of the following, but for copies, tests of single operators and files compiled for other
+accelerators:
 
 | Files | Sources |
 |---|---|
