@@ -27,7 +27,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
 add_compile_options(-Werror=switch)
 # g++ takes a file within a unity build for a header.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
-# Its collector would walk all of a batch's templates several times, for little memory.
+# g++ would collect its garbage several times in each batch, and free little.
 add_compile_options($<$<AND:$<COMPILE_LANG_AND_ID:CXX,GNU>,$<BOOL:${VTAKIT_UNITY}>>:--param=ggc-min-heapsize=786432>)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)

@@ -67,7 +67,7 @@ Json json_of(Accesses accesses, int64_t times) {
 std::string to_text(const Area& area, const Technology& technology) {
   return fmt::format(
       "Estimated area: {:.2f} mm2 in {}; or {} LUTs, {} flip-flops, {} DSPs and {} block RAMs\n"
-      "Of the square millimetres{}\n",
+      "Of that area{}\n",
       area.mm2, printable(technology.name), fmt::group_digits(area.luts),
       fmt::group_digits(area.flip_flops), fmt::group_digits(area.dsps), area.brams,
       shares_of(area.components, area.mm2));

@@ -27,7 +27,7 @@ Memory memory_of(MemoryType buffer, const Config& config);
 /// One for each module. A slot holds 128 bits of an instruction, its index and its padded extent.
 inline constexpr Memory instruction_queues{executing_modules.size(), instruction_queue_depth, 194};
 
-/// A figure that both units and memories have, for each of the core's, by name.
+/// The area or the leakage of each of the core's units and memories, by name.
 std::vector<std::pair<std::string, double>> over_components(const Config& config,
                                                             const Technology& technology,
                                                             double Technology::Unit::* of_unit,

@@ -47,6 +47,8 @@ read_arguments() {
   esac
   trains=''
   ((${#named[@]} + ${#coverage[@]} > 0)) || trains=${VTAKIT_TRAINER:-}
+  # A random start then reaches each 'x too. That costs a twentieth of the speed.
+  [[ -n $trains ]] || options+=(--x-assign unique)
   [[ -n $output || -z $altered ]] || fail "$altered needs -o"
   output=${output:-$own_library}
   [[ $output != */ ]] || output+=${own_library##*/}
@@ -191,15 +193,14 @@ train() {
   settings=("${settings[@]/#ISA=1/ISA=vtax}")
   local conv=("$VTAKIT_TRAINER" conv --input 1x14x14x64 --filters 64 --kernel 3x3 "${settings[@]/#/--set=}")
   local backend=(--backend "rtl:$work/library.so")
-  {
-    # vtax also runs programs for vta, which take other paths than its own.
-    [[ " ${settings[*]} " != *' ISA=vtax '* ]] || {
-      "${conv[@]}" --set ISA=vta --backend fast --dump "$work/stock" &&
-        "$VTAKIT_TRAINER" exec "$work"/stock/* --set ISA=vtax "${backend[@]}"
-    }
-    "${conv[@]}" "${backend[@]}"
-  } &>/dev/null ||
-    echo "build-rtl: a convolution does not run on this core, which is built without a profile"
+  # vtax also runs programs for vta, which take other paths. Not every config has such programs.
+  if [[ " ${settings[*]} " == *' ISA=vtax '* ]] &&
+    "${conv[@]}" --set ISA=vta --backend fast --dump "$work/stock" &>/dev/null; then
+    "$VTAKIT_TRAINER" exec "$work"/stock/* --set ISA=vtax "${backend[@]}" &>/dev/null ||
+      echo "build-rtl: a program for vta does not run on this core, so its profile is incomplete"
+  fi
+  "${conv[@]}" "${backend[@]}" &>/dev/null ||
+    echo "build-rtl: a convolution does not run on this core, so its profile is incomplete"
 }
 
 compile_and_link() {

@@ -165,7 +165,8 @@ Beyond these, a model is refused before it runs.
 Of 141 published networks, 105 in TFLite and 36 in ONNX, 114 load. On one input each, and on both
 cores, none gives a wrong answer: integers equal those of TensorFlow 2.19's reference kernels, and
 floats are within 0.1% of the output's largest value, against those or ONNX Runtime without
-optimisations. Where a sigmoid gives nearly 0 throughout, they are within 2e-7 of ONNX Runtime's.
+optimisations. The exceptions are outputs of seven networks where a sigmoid gives nearly 0
+throughout: those differ from ONNX Runtime's by at most 2e-7.
 
 | Refused for | Networks |
 |---|---|

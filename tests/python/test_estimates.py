@@ -104,7 +104,7 @@ def test_the_commands_show_the_estimates():
 
     alone = command("area", "--json", "area.json").stdout
     assert f"{figures.area.mm2:.2f} mm2 in 40 nm; or {figures.area.luts:,} LUTs" in alone
-    assert f"millimetres: {figures.area.components['wgt'] / figures.area.mm2:.1%} wgt, " in alone
+    assert f"that area: {figures.area.components['wgt'] / figures.area.mm2:.1%} wgt, " in alone
     assert alone in outcome.stdout
     assert vtakit.Area(**json.loads(Path("area.json").read_text())["area"]) == figures.area
 

@@ -19,7 +19,7 @@ struct RunSettings {
   std::vector<std::filesystem::path> sources;
   /// Only Python's main thread handles signals.
   bool takes_signals = false;
-  /// That takes time, which a sweep saves.
+  /// A sweep leaves the layers' limits out, to save time.
   bool finds_limits = false;
 };
 

@@ -13,8 +13,9 @@ namespace vtakit::kernels {
 ///
 ///   m = x1 (w0 + w1)      x0 w0 + x1 w1 = m + (x0 - x1) w0      x1 w0 + x2 w1 = m + (x2 - x1) w1
 ///
-/// The mixes have fractions, so the inputs' is taken 24 times and the outputs are divided again.
-/// That is exact: no point exceeds 240 * 128, and no output of one pass comes near 2^31 / 24.
+/// F(4, 3) has fractions. To stay in integers, the points are scaled so that each output comes 24
+/// times too large, and is divided at the end. That is exact: no point exceeds 240 * 128, which
+/// fits int16, and sums may wrap since 24 times an output of one pass fits int32.
 template <class Isa>
 class WinogradLoops {
   using Shorts = typename Isa::Shorts;
