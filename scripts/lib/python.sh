@@ -8,10 +8,14 @@ source "$vtakit_root/scripts/lib/venv.sh"
 
 python_tools=$vtakit_deps/python/bin
 
-# build_with_python TARGET [CMAKE_ARGUMENT...]: afterwards, that Python can import vtakit.
-build_with_python() {
+install_python() {
   install_packages python3 python3-dev
   make_venv_from "$vtakit_deps/python" "$vtakit_root/scripts/lib/requirements.txt"
+}
+
+# build_with_python TARGET [CMAKE_ARGUMENT...]: afterwards, that Python can import vtakit.
+build_with_python() {
+  install_python
   configure "$build_folder" -DVTAKIT_PYTHON=ON "-DPython_EXECUTABLE=$python_tools/python" "${@:2}"
   cmake --build "$build_folder" --target "$1"
   local site=("$vtakit_deps"/python/lib/python3*/site-packages)

@@ -68,9 +68,10 @@ def test_a_program_costs_what_its_table_says():
     queues = 3 * 512 * (128 + 32 + 2 * 17) / 8
     assert 1e6 * figures.area.mm2 == pytest.approx(256 * 100 + 64 * 10 + 480 * 1024 + queues)
     um2 = {name: 1e6 * mm2 for name, mm2 in figures.area.components.items()}
+    buffers = {"uop": 32, "wgt": 256, "inp": 32, "acc": 128, "out": 32}
     assert um2 == pytest.approx(
         {"array": 256 * 100, "alu": 0, "queues": queues, "flip_flops": 0, "bus": 64 * 10}
-        | {name: 1024 * kib for name, kib in {"uop": 32, "wgt": 256, "inp": 32, "acc": 128, "out": 32}.items()}
+        | {name: 1024 * kib for name, kib in buffers.items()}
     )
     assert (figures.technology, figures.area) == ("round", vtakit.Config().area("table.json"))
 
