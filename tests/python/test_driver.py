@@ -152,8 +152,8 @@ def test_the_counters_are_those_of_a_preloaded_copy():
         process.VTADeviceRun(ctypes.c_void_p(process.VTADeviceAlloc()), 0, 0, 0)
         assert vtakit.driver_counters().launches == 1
     """
-    libraries = vtakit.driver_library().resolve().parent
-    variables = {**os.environ, "LD_PRELOAD": copy, "LD_LIBRARY_PATH": str(libraries)}
+    libraries = f"{vtakit.driver_library().resolve().parent}:{os.getenv('LD_LIBRARY_PATH', '')}"
+    variables = {**os.environ, "LD_PRELOAD": copy, "LD_LIBRARY_PATH": libraries.rstrip(":")}
     subprocess.run([sys.executable, "-c", script], env=variables, check=True)
 
 
