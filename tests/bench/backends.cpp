@@ -20,7 +20,7 @@ struct Contender {
   std::string backend;
   KernelSet kernels;
   /// Of the RTL's core, where that is not the program's.
-  std::optional<std::string> isa{};
+  std::optional<std::string> isa;
   double total_seconds = 0;
 };
 
