@@ -287,6 +287,12 @@ void expect_gemms_to_match(const Config& config, auto generate, auto redraw) {
   const auto run = [&](const Operation& operation, Bytes& memory) {
     for (const auto& executor : executors) executor->execute({0, {operation}}, memory);
   };
+  const auto expect_all_alike = [&](int round) {
+    for (std::size_t set = 1; set < executors.size(); ++set) {
+      ASSERT_TRUE(executors[set]->buffers() == executors.front()->buffers())
+          << name_of(supported_kernel_sets()[set]) << ", round " << round;
+    }
+  };
   for (const MemoryType type : {inp, wgt, acc}) {
     run(load_row(type, 0, 0, std::min<int64_t>(config.depth(type), 64)), data);
   }
@@ -301,11 +307,10 @@ void expect_gemms_to_match(const Config& config, auto generate, auto redraw) {
     run(load_row(uop, 0, 0, gemm.uop_end), words);
     // The second finds its uops analysed already.
     for (int again = 0; again <= round % 2; ++again) run(gemm, data);
-    if (round % 3 == 0) run(Alu{gemm, AluOp::add, true, 3}, data);
-    for (std::size_t set = 1; set < executors.size(); ++set) {
-      ASSERT_TRUE(executors[set]->buffers() == executors.front()->buffers())
-          << name_of(supported_kernel_sets()[set]) << ", round " << round;
-    }
+    // The ALU writes OUT again, and would hide what the GEMM left there.
+    ASSERT_NO_FATAL_FAILURE(expect_all_alike(round));
+    run(Alu{gemm, AluOp::add, true, 3}, data);
+    ASSERT_NO_FATAL_FAILURE(expect_all_alike(round));
   }
 }
 
