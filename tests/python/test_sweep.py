@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import re
 import shutil
 import signal
@@ -16,6 +17,7 @@ from distributed import Client, LocalCluster
 import vtakit
 from vtakit.sweeps.goals import pareto_front
 from vtakit.sweeps.plot import draw
+from vtakit.sweeps.workers import local_processes
 
 GRID = {"LOG_BLOCK": [3, 4, 5], "DRAM_LATENCY": [24, 100]}
 
@@ -330,3 +332,15 @@ def test_the_command_ends_with_its_workers(ending, status):
     assert child.returncode == status
     assert ("resumes" in errors) == (ending == signal.SIGINT)
     assert "Traceback" not in errors
+
+
+def test_a_worker_whose_heap_grows_is_not_replaced():
+    def grow():
+        os.kept = np.ones(2**29, np.uint8)
+        # loky looks at most once a second.
+        time.sleep(1.2)
+
+    with local_processes(1, 1) as pool:
+        first = pool.submit(os.getpid).result()
+        pool.submit(grow).result()
+        assert pool.submit(os.getpid).result() == first

@@ -41,6 +41,7 @@ def draw(rows: Sequence[SweepRow], goals: Goals) -> Figure:
 
     # Only now is it known where each point lies on the paper.
     figure.draw_without_rendering()
+    figure.set_layout_engine(None)
     front = sorted((row for row in possible if row.rank), key=lambda row: row.rank or 0)
     for x, axes in panels.items():
         _write_ranks(axes, front[:_MOST_RANKS], x, y)
@@ -88,7 +89,6 @@ def _write_ranks(axes: Axes, front: Sequence[SweepRow], x: str, y: str) -> None:
         label = axes.annotate(
             str(row.rank), point, (-3, -3), textcoords="offset points", ha="right", va="top", size=8
         )
-        label.set_in_layout(False)
         box = label.get_window_extent().padded(2)
         if box.count_overlaps(taken):
             label.remove()

@@ -16,9 +16,17 @@ from vtakit.sweeps.task import Task, perform
 # Each task carries the model, and a cluster's client holds a copy for each one that it has sent.
 _BYTES_IN_FLIGHT = 2**29
 _TASKS_IN_FLIGHT = (64, 1024)
-# Each config takes and frees tens of megabytes. A heap of huge pages that is kept from one to the
-# next spares a quarter of the time.
-_HEAP = "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x20000000"
+# For local workers, unless the user has set them.
+_ENVIRONMENT = {
+    # Each config takes and frees tens of megabytes. A heap of huge pages that is kept from one to
+    # the next spares a quarter of the time.
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0"
+    ":glibc.malloc.trim_threshold=0x20000000",
+    # loky would take that heap for a leak, and start a worker that has to import and fit again.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",
+    # NumPy's threads would only spin.
+    "OPENBLAS_NUM_THREADS": "1",
+}
 
 
 def _serve(parent: int) -> None:
@@ -43,7 +51,7 @@ def local_processes(jobs: int | None, tasks: int) -> Iterator[Executor]:
         min(jobs or loky.cpu_count(), tasks),
         initializer=_serve,
         initargs=(os.getpid(),),
-        env={"GLIBC_TUNABLES": os.environ.get("GLIBC_TUNABLES", _HEAP)},
+        env={name: os.environ.get(name, value) for name, value in _ENVIRONMENT.items()},
     )
     try:
         yield pool
