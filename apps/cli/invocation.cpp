@@ -186,7 +186,7 @@ Backend& Invocation::open_backend(const Config& config) {
     if (dump_) dump_->add(program, backend_->computes_values() ? &result : nullptr);
   });
   if (options_.trace || options_.page || options_.rtl.waves) {
-    recordings_.emplace(options_.trace, options_.page, *backend_, files);
+    recordings_.emplace(options_.trace, options_.page, *backend_, profiler_, files);
   }
   report.config = config;
   return *backend_;

@@ -56,8 +56,9 @@ class Invocation {
   CommonOptions options_;
   std::unique_ptr<Backend> backend_;
   std::optional<Dump> dump_;
+  Profiler profiler_;
   std::optional<Recordings> recordings_;
-  LayerLimits limits_;
+  LayerLimits limits_{profiler_};
 };
 
 }  // namespace vtakit::apps

@@ -6,7 +6,8 @@ namespace vtakit::apps {
 
 Recordings::Recordings(const std::optional<std::filesystem::path>& trace,
                        const std::optional<std::filesystem::path>& page, Backend& backend,
-                       OutputFiles& files) {
+                       Profiler& profiler, OutputFiles& files)
+    : profiler_(profiler) {
   backend.add_tracer(launches_);
   if (trace) {
     std::ostream& out = files.open(*trace);
@@ -14,7 +15,7 @@ Recordings::Recordings(const std::optional<std::filesystem::path>& trace,
     with_context("--trace " + printable(trace->string()), [&] { backend.add_tracer(*trace_); });
   }
   if (page) {
-    with_context("--report", [&] { backend.add_tracer(profiler_); });
+    with_context("--report", [&] { backend.add_tracer(profiler); });
     page_ = &files.open(*page);
   }
 }

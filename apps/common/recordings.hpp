@@ -15,7 +15,7 @@ class Recordings {
  public:
   /// Throws InputError if a file cannot be written, or `backend` does not show enough.
   Recordings(const std::optional<std::filesystem::path>& trace,
-             const std::optional<std::filesystem::path>& page, Backend& backend,
+             const std::optional<std::filesystem::path>& page, Backend& backend, Profiler& profiler,
              OutputFiles& files);
 
   bool has_launch() const { return launches_.begun > 0; }
@@ -34,7 +34,7 @@ class Recordings {
 
   LaunchCounter launches_;
   std::unique_ptr<Tracer> trace_;
-  Profiler profiler_;
+  const Profiler& profiler_;
   std::ostream* page_ = nullptr;
 };
 

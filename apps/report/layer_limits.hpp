@@ -9,6 +9,9 @@ namespace vtakit::apps {
 /// Finds what each layer of a run spends the most of its critical path on.
 class LayerLimits {
  public:
+  /// The report's page may share the profiler.
+  explicit LayerLimits(Profiler& profiler) : profiler_(profiler) {}
+
   /// Call it before the first launch. A back end that does not show its cycles gives no limits.
   void watch(Backend& backend) {
     if (backend.visibility() == Visibility::cycles) backend.add_tracer(profiler_);
@@ -18,7 +21,7 @@ class LayerLimits {
   void add_to(Report& report) const;
 
  private:
-  Profiler profiler_;
+  Profiler& profiler_;
 };
 
 }  // namespace vtakit::apps

@@ -119,7 +119,7 @@ void Backend::add_tracer(Tracer& tracer) {
                     tracer.needs() == Visibility::cycles ? "when instructions run: model, timing"
                                                          : "what instructions write: model, fast"));
   }
-  tracers_.push_back(&tracer);
+  if (std::ranges::find(tracers_, &tracer) == tracers_.end()) tracers_.push_back(&tracer);
 }
 
 std::unique_ptr<Backend> make_backend(std::string_view name, const Config& config,

@@ -125,6 +125,15 @@ LaunchProfile profile_of(const Program& program) {
   return *profiler.launches().at(0);
 }
 
+TEST(Profile, AddedTwiceSeesALaunchOnce) {
+  Profiler profiler;
+  const auto backend = make_backend("model");
+  backend->add_tracer(profiler);
+  backend->add_tracer(profiler);
+  backend->run(assemble(chain));
+  EXPECT_THAT(profiler.launches(), testing::SizeIs(1));
+}
+
 TEST(Profile, SplitsTheCriticalPathOfAChain) {
   const LaunchProfile profile = profile_of(assemble(chain));
   EXPECT_THAT(profile.layers.at(0).critical, ElementsAre(106, 0, 25, 0, 37 + 27));

@@ -1,9 +1,11 @@
 #include "run.hpp"
 
+#include <chrono>
+#include <ctime>
+
 #include "bindings.hpp"
 #include "common/backend_choice.hpp"
 #include "common/backend_files.hpp"
-#include "vtakit/base/stopwatch.hpp"
 #include "vtakit/sim/trace/trace_files.hpp"
 
 namespace vtakit::apps {
@@ -13,14 +15,23 @@ namespace {
 class SignalCheck {
  public:
   void operator()() {
-    if (since_last_.seconds() < 0.05) return;
+    if (now() < due_) return;
     const nb::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    since_last_ = {};
+    due_ = now() + interval;
   }
 
  private:
-  Stopwatch since_last_;
+  static constexpr std::chrono::milliseconds interval{50};
+
+  /// It is read after every instruction, and the precise clock takes several times as long.
+  static std::chrono::nanoseconds now() {
+    timespec time{};
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+  }
+
+  std::chrono::nanoseconds due_ = now() + interval;
 };
 
 }  // namespace
@@ -49,7 +60,7 @@ Run::Run(const RunSettings& settings, const Config& config) {
       dump_->add(program, backend_->computes_values() ? &result : nullptr);
     });
   }
-  if (settings.page) recordings_.emplace(std::nullopt, settings.page, *backend_, files_);
+  if (settings.page) recordings_.emplace(std::nullopt, settings.page, *backend_, profiler_, files_);
   if (settings.finds_limits) limits_.watch(*backend_);
   if (settings.traces) {
     trace_ = make_perfetto_trace(trace_text_);

@@ -51,8 +51,9 @@ class Run {
  private:
   OutputFiles files_;
   std::optional<Dump> dump_;
+  Profiler profiler_;
   std::optional<Recordings> recordings_;
-  LayerLimits limits_;
+  LayerLimits limits_{profiler_};
   std::ostringstream trace_text_;
   std::unique_ptr<Tracer> trace_;
   std::unique_ptr<Backend> backend_;

@@ -44,8 +44,8 @@ class Backend {
 
   /// `observer` sees each launch that succeeds from now on.
   void observe_launches(LaunchObserver observer) { on_launch_ = std::move(observer); }
-  /// `tracer` follows every launch from now on, and must outlive them. Throws UnsupportedError if
-  /// this device does not show what it needs.
+  /// `tracer` follows every launch from now on, and once however often it is added, and must
+  /// outlive them. Throws UnsupportedError if this device does not show what it needs.
   void add_tracer(Tracer& tracer);
 
   /// From now on `poll` is called between instructions, and between a network's layers on the host.
