@@ -11,9 +11,9 @@ namespace vtakit::apps {
 namespace {
 
 /// As in ": 61.0% wgt, 39.0% acc": the largest first, without the smallest.
-std::string shares_of(std::vector<std::pair<std::string, double>> components, double whole) {
+std::string shares_of(Components components, double whole) {
   constexpr double least_named = 0.005;
-  std::ranges::stable_sort(components, std::greater(), &std::pair<std::string, double>::second);
+  std::ranges::stable_sort(components, std::greater(), &Component::second);
   std::string text;
   for (const char* separator = ": "; const auto& [name, part] : components) {
     if (part <= least_named * whole) break;

@@ -11,8 +11,8 @@ std::optional<double> Energy::joules() const {
   return array + alu + std::reduce(buffers.begin(), buffers.end()) + dram + *leakage;
 }
 
-std::vector<std::pair<std::string, double>> Energy::components() const {
-  std::vector<std::pair<std::string, double>> named{{"array", array}, {"alu", alu}};
+Components Energy::components() const {
+  Components named{{"array", array}, {"alu", alu}};
   for (const MemoryType buffer : all_buffers) {
     named.emplace_back(estimate::lower_case_name(buffer), buffers[buffer]);
   }

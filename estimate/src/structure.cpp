@@ -40,16 +40,14 @@ Memory memory_of(MemoryType buffer, const Config& config) {
   throw InternalError("a memory type is not assigned");
 }
 
-std::vector<std::pair<std::string, double>> over_components(const Config& config,
-                                                            const Technology& technology,
-                                                            double Technology::Unit::* of_unit,
-                                                            double Technology::Sram::* of_byte) {
+Components over_components(const Config& config, const Technology& technology,
+                           double Technology::Unit::* of_unit, double Technology::Sram::* of_byte) {
   const auto of_memory = [&](const Memory& memory) {
     return static_cast<double>(memory.bits()) / 8 * (technology.sram_of(memory.rows).*of_byte);
   };
   // On vta a lane adds in GEMM and in the ALU; on vtax in the accumulator and the output stage.
   const double of_lane = 2 * (technology.adder.*of_unit) + technology.multiplier.*of_unit;
-  std::vector<std::pair<std::string, double>> components{
+  Components components{
       {"array", static_cast<double>(config.macs_per_step()) * (technology.mac.*of_unit)},
       {"alu", static_cast<double>(config.lanes()) * of_lane},
       {"queues", of_memory(instruction_queues)}};
@@ -59,7 +57,7 @@ std::vector<std::pair<std::string, double>> over_components(const Config& config
   return components;
 }
 
-double sum_of(const std::vector<std::pair<std::string, double>>& components) {
+double sum_of(const Components& components) {
   double sum = 0;
   for (const auto& [name, part] : components) sum += part;
   return sum;

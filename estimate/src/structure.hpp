@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "vtakit/estimate/components.hpp"
 #include "vtakit/estimate/technology.hpp"
 #include "vtakit/isa/config.hpp"
 
@@ -28,12 +29,10 @@ Memory memory_of(MemoryType buffer, const Config& config);
 inline constexpr Memory instruction_queues{executing_modules.size(), instruction_queue_depth, 194};
 
 /// The area or the leakage of each of the core's units and memories, by name.
-std::vector<std::pair<std::string, double>> over_components(const Config& config,
-                                                            const Technology& technology,
-                                                            double Technology::Unit::* of_unit,
-                                                            double Technology::Sram::* of_byte);
+Components over_components(const Config& config, const Technology& technology,
+                           double Technology::Unit::* of_unit, double Technology::Sram::* of_byte);
 
-double sum_of(const std::vector<std::pair<std::string, double>>& components);
+double sum_of(const Components& components);
 
 /// As in `wgt`.
 std::string lower_case_name(MemoryType buffer);

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "vtakit/estimate/components.hpp"
 #include "vtakit/estimate/technology.hpp"
 #include "vtakit/isa/config.hpp"
 
@@ -18,8 +19,8 @@ struct Area {
   int64_t dsps = 0;
   /// Of 36 Kb each, and so perhaps with a half.
   double brams = 0;
-  /// The square millimetres by name, as in `wgt`.
-  std::vector<std::pair<std::string, double>> components;
+  /// In square millimetres.
+  Components components;
 };
 
 Area estimate_area(const Config& config, const Technology& technology = Technology::shipped());

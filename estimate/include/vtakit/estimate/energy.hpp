@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "vtakit/estimate/accesses.hpp"
+#include "vtakit/estimate/components.hpp"
 #include "vtakit/estimate/technology.hpp"
 
 namespace vtakit {
@@ -18,8 +19,8 @@ struct Energy {
   std::optional<double> leakage;
 
   std::optional<double> joules() const;
-  /// Under their names in JSON, as in `wgt`. Only the leakage may be missing.
-  std::vector<std::pair<std::string, double>> components() const;
+  /// Only the leakage may be missing.
+  Components components() const;
 };
 
 /// The price of each access on one machine, in one technology.
