@@ -10,6 +10,8 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 
+pytest.register_assert_rewrite("fronts")
+
 ROOT = Path(__file__).parents[2]
 DIGITS = ROOT / "examples/digits"
 MODEL = DIGITS / "model.tflite"
