@@ -40,6 +40,11 @@ function(vtakit_library name)
   set_property(GLOBAL APPEND PROPERTY VTAKIT_SANITIZED_NEEDS $<TARGET_PROPERTY:${library},LINK_LIBRARIES>)
 endfunction()
 
+# For code that gains nothing from -O3 but a longer first build.
+function(vtakit_optimize target level)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O${level}>)
+endfunction()
+
 # Sets VARIABLE to a file that starts a program of this build: in a cross build, through the emulator.
 function(vtakit_runnable variable target)
   set(file $<TARGET_FILE:${target}>)

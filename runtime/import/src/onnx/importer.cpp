@@ -266,10 +266,9 @@ class Importer {
         if (found == tensors_.end()) continue;
         const LazyTensor& tensor = found->second;
         if (const auto id = value_so_far(tensor)) {
-          const auto places = tensor.layout.is_contiguous()
-                                  ? std::nullopt
-                                  : std::optional(tensor.layout.indexing());
-          builder_.note_tensor({name, node.name, node.op, tensor.shape, *id, places});
+          std::optional<Indexing> places;
+          if (!tensor.layout.is_contiguous()) places = tensor.layout.indexing();
+          builder_.note_tensor({name, node.name, node.op, tensor.shape, *id, std::move(places)});
         }
       }
     }
