@@ -166,6 +166,13 @@ std::vector<InstructionWord> encode_stream(std::span<const Instruction> stream,
   return slots;
 }
 
+[[gnu::flatten]] void add_flags(InstructionWord& first, TokenFlags flags, const Config& config) {
+  codec::FieldWriter write;
+  write("opcode", opcode_bits, 0);
+  codec::visit_fields(flags, config, write);
+  first[0] |= write.slots()[0][0];
+}
+
 InstructionWord encode(const Instruction& instruction, const Config& config) {
   if (slots_of(instruction.operation) > 1) {
     throw InputError(codec::opcode_name(instruction.operation) +

@@ -6,6 +6,7 @@
 #include "apps/command.hpp"
 #include "support/instructions.hpp"
 #include "support/random_programs.hpp"
+#include "support/stream_order.hpp"
 #include "support/token_programs.hpp"
 #include "vtakit/sim/backend.hpp"
 

@@ -5,6 +5,7 @@
 #include "hw/built_configs.hpp"
 #include "support/instructions.hpp"
 #include "support/random_programs.hpp"
+#include "support/stream_order.hpp"
 #include "testbench.hpp"
 #include "vtakit/isa/program_folder.hpp"
 

@@ -2,6 +2,7 @@
 
 #include "support/fixtures.hpp"
 #include "support/random_programs.hpp"
+#include "support/stream_order.hpp"
 
 namespace vtakit::test {
 namespace {

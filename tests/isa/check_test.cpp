@@ -9,6 +9,7 @@
 #include "support/conflicts.hpp"
 #include "support/fixtures.hpp"
 #include "support/random_programs.hpp"
+#include "support/stream_order.hpp"
 #include "vtakit/isa/assembly.hpp"
 #include "vtakit/isa/program_folder.hpp"
 #include "vtakit/isa/token_pairs.hpp"

@@ -73,6 +73,12 @@ TEST(Encoding, AluHasVtasBitPositions) {
 
 TEST(Encoding, FinishIsItsOpcode) { expect_coded_as({Finish{}}, {3, 0}); }
 
+TEST(Encoding, FlagsCanBeAddedLater) {
+  InstructionWord word = bits({{0, 3}, {3, 1}, {70, 1}});
+  add_flags(word, {.pop_next = true, .push_next = true}, Config());
+  EXPECT_EQ(word, bits({{0, 3}, {3, 1}, {4, 1}, {6, 1}, {70, 1}}));
+}
+
 TEST(Encoding, AFactorThatFitsMovesIntoTheFirstWord) {
   const Config config = Config().with({"LOG_UOP_BUFF_SIZE=11", "LOG_ACC_BUFF_SIZE=15"});
   expect_coded_as({Gemm{loops, {19, 20}}},

@@ -13,12 +13,13 @@ using enum MemoryType;
 
 std::vector<Instruction> with_tokens(const std::vector<Operation>& operations) {
   const std::vector<Uop> uops(1);
-  TokenPass pass;
+  Program program;
+  TokenPass pass(program.config);
   for (const Operation& operation : operations) {
-    pass.append(operation, footprint(operation, Config(), uops));
+    pass.append(operation, footprint(operation, program.config, uops));
   }
-  pass.finish();
-  return pass.stream();
+  program.instructions = std::move(pass).finish();
+  return decode_stream(program);
 }
 
 std::vector<TokenFlags> flags_of(const std::vector<Instruction>& stream) {

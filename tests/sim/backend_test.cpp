@@ -7,6 +7,7 @@
 #include "support/fixtures.hpp"
 #include "support/instructions.hpp"
 #include "support/random_programs.hpp"
+#include "support/stream_order.hpp"
 #include "vtakit/isa/program_folder.hpp"
 
 namespace vtakit::test {

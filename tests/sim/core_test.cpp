@@ -11,6 +11,7 @@
 #include "sim/slow_memory.hpp"
 #include "support/instructions.hpp"
 #include "support/random_programs.hpp"
+#include "support/stream_order.hpp"
 #include "vtakit/sim/backend.hpp"
 
 namespace vtakit::test {

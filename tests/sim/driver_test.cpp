@@ -4,6 +4,7 @@
 #include "support/instructions.hpp"
 #include "support/random_layers.hpp"
 #include "support/random_programs.hpp"
+#include "support/stream_order.hpp"
 #include "support/token_programs.hpp"
 #include "vtakit/runtime/convolution.hpp"
 #include "vtakit/runtime/model_file.hpp"

@@ -7,6 +7,7 @@
 #include "support/conflicts.hpp"
 #include "support/fixtures.hpp"
 #include "support/random_programs.hpp"
+#include "support/stream_order.hpp"
 #include "support/traces.hpp"
 #include "vtakit/isa/assembly.hpp"
 #include "vtakit/sim/debug/derivation.hpp"

@@ -7,7 +7,6 @@
 #include "support/fixtures.hpp"
 #include "support/instructions.hpp"
 #include "support/random_reduce.hpp"
-#include "vtakit/sim/executor.hpp"
 
 namespace vtakit::test {
 namespace {
@@ -50,7 +49,7 @@ std::vector<MemoryType> data_types_of(Module module, const Features& features) {
 class Generator {
  public:
   Generator(const Config& config, uint64_t seed)
-      : config_(config), random_(seed), uops_(config.depth(MemoryType::uop)) {
+      : config_(config), random_(seed), uops_(config.depth(MemoryType::uop)), tokens_(config_) {
     for (const MemoryType type : config.buffers()) {
       if (type == MemoryType::out) continue;
       const int64_t reach = field_limit(type);
@@ -80,8 +79,9 @@ class Generator {
     }
     reveal_accumulators();
     if (has_far(MemoryType::acc)) reveal_far_accumulators();
-    tokens_.finish();
-    return with_garbage(program_of(tokens_.stream(), std::move(memory_), config_));
+    Program program = program_of({}, std::move(memory_), config_);
+    program.instructions = std::move(tokens_).finish();
+    return with_garbage(std::move(program));
   }
 
  private:
@@ -433,7 +433,7 @@ class Generator {
 
   /// Sets flags that a module lacks, and bits that no field uses.
   Program with_garbage(Program program) {
-    for (int64_t slot = 0; const Instruction& instruction : tokens_.stream()) {
+    for (int64_t slot = 0; const Instruction& instruction : decode_stream(program)) {
       InstructionWord& word = program.instructions[slot];
       slot += slots_of(instruction.operation);
       const Module module = module_of(instruction.operation);
@@ -470,36 +470,6 @@ class Generator {
 
 Program random_program(const Config& config, uint64_t seed, int length) {
   return Generator(config, seed).generate(length);
-}
-
-BasedProgram with_port_bases(const Program& original) {
-  // The image moves up, and each port makes up for it partly by its base and partly in dram_base.
-  constexpr int64_t page = 4096;
-  constexpr int64_t moved = 5 * page;
-  BasedProgram based{
-      original, {{page, 2 * page, 3 * page, 4 * page, moved}}, run_in_stream_order(original)};
-  for (Bytes* memory : {&based.program.memory, &based.expected}) {
-    memory->insert(memory->begin(), moved, 0x55);
-  }
-  std::vector<Instruction> stream = decode_stream(original);
-  for (Instruction& instruction : stream) {
-    if (auto* load = std::get_if<Load>(&instruction.operation)) {
-      const uint64_t base = based.bases[load->type];
-      load->dram_base +=
-          (moved - static_cast<int64_t>(base)) / original.config.element_bytes(load->type);
-    }
-  }
-  based.program.instructions = encode_stream(stream, original.config);
-  return based;
-}
-
-Bytes run_in_stream_order(const Program& program) {
-  const auto executor = make_executor(program.config, KernelSet::reference);
-  Bytes memory = program.memory;
-  for (int64_t index = 0; const Instruction& instruction : decode_stream(program)) {
-    executor->execute({index++, instruction}, memory);
-  }
-  return memory;
 }
 
 }  // namespace vtakit::test

@@ -15,15 +15,4 @@ namespace vtakit::test {
 /// repeat, extreme scales, and entries beyond the reach of GEMM and ALU.
 Program random_program(const Config& config, uint64_t seed, int length = 80);
 
-/// The same work through ports with five different bases, and the memory that it must leave.
-struct BasedProgram {
-  Program program;
-  PortBases bases;
-  Bytes expected;
-};
-BasedProgram with_port_bases(const Program& original);
-
-/// The memory after running the instructions one by one in stream order, on the plain reference.
-Bytes run_in_stream_order(const Program& program);
-
 }  // namespace vtakit::test

@@ -25,6 +25,8 @@ void append_encoded(std::vector<InstructionWord>& slots, const Instruction& inst
                     const Config& config);
 std::vector<InstructionWord> encode_stream(std::span<const Instruction> stream,
                                            const Config& config);
+/// Sets more flags in the first slot of an instruction.
+void add_flags(InstructionWord& first, TokenFlags flags, const Config& config);
 /// Only for an instruction of one slot.
 InstructionWord encode(const Instruction& instruction, const Config& config);
 uint32_t encode(Uop uop, const Config& config);

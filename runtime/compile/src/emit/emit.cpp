@@ -12,11 +12,14 @@ namespace {
 class Emitter {
  public:
   Emitter(const Program& program, int64_t likely_instructions)
-      : config_(program.config), memory_(program.memory), uops_(config_.depth(MemoryType::uop)) {
+      : config_(program.config),
+        memory_(program.memory),
+        uops_(config_.depth(MemoryType::uop)),
+        tokens_(config_) {
     tokens_.reserve(std::min(likely_instructions, max_instructions));
   }
 
-  int64_t size() const { return std::ssize(tokens_.stream()); }
+  int64_t size() const { return tokens_.size(); }
 
   void operator()(const BoxLoad& load) {
     transfer<Load>(load.type, load.entry, load.box.joined());
@@ -32,10 +35,7 @@ class Emitter {
   void operator()(const Reduce& reduce) { append(reduce); }
 
   std::vector<InstructionWord> finish() && {
-    tokens_.finish();
-    std::vector<InstructionWord> words;
-    words.reserve(size());
-    for (const Instruction& each : tokens_.stream()) append_encoded(words, each, config_);
+    std::vector<InstructionWord> words = std::move(tokens_).finish();
     check_limit(std::ssize(words), max_instructions, "instructions");
     return words;
   }

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 namespace vtakit::compiler {
 
 void TokenPass::reserve(int64_t count) {
-  stream_.reserve(count);
-  progress_after_.reserve(count);
+  slots_.reserve(count);
+  placed_.reserve(count);
 }
 
 void TokenPass::append(const Operation& operation, std::span<const Access> accesses) {
@@ -22,20 +23,21 @@ void TokenPass::append(const Operation& operation, std::span<const Access> acces
     needed[Module::compute] = std::max(needed[Module::compute], relay(far_end, needed[far_end]));
   }
   place({operation}, needed);
-  for (const Access& access : accesses) history_[module].push_back({std::ssize(stream_), access});
+  for (const Access& access : accesses) history_[module].push_back({size(), access});
 }
 
-void TokenPass::finish() {
+std::vector<InstructionWord> TokenPass::finish() && {
   Progress everything{};
   for (const Module module : executing_modules) everything[module] = known_[module][module];
   place(no_op(Module::compute), everything);
   place({Finish{}}, {});
+  return std::move(slots_);
 }
 
 /// The position of the first instruction of compute whose end proves that `source` has run as far
 /// as `position`. If there is none, it adds one.
 int64_t TokenPass::relay(Module source, int64_t position) {
-  const auto is_too_early = [&](int64_t at) { return progress_after_[at - 1][source] < position; };
+  const auto is_too_early = [&](int64_t at) { return placed_[at - 1].progress[source] < position; };
   const std::deque<int64_t>& candidates = compute_pops_[source];
   if (const auto found = std::ranges::partition_point(candidates, is_too_early);
       found != candidates.end()) {
@@ -45,7 +47,7 @@ int64_t TokenPass::relay(Module source, int64_t position) {
   Progress relayed{};
   relayed[source] = known_[source][source];
   place(no_op(Module::compute), relayed);
-  return std::ssize(stream_);
+  return size();
 }
 
 /// Zero if `waiter` already knows that every conflicting instruction of `other` has run.
@@ -67,20 +69,23 @@ void TokenPass::place(Instruction instruction, const Progress& needed) {
   for (const TokenQueue queue : token_queues) {
     const int64_t position = needed[producer(queue)];
     if (consumer(queue) != module || position <= known[producer(queue)]) continue;
-    set_push(stream_[position - 1], queue);
+    const Placed& pusher = placed_[position - 1];
+    TokenFlags push;
+    push.*token_links[queue].push = true;
+    add_flags(slots_[pusher.first_slot], push, config_);
     set_pop(instruction, queue);
     if (module == Module::compute) {
       std::deque<int64_t>& pops = compute_pops_[producer(queue)];
-      pops.push_back(std::ssize(stream_) + 1);
+      pops.push_back(size() + 1);
       if (pops.size() > max_relays) pops.pop_front();
     }
     for (const Module other : executing_modules) {
-      known[other] = std::max(known[other], progress_after_[position - 1][other]);
+      known[other] = std::max(known[other], pusher.progress[other]);
     }
   }
-  stream_.push_back(instruction);
-  known[module] = std::ssize(stream_);
-  progress_after_.push_back(known);
+  known[module] = size() + 1;
+  placed_.push_back({std::ssize(slots_), known});
+  append_encoded(slots_, instruction, config_);
 }
 
 }  // namespace vtakit::compiler

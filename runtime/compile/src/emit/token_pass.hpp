@@ -23,24 +23,33 @@
 #include <span>
 #include <vector>
 
+#include "vtakit/isa/encoding.hpp"
 #include "vtakit/isa/footprint.hpp"
 
 namespace vtakit::compiler {
 
 class TokenPass {
  public:
+  explicit TokenPass(const Config& config) : config_(config) {}
+
   /// Makes room for so many instructions.
   void reserve(int64_t count);
   /// May put a no-op in front, since load and store can reach each other only through compute.
   void append(const Operation& operation, std::span<const Access> accesses);
-  /// Adds FINISH, after everything else.
-  void finish();
+  /// Adds FINISH, after everything else, and returns the stream.
+  std::vector<InstructionWord> finish() &&;
 
-  const std::vector<Instruction>& stream() const { return stream_; }
+  /// The instructions so far.
+  int64_t size() const { return std::ssize(placed_); }
 
  private:
   /// For each module, how much of the stream's start is known to have been run by it.
   using Progress = PerModule<int64_t>;
+  struct Placed {
+    int64_t first_slot;
+    /// What its end proves.
+    Progress progress;
+  };
   struct PastAccess {
     int64_t position;  ///< The instruction's index plus one.
     Access access;
@@ -53,9 +62,10 @@ class TokenPass {
   int64_t last_conflict(Module waiter, Module other, std::span<const Access> accesses) const;
   void place(Instruction instruction, const Progress& needed);
 
-  std::vector<Instruction> stream_;
-  /// What each instruction's end proves.
-  std::vector<Progress> progress_after_;
+  const Config& config_;
+  /// Encoded, since that takes a tenth of the memory.
+  std::vector<InstructionWord> slots_;
+  std::vector<Placed> placed_;
   /// What the end of each module's latest instruction proves.
   PerModule<Progress> known_{};
   PerModule<std::vector<PastAccess>> history_;

@@ -1,7 +1,9 @@
 #include "output_stage/rescale.hpp"
 
 #include <algorithm>
+#include <tuple>
 
+#include "memo.hpp"
 #include "output_stage/fitted_rescale.hpp"
 #include "output_stage/limb_rescale.hpp"
 #include "output_stage/litert_rescale.hpp"
@@ -40,9 +42,17 @@ LiveChannel narrow(const ScaledChannel& channel, int32_t zero_point, Clamp clamp
 
 Register emit_rescale(LaneProgram& program, Register x, std::span<const ScaledChannel> channels,
                       int32_t zero_point, Clamp clamp) {
-  std::vector<LiveChannel> live;
-  live.reserve(channels.size());
-  for (const ScaledChannel& channel : channels) live.push_back(narrow(channel, zero_point, clamp));
+  // Narrowing does not depend on the config, so a sweep does it only once.
+  constexpr int64_t most_channels = 1 << 18;
+  using Key = std::tuple<int32_t, int32_t, int32_t, std::vector<ScaledChannel>>;
+  thread_local Memo<Key, std::vector<LiveChannel>> known(most_channels);
+  const Key key{zero_point, clamp.min, clamp.max, {channels.begin(), channels.end()}};
+  const std::vector<LiveChannel>& live = known.get(key, std::ssize(channels), [&] {
+    std::vector<LiveChannel> narrowed;
+    narrowed.reserve(channels.size());
+    for (const ScaledChannel& each : channels) narrowed.push_back(narrow(each, zero_point, clamp));
+    return narrowed;
+  });
   if (emit_fitted_rescale(program, x, live, clamp)) return x;
   return live.front().multiplier.rounding == Rounding::litert
              ? emit_litert_rescale(program, x, live, clamp)

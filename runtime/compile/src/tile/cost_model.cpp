@@ -187,6 +187,13 @@ MemoryBox CostModel::input_box(const Tiling& t) const {
       .joined();
 }
 
+MemoryBox CostModel::output_box(const Tiling& t) const {
+  return MemoryBox{.outer = {t.pixels.height, columns_.window.outputs * output_blocks_},
+                   .middle = {t.pixels.width, output_blocks_},
+                   .run_length = t.output_blocks}
+      .joined();
+}
+
 int64_t CostModel::runs_in_a_row(const Tiling& t) const {
   return ceil_div(columns_.window.outputs, t.pixels.width) *
          std::min(Overlap(columns_.window).interleaved, t.pixels.width);
@@ -255,7 +262,6 @@ double CostModel::uop_load_cycles(const Tiling& t, const Parts& parts, double wa
   return uops * 4 / bus_bytes_ * beat_cycles_ + (uops > room ? uops / room * (latency_ + wait) : 0);
 }
 
-/// Clearing, the edges and the output stage, with the loads that compute does for them.
 void CostModel::add_finishing(const Tiling& t, Parts& parts) const {
   const double groups = real(parts.groups.count);
   const double tiles = real(parts.places) * groups;
@@ -294,53 +300,61 @@ void CostModel::add_finishing(const Tiling& t, Parts& parts) const {
   parts.finishing += parts.own_loads * latency_;
 }
 
-CostModel::Parts CostModel::parts(const Tiling& t, const FilterGroups& groups) const {
-  Parts parts{.groups = groups, .places = places(t), .chunks = chunks(t, groups)};
-  // Tiles and chunks at the far ends are smaller than the rest.
-  const double pixel_fill = real(work_.images * rows_.window.outputs * columns_.window.outputs) /
-                            (real(parts.places) * real(t.pixels.area()));
-  const double filter_fill = real(output_blocks_) / real(groups.count * t.output_blocks);
-  const double chunk_fill = real(groups.reach * rows_.window.taps * columns_.window.taps) /
-                            (real(parts.chunks) * real(t.input_blocks * t.taps.area()));
-  const MemoryBox input = input_box(t);
-  const MemoryBox output =
-      MemoryBox{.outer = {t.pixels.height, columns_.window.outputs * output_blocks_},
-                .middle = {t.pixels.width, output_blocks_},
-                .run_length = t.output_blocks}
-          .joined();
-
-  parts.first_inputs = transfer_cycles(MemoryType::inp, input);
-  double first_weights_served = 0;
-  const auto add_weights = [&](MemoryType type, int64_t entries, int64_t shared_by) {
-    parts.first_weights += transfer_cycles(type, {.run_length = entries}) / real(shared_by);
-    first_weights_served += served_cycles(type, {.run_length = entries}) / real(shared_by);
-  };
-  if (work_.weighted) add_weights(MemoryType::wgt, weight_entries(t), 1);
-  if (stage_.budget.scale_per_block) add_weights(MemoryType::scale, t.output_blocks, parts.chunks);
-  parts.inputs = parts.first_inputs * pixel_fill;
-  parts.weights = parts.first_weights * real(work_.passes) * filter_fill * chunk_fill;
-  parts.store = transfer_cycles(MemoryType::out, output) * pixel_fill * filter_fill;
-  parts.inputs_served = served_cycles(MemoryType::inp, input) * pixel_fill;
-  parts.weights_served = first_weights_served * real(work_.passes) * filter_fill * chunk_fill;
-  parts.store_served = served_cycles(MemoryType::out, output) * pixel_fill * filter_fill;
-  if (!memory_.is_ideal()) {
-    const double pending = pending_cycles(MemoryType::out, output);
-    parts.store_share = pending / (pending + pending_cycles(MemoryType::inp, input));
+double CostModel::over_weights(const Tiling& t, const Parts& parts, const auto& cycles_of) const {
+  double cycles = 0;
+  if (work_.weighted) cycles += cycles_of(MemoryType::wgt, {.run_length = weight_entries(t)});
+  if (stage_.budget.scale_per_block) {
+    cycles += cycles_of(MemoryType::scale, {.run_length = t.output_blocks}) / real(parts.chunks);
   }
-  parts.input_runs = real(input.outer.count * input.middle.count);
-  parts.store_runs = real(output.outer.count * output.middle.count);
-  const bool by_gemm = work_.primitive == Primitive::gemm;
-  const double instructions = gather_instructions(t, groups);
-  parts.gathering = gather_steps(t) + instructions * real(by_gemm ? config_.timing().gemm_overhead()
-                                                                  : extended_timing::issue_cycles);
-  const double tiles = real(parts.places) * real(groups.count);
-  const double transfers = tiles * real(parts.chunks * input.outer.count + output.outer.count);
-  if (!by_gemm) parts.instructions = instructions + transfers;
-  const double slots = transfers + instructions * (by_gemm ? 1 : 2) + tiles * real(stage_.passes);
-  const double batch = real(config_.timing().fetch_batch);
-  parts.others_served = slots / batch * served_cycles(batch * instruction_bytes / bus_bytes_);
-  add_finishing(t, parts);
+  return cycles;
+}
+
+CostModel::Parts CostModel::tile_parts(const Tiling& t, const FilterGroups& groups) const {
+  Parts parts{.groups = groups,
+              .places = places(t),
+              .chunks = chunks(t, groups),
+              .input = input_box(t),
+              .output = output_box(t)};
+  parts.pixel_fill = real(work_.images * rows_.window.outputs * columns_.window.outputs) /
+                     (real(parts.places) * real(t.pixels.area()));
+  parts.filter_fill = real(output_blocks_) / real(groups.count * t.output_blocks);
+  parts.chunk_fill = real(groups.reach * rows_.window.taps * columns_.window.taps) /
+                     (real(parts.chunks) * real(t.input_blocks * t.taps.area()));
+
+  parts.first_inputs = transfer_cycles(MemoryType::inp, parts.input);
+  parts.first_weights = over_weights(
+      t, parts, [&](MemoryType type, const MemoryBox& box) { return transfer_cycles(type, box); });
+  parts.inputs = parts.first_inputs * parts.pixel_fill;
+  parts.weights = parts.first_weights * real(work_.passes) * parts.filter_fill * parts.chunk_fill;
+  parts.store =
+      transfer_cycles(MemoryType::out, parts.output) * parts.pixel_fill * parts.filter_fill;
+
+  parts.gathers = gather_instructions(t, groups);
+  parts.gathering = gather_steps(t) + parts.gathers * real(work_.primitive == Primitive::gemm
+                                                               ? config_.timing().gemm_overhead()
+                                                               : extended_timing::issue_cycles);
+  parts.transfers = real(parts.places) * real(groups.count) *
+                    real(parts.chunks * parts.input.outer.count + parts.output.outer.count);
   return parts;
+}
+
+void CostModel::add_serving(const Tiling& t, Parts& parts) const {
+  if (memory_.is_ideal()) return;
+  const double weights = over_weights(
+      t, parts, [&](MemoryType type, const MemoryBox& box) { return served_cycles(type, box); });
+  parts.inputs_served = served_cycles(MemoryType::inp, parts.input) * parts.pixel_fill;
+  parts.weights_served = weights * real(work_.passes) * parts.filter_fill * parts.chunk_fill;
+  parts.store_served =
+      served_cycles(MemoryType::out, parts.output) * parts.pixel_fill * parts.filter_fill;
+  const double pending = pending_cycles(MemoryType::out, parts.output);
+  parts.store_share = pending / (pending + pending_cycles(MemoryType::inp, parts.input));
+
+  const double tiles = real(parts.places) * real(parts.groups.count);
+  const double slots = parts.transfers +
+                       parts.gathers * (work_.primitive == Primitive::gemm ? 1 : 2) +
+                       tiles * real(stage_.passes);
+  const double batch = real(config_.timing().fetch_batch);
+  parts.others_served += slots / batch * served_cycles(batch * instruction_bytes / bus_bytes_);
 }
 
 double CostModel::cycles(const Tiling& t, const Parts& parts, double to_beat) const {
@@ -355,9 +369,12 @@ double CostModel::cycles(const Tiling& t, const Parts& parts, double to_beat) co
   const double input_loads = per_tile * (inputs_stay ? all_places : tiles);
   const double weight_loads = per_tile * (weights_stay ? groups : tiles);
   const double loading = input_loads * parts.inputs + weight_loads * parts.weights;
+  const double instructions =
+      work_.primitive == Primitive::gemm ? 0 : parts.gathers + parts.transfers;
+  const auto runs = [](const MemoryBox& box) { return real(box.outer.count * box.middle.count); };
   const double tie_breaks =
-      bus_cycle_weight * loading + instruction_weight * parts.instructions +
-      run_weight * (input_loads * parts.input_runs + tiles * parts.store_runs);
+      bus_cycle_weight * loading + instruction_weight * instructions +
+      run_weight * (input_loads * runs(parts.input) + tiles * runs(parts.output));
   const double serving = input_loads * parts.inputs_served + weight_loads * parts.weights_served +
                          tiles * parts.store_served;
   const double least = std::max({loading, serving, parts.gathering + parts.finishing}) + tie_breaks;

@@ -27,6 +27,7 @@
 // what that has pending, so a store of long rows starves a load of short ones.
 
 #include "tile/epilogue.hpp"
+#include "tile/memory_box.hpp"
 #include "tile/workload.hpp"
 #include "vtakit/isa/memory_timing.hpp"
 #include "vtakit/runtime/tiling.hpp"
@@ -71,12 +72,19 @@ class CostModel {
   /// For a window that slides: how far apart the inputs lie that one list of uops brings.
   int64_t uop_span(const Tiling& t) const;
 
-  /// What does not depend on the slots of INP and WGT.
+  /// What does not depend on the slots of INP and WGT. It is found in steps, since most tilings
+  /// drop out before the last.
   struct Parts {
     FilterGroups groups;
     int64_t places;
     /// Of one tile.
     int64_t chunks;
+    MemoryBox input;
+    MemoryBox output;
+    /// Tiles and chunks at the far ends are smaller: an average one's share of a whole one.
+    double pixel_fill;
+    double filter_fill;
+    double chunk_fill;
     /// Cycles to move a whole chunk or tile, and an average one.
     double first_inputs;
     double first_weights;
@@ -89,17 +97,15 @@ class CostModel {
     double store_served;
     /// The store's share of the memory while inputs load beside it.
     double store_share;
-    /// The runs of memory that make up a chunk's inputs, and a tile.
-    double input_runs;
-    double store_runs;
     /// Of the whole layer.
     double gathering;
     double finishing;
     double own_loads;
     /// The memory's cycles for compute's own loads, and for the instructions.
     double others_served;
-    /// Only on vtax.
-    double instructions;
+    /// Those that gather, and those that move inputs and results.
+    double gathers;
+    double transfers;
 
     /// No choice of slots takes fewer.
     double least_cycles() const {
@@ -107,7 +113,13 @@ class CostModel {
     }
   };
 
-  Parts parts(const Tiling& t, const FilterGroups& groups) const;
+  /// The transfers and the gathering, which do not depend on the order of the loops either.
+  Parts tile_parts(const Tiling& t, const FilterGroups& groups) const;
+  /// Clearing, the edges and the output stage, with the loads that compute does for them. That
+  /// completes `least_cycles`.
+  void add_finishing(const Tiling& t, Parts& parts) const;
+  /// The memory's time. That completes the parts.
+  void add_serving(const Tiling& t, Parts& parts) const;
   /// The slots with which nothing is loaded twice; 0 for inputs that no two tiles share.
   int64_t slots_for_resident_inputs(const Tiling& t, const Parts& parts) const;
   int64_t slots_for_resident_weights(const Tiling& t, const Parts& parts) const;
@@ -141,13 +153,15 @@ class CostModel {
   double pending_cycles(MemoryType type, const MemoryBox& box) const;
   double transfer_cycles(MemoryType type, const MemoryBox& box) const;
   MemoryBox input_box(const Tiling& t) const;
+  MemoryBox output_box(const Tiling& t) const;
+  /// The sum for a chunk's weights and its share of the tile's scales.
+  double over_weights(const Tiling& t, const Parts& parts, const auto& cycles_of) const;
   /// For a window that slides.
   int64_t runs_in_a_row(const Tiling& t) const;
   /// These two are of the whole layer.
   double gather_steps(const Tiling& t) const;
   double gather_instructions(const Tiling& t, const FilterGroups& groups) const;
   double uop_load_cycles(const Tiling& t, const Parts& parts, double wait) const;
-  void add_finishing(const Tiling& t, Parts& parts) const;
 
   const Workload& work_;
   const Config& config_;
