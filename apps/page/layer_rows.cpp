@@ -30,6 +30,7 @@ class LayerRows {
       const PageLayer& layer = network_[next_];
       rows_.push_back({{"name", layer.name},
                        {"op", layer.op},
+                       {"shape", layer.shape},
                        {"where", "host"},
                        {"macs", layer.macs},
                        {"elements", layer.elements}});
@@ -51,6 +52,7 @@ class LayerRows {
       performed = macs_within(statistics.work, known.macs - known.skipped_macs, config);
     rows_.push_back({{"name", layer.name},
                      {"op", layer.op},
+                     {"shape", known.shape},
                      {"where", "device"},
                      {"launch", launches_},
                      {"macs", known.macs},

@@ -17,6 +17,7 @@ struct PageLayer {
   int64_t macs = 0;
   int64_t skipped_macs = 0;
   int64_t elements = 0;
+  std::string shape;
 };
 
 /// What the launches themselves do not tell.

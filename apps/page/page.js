@@ -180,7 +180,8 @@ class Timeline {
     pen.fillStyle = "#5b6575";
     for (let cycle = Math.ceil(this.begin / tick) * tick; cycle < this.begin + this.span; cycle += tick) {
       pen.fillRect(Math.round(this.xOf(cycle)), 2, 1, Timeline.AXIS - 4);
-      pen.fillText(grouped(cycle), this.xOf(cycle) + 4, 10);
+      const [text, left] = [grouped(cycle), this.xOf(cycle) + 4];
+      if (left + pen.measureText(text).width <= this.width) pen.fillText(text, left, 10);
     }
   }
 
@@ -282,7 +283,9 @@ function fillLayers(timeline) {
   let row = 0;
   for (const layer of data.layers) {
     const where = layer.where === "device" && data.launchEnds.length > 1 ? `launch ${layer.launch}` : layer.where;
-    const cells = [nameCell(layer.name), nameCell(layer.op), textCell(where), macsCell(layer.macs)];
+    const op = nameCell(layer.op);
+    op.append(html("div", { class: "note shape" }, layer.shape));
+    const cells = [nameCell(layer.name), op, textCell(where), macsCell(layer.macs)];
     if (layer.where === "host") {
       addRow("layers", [...cells, html("td", { class: "text note", colspan: 10 }, `not timed; ${grouped(layer.elements)} output elements`)], "host");
       continue;

@@ -20,6 +20,7 @@ Json layer_json(const LayerInfo& layer, const LayerStatistics& figures,
                  {"own_bytes_loaded", figures.work.bytes_loaded},
                  {"own_bytes_stored", figures.work.bytes_stored},
                  {"use", json_of(use)}});
+  if (!layer.shape.empty()) object["shape"] = layer.shape;
   if (layer.plan) {
     object["tiling"] = to_string(layer.plan->tiling);
     object["estimated_cycles"] = layer.plan->estimated_cycles * report.passes();

@@ -47,7 +47,8 @@ PageSubject page_subject(const Report& report) {
     if (estimated && layer.on_device) joules.push_back(or_null(estimated->layers[i].joules()));
     if (!report.compile_seconds) continue;
     subject.network.push_back({layer.name, layer.op, layer.on_device, samples * layer.macs,
-                               samples * layer.skipped_macs, samples * layer.elements});
+                               samples * layer.skipped_macs, samples * layer.elements,
+                               layer.shape});
   }
   if (estimated) {
     subject.estimates = text_of({{"technology", report.technology.name},

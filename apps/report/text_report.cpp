@@ -116,9 +116,10 @@ std::string cycle_shares(const Report& report, const std::optional<Utilisation>&
   std::string text;
   if (const auto split = cycle_split(report)) {
     const int64_t cycles = report.statistics.cycles.value_or(0);
-    text += fmt::format("Of those: {} GEMM, {} rescaling, {} other ALU work, {} waiting\n",
-                        percent(split->gemm, cycles), percent(split->rescale, cycles),
-                        percent(split->other_alu, cycles), percent(split->waiting, cycles));
+    text +=
+        fmt::format("Of those: {} GEMM, {} rescaling, {} other ALU work, {} overhead and waits\n",
+                    percent(split->gemm, cycles), percent(split->rescale, cycles),
+                    percent(split->other_alu, cycles), percent(split->waiting, cycles));
   }
   if (use->macs) {
     text += fmt::format("The device's MACs are {} of its peak of {} a cycle\n", percent(*use->macs),

@@ -107,7 +107,7 @@ even if its `shape_signature` disagrees.
 Activations are int8 or uint8 with one scale. Weights are constant int8 or uint8, with one scale and
 zero point, or one for each filter. ONNX Runtime requantises in float32, and the device with one
 rounding of a 31-bit product, so a layer's result may differ from its by one step. Such steps can add up
-over a deep network, as they do between ONNX Runtime's own optimisation levels.
+over a deep network. ONNX Runtime's default kernels [can be much further off](quantising.md#checking-against-onnx-runtime).
 
 Models may be float32, QDQ, QOperator, dynamically quantised or a mixture, of any IR version and
 opset 7 or later. A convolution or a matrix product is quantised if both its operands

@@ -94,6 +94,7 @@ TEST_F(Page, ShowsOneSampleOfANetwork) {
     if (layer["where"] == "device" && layer["instructions"] == 0) continue;
     const json& cells = seen["layers"].at(row++);
     EXPECT_EQ(cells[0], layer["name"]);
+    EXPECT_EQ(cells[1], layer["op"].get<std::string>() + layer["shape"].get<std::string>());
     EXPECT_EQ(cells[2], layer["where"]);
     if (layer["where"] == "host") continue;
     EXPECT_EQ(cells[cycles_column], grouped(layer["cycles"].get<int64_t>() / 100));

@@ -40,6 +40,17 @@ def test_a_float_model_runs_on_the_host(float_model):
     assert "Nothing was offloaded" in str(result)
 
 
+def test_a_layer_tells_its_shape_on_either_side(float_model):
+    quantise(float_model)
+    for file in ("float.onnx", "int8.onnx"):
+        layers = vtakit.Model(file).run(float_model[:1]).statistics.layers
+        shapes = {each.name: each.shape for each in layers if each.macs or each.op == "Add"}
+        assert shapes["dense"] == "1x40 to 1x10"
+        assert shapes["residual"] == "1x8x8x24, 1x8x8x24 to 1x8x8x24"
+        assert shapes["stem"] == "5x5, stride 2x2: 1x32x32x3 to 1x16x16x24"
+        assert shapes["depthwise"] == "3x3 depthwise: 1x8x8x24 to 1x8x8x24"
+
+
 @pytest.mark.parametrize("per_channel", [False, True])
 def test_a_float_first_layer_and_an_int8_body_match_to_one_step(float_model, per_channel):
     quantise(float_model, nodes_to_exclude=["stem"], per_channel=per_channel)

@@ -144,6 +144,15 @@ def test_the_user_names_the_front_and_its_limits(table):
     none = str(sweep(MODEL, {"LOG_BLOCK": 4}, limits="mm2<=0"))
     assert none.startswith("1 config: ")
     assert "No config is within the limits." in none
+    assert "Smaller buffers take less" in none
+    assert "Smaller" not in str(sweep(MODEL, {"LOG_WGT_BUFF_SIZE": 14}, limits="mm2<=0"))
+
+
+def test_the_summary_names_the_keys_that_the_grid_leaves_alone():
+    grid = {"LOG_BLOCK": [4, 5]}
+    assert "also has" not in str(sweep(MODEL, grid))
+    text = str(sweep(MODEL, grid, base={"LOG_BLOCK": 5, "LOG_ACC_BUFF_SIZE": 15}))
+    assert "\nEach config below also has LOG_ACC_BUFF_SIZE=15\n" in text
 
 
 def test_another_technology_needs_no_new_measurement():

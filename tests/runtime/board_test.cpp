@@ -77,6 +77,7 @@ TEST(Board, SaysWhyALayerIsOnTheHost) {
   EXPECT_THAT(
       reason(QuantizedConvolution{{as_image(x.shape), {{1, 1, 1, 1}, {1}}}, Rescale{{1}}}, {x}),
       HasSubstr("a core with MUL"));
+  EXPECT_EQ(reason(Transpose{{0, 2, 1, 3}}, {x}), "vta cannot take it, though vtax may");
   EXPECT_EQ(reason(Pool{Pool::Kind::max, as_image(x.shape)}, {x}), "");
 }
 

@@ -65,7 +65,8 @@ class LayerStatistics(Work):
 
     `bytes_loaded` and `bytes_stored` moved within those cycles, the next layer's first loads
     included; the `own_` ones are those of its own instructions. `skipped_macs` are those of `macs`
-    whose taps lie in the padding. `limit` is what has the most of its critical path.
+    whose taps lie in the padding. `limit` is what has the most of its critical path. `shape`
+    tells people of its window and its tensors.
     """
 
     name: str
@@ -81,6 +82,7 @@ class LayerStatistics(Work):
     use: Utilisation | None = None
     energy: Energy | None = None
     limit: Literal["GEMM", "ALU", "loads", "stores", "waiting"] | None = None
+    shape: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,51 @@
 #include "layer_infos.hpp"
 
+#include <algorithm>
+#include <span>
+
+#include <fmt/format.h>
+
 namespace vtakit::compiler {
+namespace {
+
+std::string window_text(const Window& window, std::string_view kind = "") {
+  std::string text = fmt::format("{}x{}{}", window.size.height, window.size.width, kind);
+  for (const auto& [name, extent] :
+       {std::pair{"stride", window.stride}, {"dilation", window.dilation}}) {
+    if (extent != Extent{}) text += fmt::format(", {} {}x{}", name, extent.height, extent.width);
+  }
+  return text + ": ";
+}
+
+std::string window_text(const ConvolutionShape& layer) {
+  std::string kind = layer.transposed ? " transposed" : "";
+  if (layer.groups > 1) {
+    kind +=
+        layer.channels_per_group() == 1 ? " depthwise" : fmt::format(" in {} groups", layer.groups);
+  }
+  return window_text(layer.window, kind);
+}
+
+std::string shape_text(const Graph& graph, const Node& node) {
+  const Overloaded window_of{
+      [](const QuantizedConvolution& op) { return window_text(op.layer.shape()); },
+      [](const FloatConvolution& layer) { return window_text(ConvolutionShape::of(layer)); },
+      [](const Pool& pool) { return window_text(pool.window); },
+      [](const auto& /*other*/) { return std::string(); }};
+  constexpr std::size_t most_inputs = 4;
+  std::vector<std::string> inputs;
+  for (const ValueId input :
+       std::span(node.inputs).first(std::min(node.inputs.size(), most_inputs))) {
+    inputs.push_back(to_string(graph[input].shape));
+  }
+  if (node.inputs.size() > most_inputs) inputs.emplace_back("...");
+  const Shape& output = graph[node.output].shape;
+  // A dense layer is a convolution too, but not to its user.
+  return fmt::format("{}{} to {}", output.size() == 4 ? std::visit(window_of, node.operation) : "",
+                     fmt::join(inputs, ", "), to_string(output));
+}
+
+}  // namespace
 
 std::vector<LayerInfo> layer_infos(const Graph& graph, const Placement& placement) {
   std::vector<LayerInfo> layers;
@@ -12,7 +57,8 @@ std::vector<LayerInfo> layer_infos(const Graph& graph, const Placement& placemen
                       .on_device = !reason,
                       .macs = node.macs,
                       .elements = element_count(graph[node.output].shape),
-                      .host_reason = reason.value_or("")});
+                      .host_reason = reason.value_or(""),
+                      .shape = shape_text(graph, node)});
   }
   return layers;
 }

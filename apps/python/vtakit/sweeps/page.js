@@ -23,7 +23,7 @@ function textOf(value) {
   if (value === null || value === "") return "-";
   if (typeof value !== "number") return String(value);
   if (Number.isInteger(value) || Math.abs(value) >= 1000) return Math.round(value).toLocaleString("en-US");
-  return Math.abs(value) < 1e-4 ? Number(value.toPrecision(4)).toExponential() : String(Number(value.toPrecision(4)));
+  return Math.abs(value) < 1e-3 ? Number(value.toPrecision(4)).toExponential() : String(Number(value.toPrecision(4)));
 }
 
 // Its cells by their columns. `settings` are the grid's, and `given` the rest of its config.

@@ -25,7 +25,7 @@ def page_of(
         "keys": list(dict.fromkeys(key for row in rows for key in row.settings)),
         "columns": columns,
         "rows": [list(map(row.columns.get, columns)) for row in rows if row.possible],
-        "given": [_given(row, base) for row in rows if row.possible],
+        "given": [row.given(base) for row in rows if row.possible],
         "zeroMeans": ZERO_MEANS,
         "impossible": [[row.label, row.reason] for row in rows if not row.possible],
     }
@@ -36,12 +36,6 @@ def page_of(
         "DATA": json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
     }
     return re.sub(r"%([A-Z]+)%", lambda name: parts[name[1]], _text_of("page.html")).encode()
-
-
-def _given(row: SweepRow, base: Config) -> list[str]:
-    """What must be set besides the row's own settings to get its machine."""
-    words = base.replace(**row.settings)._machine.settings()
-    return [word.removesuffix(".0") for word in words if word.partition("=")[0] not in row.settings]
 
 
 def _text_of(name: str) -> str:

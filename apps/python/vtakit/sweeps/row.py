@@ -84,6 +84,11 @@ class SweepRow:
         """Whether the machine can exist, and can run every model."""
         return self.cycles is not None
 
+    def given(self, base: Config) -> list[str]:
+        """What must be set besides its own settings to get its machine, in a sweep over `base`."""
+        words = base.replace(**self.settings)._machine.settings()
+        return [w.removesuffix(".0") for w in words if w.partition("=")[0] not in self.settings]
+
     @property
     def label(self) -> str:
         """As in "LOG_BLOCK=5 LOG_BATCH=1"."""

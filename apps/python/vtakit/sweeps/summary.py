@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from vtakit.config import Config
 from vtakit.sweeps.goals import Goals
 from vtakit.sweeps.row import SweepRow
 
@@ -11,7 +12,9 @@ _MOST_EXAMPLES = 3
 _MOST_OF_FRONT = 20
 
 
-def summary_of(rows: Sequence[SweepRow], front: Sequence[SweepRow], goals: Goals) -> str:
+def summary_of(
+    rows: Sequence[SweepRow], front: Sequence[SweepRow], goals: Goals, base: Config
+) -> str:
     wrong = [row.label for row in rows if row.exact is False]
     impossible = [f"{row.label}: {row.reason}" for row in rows if not row.possible]
     sections = [[count_of(rows)]]
@@ -24,6 +27,9 @@ def summary_of(rows: Sequence[SweepRow], front: Sequence[SweepRow], goals: Goals
         )
         sections.append([f"Over the limits: {counts}"])
     if front:
+        given = [row.given(base) for row in front]
+        if shared := [word for word in given[0] if all(word in words for words in given)]:
+            sections.append([f"Each config below also has {' '.join(shared)}"])
         sections.append(list(_front_lines(front, goals)))
     elif broken:
         sections.append(["No config is within the limits.", *_nearest_misses(rows, goals)])
@@ -35,12 +41,16 @@ def summary_of(rows: Sequence[SweepRow], front: Sequence[SweepRow], goals: Goals
 def _nearest_misses(rows: Sequence[SweepRow], goals: Goals) -> Iterator[str]:
     """Of each of the table's columns whose limit no config keeps."""
     possible = [row for row in rows if row.possible]
+    is_too_large = False
     for limit in goals.limits:
         is_missed = all(str(limit) in row.over_limit.split() for row in possible)
         if is_missed and limit.column in possible[0].columns:
             best = min if limit.is_upper else max
             nearest = best(possible, key=lambda row: float(row.columns[limit.column]))
             yield f"  nearest to {limit}: {nearest.columns[limit.column]:.3g}, with {nearest.label}"
+            is_too_large |= limit.is_upper and limit.column in ("mm2", "brams")
+    if is_too_large and not any(key.endswith("_BUFF_SIZE") for row in rows for key in row.settings):
+        yield "Smaller buffers take less: sweep LOG_WGT_BUFF_SIZE and LOG_ACC_BUFF_SIZE too."
 
 
 def count_of(rows: Sequence[SweepRow]) -> str:

@@ -85,7 +85,7 @@ class SweepTable:
         return len(self.rows)
 
     def __str__(self) -> str:
-        return summary_of(self.rows, self.front, self._goals)
+        return summary_of(self.rows, self.front, self._goals, self._base)
 
 
 def _as_cell(value: object) -> object:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "memo.hpp"
 #include "output_stage/fitted_rescale.hpp"
@@ -46,8 +47,8 @@ Register emit_rescale(LaneProgram& program, Register x, std::span<const ScaledCh
   constexpr int64_t most_channels = 1 << 18;
   using Key = std::tuple<int32_t, int32_t, int32_t, std::vector<ScaledChannel>>;
   thread_local Memo<Key, std::vector<LiveChannel>> known(most_channels);
-  const Key key{zero_point, clamp.min, clamp.max, {channels.begin(), channels.end()}};
-  const std::vector<LiveChannel>& live = known.get(key, std::ssize(channels), [&] {
+  Key key{zero_point, clamp.min, clamp.max, {channels.begin(), channels.end()}};
+  const std::vector<LiveChannel>& live = known.get(std::move(key), std::ssize(channels), [&] {
     std::vector<LiveChannel> narrowed;
     narrowed.reserve(channels.size());
     for (const ScaledChannel& each : channels) narrowed.push_back(narrow(each, zero_point, clamp));

@@ -266,7 +266,10 @@ std::optional<std::string> why_on_host(const Candidate& candidate) {
                : "the device has no such operator";
   }
   for (const auto& [text, holds] : *conditions) {
-    if (!holds(candidate)) return fmt::format("the device takes it only if {}", text);
+    if (holds(candidate)) continue;
+    // The other conditions depend on where the layers around it would then run.
+    if (holds == is_on_vtax.holds) return "vta cannot take it, though vtax may";
+    return fmt::format("the device takes it only if {}", text);
   }
   return std::nullopt;
 }

@@ -32,6 +32,8 @@ struct LayerInfo {
   std::optional<int64_t> launch;
   /// Why the device does not run it; empty if it does.
   std::string host_reason;
+  /// For people, as in `3x3 depthwise, stride 2x2: 1x8x8x16 to 1x4x4x16`.
+  std::string shape;
 };
 
 }  // namespace vtakit
