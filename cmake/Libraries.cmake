@@ -41,8 +41,8 @@ function(vtakit_library name)
 endfunction()
 
 # For code that gains nothing from -O3 but a longer first build.
-function(vtakit_optimize target level)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O${level}>)
+function(vtakit_optimize_lightly target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endfunction()
 
 # Sets VARIABLE to a file that starts a program of this build: in a cross build, through the emulator.

@@ -4,7 +4,6 @@ foreach(part ${parts})
 endforeach()
 
 vtakit_library(runtime PARTS ${parts})
-vtakit_optimize(vtakit_runtime 2)
 target_link_libraries(vtakit_runtime
   PUBLIC vtakit::isa vtakit::sim
   PRIVATE hwy::hwy vtakit_onnx_proto)

@@ -21,7 +21,7 @@ target_include_directories(vtakit_onnx_proto SYSTEM INTERFACE ${ONNX_INCLUDE_DIR
 target_link_libraries(vtakit_onnx_proto INTERFACE ${ONNX_PROTO_LIBRARY} protobuf::libprotobuf)
 
 vtakit_part(import)
-vtakit_optimize(vtakit_import 1)
+vtakit_optimize_lightly(vtakit_import)
 add_dependencies(vtakit_import vtakit_tflite_header)
 target_include_directories(vtakit_import SYSTEM PRIVATE ${generated} ${FlatBuffers_INCLUDE_DIR})
 target_link_libraries(vtakit_import PRIVATE vtakit_graph vtakit_onnx_proto)

@@ -77,12 +77,12 @@ class Allocator {
  private:
   std::vector<AllocatedTask>& tasks() { return result_.layers.back().tasks; }
 
-  /// Returns the address of new zeros.
-  int64_t reserve(MemoryType type, int64_t bytes) {
+  /// Pads the memory up to where so many bytes can follow, and returns that address.
+  int64_t align(MemoryType type, int64_t bytes) {
     const int64_t address = round_up(std::ssize(result_.memory),
                                      std::max(config_.element_bytes(type), config_.bus_bytes()));
     check_limit(address + bytes, max_memory_bytes, "bytes of device memory");
-    result_.memory.resize(address + bytes);
+    result_.memory.resize(address);
     return address;
   }
 
@@ -95,7 +95,8 @@ class Allocator {
     for (const Array& array : launch_.arrays) constant_bytes += std::ssize(array.constants);
     result_.memory.reserve(std::min(arena.size * element + 2 * constant_bytes, max_memory_bytes));
 
-    const int64_t base = reserve(MemoryType::inp, arena.size * element);
+    const int64_t base = align(MemoryType::inp, arena.size * element);
+    result_.memory.resize(base + arena.size * element);
     for (std::size_t i = 0; i < ranges.size(); ++i) {
       const Array& array = launch_.arrays[i];
       const int64_t start = base + arena.offsets[i] * element;
@@ -108,8 +109,8 @@ class Allocator {
 
   AllocatedArray place_constants(std::string name, MemoryType type,
                                  std::span<const uint8_t> bytes) {
-    const int64_t address = reserve(type, std::ssize(bytes));
-    std::ranges::copy(bytes, result_.memory.begin() + address);
+    const int64_t address = align(type, std::ssize(bytes));
+    result_.memory.insert(result_.memory.end(), bytes.begin(), bytes.end());
     return {std::move(name), address, std::ssize(bytes), 0, std::ssize(launch_.layers) - 1};
   }
 

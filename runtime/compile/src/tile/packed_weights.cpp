@@ -17,7 +17,11 @@ PackedWeights::PackedWeights(TaskBuilder& builder, const Convolution& layer,
       rows_(rows),
       columns_(columns),
       block_(builder.config().block()),
-      array_(builder.add_constants("weights", MemoryType::wgt)) {}
+      array_(builder.add_constants("weights", MemoryType::wgt)) {
+  // A phase has only some of the taps, and padding may add to them.
+  builder.reserve(
+      array_, layer.filters() * rows.taps.count * columns.taps.count * layer.channels_per_group());
+}
 
 const std::vector<PackedWeights::Pass>& PackedWeights::operator[](const Chunk& chunk) {
   const auto [place, is_new] = packed_.try_emplace(chunk);

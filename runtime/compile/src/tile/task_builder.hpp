@@ -31,6 +31,8 @@ class TaskBuilder {
     std::span<uint8_t> bytes;
   };
   NewElements extend(ArrayId constants, int64_t elements);
+  /// Spares an array from moving until it has so many bytes.
+  void reserve(ArrayId constants, int64_t bytes) { launch_[constants].constants.reserve(bytes); }
 
   /// For every byte that the output stage makes from now on.
   void set_table(const std::optional<Lookup>& table);

@@ -67,6 +67,8 @@ int64_t WindowAxis::input_step(int64_t output_count, int64_t tap_count) const {
 
 int64_t WindowAxis::input_count(int64_t output_count, int64_t tap_count) const {
   const int64_t span = (output_count - 1) * stride + (tap_count - 1) * dilation;
+  // The planner asks this often, and mostly of such an axis.
+  if (stride == 1 && dilation == 1) return std::min(span + 1, inputs);
   return std::min(span, inputs - 1) / input_step(output_count, tap_count) + 1;
 }
 
