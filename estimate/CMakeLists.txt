@@ -1,4 +1,5 @@
 vtakit_library(estimate)
+vtakit_optimize_lightly(vtakit_estimate)
 target_link_libraries(vtakit_estimate PUBLIC vtakit::isa PRIVATE nlohmann_json::nlohmann_json)
 
 # The shipped table is compiled in.
