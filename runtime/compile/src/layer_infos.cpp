@@ -5,31 +5,15 @@
 
 #include <fmt/format.h>
 
+#include "print/window_text.hpp"
+
 namespace vtakit::compiler {
 namespace {
-
-std::string window_text(const Window& window, std::string_view kind = "") {
-  std::string text = fmt::format("{}x{}{}", window.size.height, window.size.width, kind);
-  for (const auto& [name, extent] :
-       {std::pair{"stride", window.stride}, {"dilation", window.dilation}}) {
-    if (extent != Extent{}) text += fmt::format(", {} {}x{}", name, extent.height, extent.width);
-  }
-  return text + ": ";
-}
-
-std::string window_text(const ConvolutionShape& layer) {
-  std::string kind = layer.transposed ? " transposed" : "";
-  if (layer.groups > 1) {
-    kind +=
-        layer.channels_per_group() == 1 ? " depthwise" : fmt::format(" in {} groups", layer.groups);
-  }
-  return window_text(layer.window, kind);
-}
 
 std::string shape_text(const Graph& graph, const Node& node) {
   const Overloaded window_of{
       [](const QuantizedConvolution& op) { return window_text(op.layer.shape()); },
-      [](const FloatConvolution& layer) { return window_text(ConvolutionShape::of(layer)); },
+      [](const FloatConvolution& layer) { return window_text(layer.shape()); },
       [](const Pool& pool) { return window_text(pool.window); },
       [](const auto& /*other*/) { return std::string(); }};
   constexpr std::size_t most_inputs = 4;
@@ -41,8 +25,9 @@ std::string shape_text(const Graph& graph, const Node& node) {
   if (node.inputs.size() > most_inputs) inputs.emplace_back("...");
   const Shape& output = graph[node.output].shape;
   // A dense layer is a convolution too, but not to its user.
-  return fmt::format("{}{} to {}", output.size() == 4 ? std::visit(window_of, node.operation) : "",
-                     fmt::join(inputs, ", "), to_string(output));
+  const std::string window = output.size() == 4 ? std::visit(window_of, node.operation) : "";
+  return fmt::format("{}{}{} to {}", window, window.empty() ? "" : ": ", fmt::join(inputs, ", "),
+                     to_string(output));
 }
 
 }  // namespace

@@ -2,27 +2,20 @@
 #include <fmt/ostream.h>
 
 #include "print/print.hpp"
+#include "print/window_text.hpp"
 
 namespace vtakit::compiler {
 namespace {
 
-std::string text_of(Extent extent) { return fmt::format("{}x{}", extent.height, extent.width); }
-
-/// Leaves out what is 1, and a padding of 0.
-std::string text_of(const Window& window) {
-  std::string text = "window " + text_of(window.size);
-  if (window.stride != Extent{}) text += ", stride " + text_of(window.stride);
-  if (window.dilation != Extent{}) text += ", dilation " + text_of(window.dilation);
-  if (const auto [top, bottom, left, right] = window.padding; window.padding != Padding{}) {
-    text += fmt::format(", padding top {} bottom {} left {} right {}", top, bottom, left, right);
-  }
-  return text;
+std::string padding_text(const Padding& padding) {
+  if (padding == Padding{}) return "";
+  return fmt::format(", padding top {} bottom {} left {} right {}", padding.top, padding.bottom,
+                     padding.left, padding.right);
 }
 
 std::string text_of(const ConvolutionShape& layer) {
-  return fmt::format("{} filters, {}{}{}", layer.filters, text_of(layer.window),
-                     layer.groups > 1 ? fmt::format(", {} groups", layer.groups) : "",
-                     layer.transposed ? ", transposed" : "");
+  return fmt::format("{} filters, window {}{}", layer.filters, window_text(layer),
+                     padding_text(layer.window.padding));
 }
 
 std::string text_of(const Rescale& rescale) {
@@ -44,7 +37,8 @@ std::string text_of(const QuantizedConvolution& convolution) {
 
 std::string text_of(const Pool& pool) {
   constexpr EnumArray<Pool::Kind, const char*, 3> kinds{{"maximum", "average", "mean"}};
-  return fmt::format("{}, {}", kinds[pool.kind], text_of(pool.window));
+  return fmt::format("{}, window {}{}", kinds[pool.kind], window_text(pool.window),
+                     padding_text(pool.window.padding));
 }
 
 std::string text_of(const Add& add) { return add.subtracts ? "difference" : "sum"; }
