@@ -17,6 +17,8 @@ struct Condition {
   /// Continues "on the device, if".
   std::string_view text;
   bool (*holds)(const Candidate&);
+  /// What the user of a layer that fails it is told, if `text` would mislead.
+  std::string_view refusal;
 };
 
 using Conditions = std::vector<Condition>;
@@ -57,8 +59,10 @@ constexpr Condition has_elementwise_alu{"the core has MUL and ACC_8BIT", [](cons
 Conditions conditions_of(const Add& /*add*/) { return {has_elementwise_alu}; }
 Conditions conditions_of(const Multiply& /*multiply*/) { return {has_elementwise_alu}; }
 
-constexpr Condition is_on_vtax{
-    "the core is vtax", [](const Candidate& c) { return c.config.core().features.extended; }};
+// The other conditions depend on where the layers around it would then run.
+constexpr Condition is_on_vtax{"the core is vtax",
+                               [](const Candidate& c) { return c.config.core().features.extended; },
+                               "vta cannot take it, though vtax may"};
 
 constexpr Condition follows_device_layer{"its input comes from the device",
                                          [](const Candidate& c) { return c.follows_device_layer; }};
@@ -265,11 +269,10 @@ std::optional<std::string> why_on_host(const Candidate& candidate) {
                ? "the device has no floating point"
                : "the device has no such operator";
   }
-  for (const auto& [text, holds] : *conditions) {
+  for (const auto& [text, holds, refusal] : *conditions) {
     if (holds(candidate)) continue;
-    // The other conditions depend on where the layers around it would then run.
-    if (holds == is_on_vtax.holds) return "vta cannot take it, though vtax may";
-    return fmt::format("the device takes it only if {}", text);
+    return refusal.empty() ? fmt::format("the device takes it only if {}", text)
+                           : std::string(refusal);
   }
   return std::nullopt;
 }
