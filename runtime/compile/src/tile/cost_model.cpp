@@ -262,45 +262,8 @@ double CostModel::uop_load_cycles(const Tiling& t, const Parts& parts, double wa
   return uops * 4 / bus_bytes_ * beat_cycles_ + (uops > room ? uops / room * (latency_ + wait) : 0);
 }
 
-void CostModel::add_finishing(const Tiling& t, Parts& parts) const {
-  const double groups = real(parts.groups.count);
-  const double tiles = real(parts.places) * groups;
-  const double pixels = real(work_.images * rows_.window.outputs * columns_.window.outputs);
-  const double blocks = real(output_blocks_) / groups;
-  const double entry_beats = real(config_.element_bytes(MemoryType::acc)) / bus_bytes_;
-  const double entry_cycles = entry_beats * beat_cycles_;
-  const double constant_entries = real(stage_.constants) * (stage_.budget.per_channel ? blocks : 1);
-  const double alu_overhead = real(config_.timing().alu_overhead());
-  const int64_t clearing = work_.primitive == Primitive::gemm ? 1 : 0;
-  parts.finishing = pixels * real(output_blocks_ * (clearing + stage_.cycles)) +
-                    tiles * (real(stage_.passes) * alu_overhead + constant_entries);
-
-  if (stage_.constants > 0) {
-    const int64_t turns = ceil_div(stage_.constants, stage_.budget.resident_constants);
-    double loads = t.outer == LoopOrder::filters ? groups : tiles;
-    if (groups == 1 || !stage_.budget.per_channel) loads = 1;
-    if (turns > 1) loads = tiles;
-    parts.own_loads += loads * real(turns);
-    parts.finishing += loads * constant_entries * entry_cycles;
-    parts.others_served += loads * served_cycles(constant_entries * entry_beats);
-  }
-  if (work_.corrects_edges) {
-    const auto zones = [](const Axis& axis, int64_t outputs) {
-      return real(ceil_div(axis.window.outputs, outputs) +
-                  std::min(axis.cut_taps, axis.window.outputs - 1));
-    };
-    const double whole = real(work_.images * rows_.whole_outputs * columns_.whole_outputs);
-    const double all_zones = real(work_.images) * groups * zones(rows_, t.pixels.height) *
-                             zones(columns_, t.pixels.width);
-    parts.own_loads += tiles;
-    parts.finishing += (pixels - whole) * real(output_blocks_) +
-                       all_zones * (blocks * entry_cycles + alu_overhead);
-    parts.others_served += tiles * served_cycles(all_zones / tiles * blocks * entry_beats);
-  }
-  parts.finishing += parts.own_loads * latency_;
-}
-
-double CostModel::over_weights(const Tiling& t, const Parts& parts, const auto& cycles_of) const {
+double CostModel::over_weights(const Tiling& t, const TileParts& parts,
+                               const auto& cycles_of) const {
   double cycles = 0;
   if (work_.weighted) cycles += cycles_of(MemoryType::wgt, {.run_length = weight_entries(t)});
   if (stage_.budget.scale_per_block) {
@@ -309,12 +272,12 @@ double CostModel::over_weights(const Tiling& t, const Parts& parts, const auto& 
   return cycles;
 }
 
-CostModel::Parts CostModel::tile_parts(const Tiling& t, const FilterGroups& groups) const {
-  Parts parts{.groups = groups,
-              .places = places(t),
-              .chunks = chunks(t, groups),
-              .input = input_box(t),
-              .output = output_box(t)};
+CostModel::TileParts CostModel::tile_parts(const Tiling& t, const FilterGroups& groups) const {
+  TileParts parts{.groups = groups,
+                  .places = places(t),
+                  .chunks = chunks(t, groups),
+                  .input = input_box(t),
+                  .output = output_box(t)};
   parts.pixel_fill = real(work_.images * rows_.window.outputs * columns_.window.outputs) /
                      (real(parts.places) * real(t.pixels.area()));
   parts.filter_fill = real(output_blocks_) / real(groups.count * t.output_blocks);
@@ -338,8 +301,49 @@ CostModel::Parts CostModel::tile_parts(const Tiling& t, const FilterGroups& grou
   return parts;
 }
 
-void CostModel::add_serving(const Tiling& t, Parts& parts) const {
-  if (memory_.is_ideal()) return;
+CostModel::ComputeParts CostModel::with_finishing(const Tiling& t, const TileParts& tile) const {
+  ComputeParts parts{tile};
+  const double groups = real(parts.groups.count);
+  const double tiles = real(parts.places) * groups;
+  const double pixels = real(work_.images * rows_.window.outputs * columns_.window.outputs);
+  const double blocks = real(output_blocks_) / groups;
+  const double entry_beats = real(config_.element_bytes(MemoryType::acc)) / bus_bytes_;
+  const double entry_cycles = entry_beats * beat_cycles_;
+  const double constant_entries = real(stage_.constants) * (stage_.budget.per_channel ? blocks : 1);
+  const double alu_overhead = real(config_.timing().alu_overhead());
+  const int64_t clearing = work_.primitive == Primitive::gemm ? 1 : 0;
+  parts.finishing = pixels * real(output_blocks_ * (clearing + stage_.cycles)) +
+                    tiles * (real(stage_.passes) * alu_overhead + constant_entries);
+
+  if (stage_.constants > 0) {
+    const int64_t turns = ceil_div(stage_.constants, stage_.budget.resident_constants);
+    double loads = t.outer == LoopOrder::filters ? groups : tiles;
+    if (groups == 1 || !stage_.budget.per_channel) loads = 1;
+    if (turns > 1) loads = tiles;
+    parts.own_loads += loads * real(turns);
+    parts.finishing += loads * constant_entries * entry_cycles;
+    parts.own_loads_served += loads * served_cycles(constant_entries * entry_beats);
+  }
+  if (work_.corrects_edges) {
+    const auto zones = [](const Axis& axis, int64_t outputs) {
+      return real(ceil_div(axis.window.outputs, outputs) +
+                  std::min(axis.cut_taps, axis.window.outputs - 1));
+    };
+    const double whole = real(work_.images * rows_.whole_outputs * columns_.whole_outputs);
+    const double all_zones = real(work_.images) * groups * zones(rows_, t.pixels.height) *
+                             zones(columns_, t.pixels.width);
+    parts.own_loads += tiles;
+    parts.finishing += (pixels - whole) * real(output_blocks_) +
+                       all_zones * (blocks * entry_cycles + alu_overhead);
+    parts.own_loads_served += tiles * served_cycles(all_zones / tiles * blocks * entry_beats);
+  }
+  parts.finishing += parts.own_loads * latency_;
+  return parts;
+}
+
+CostModel::Parts CostModel::with_serving(const Tiling& t, const ComputeParts& computing) const {
+  Parts parts{computing};
+  if (memory_.is_ideal()) return parts;
   const double weights = over_weights(
       t, parts, [&](MemoryType type, const MemoryBox& box) { return served_cycles(type, box); });
   parts.inputs_served = served_cycles(MemoryType::inp, parts.input) * parts.pixel_fill;
@@ -354,7 +358,8 @@ void CostModel::add_serving(const Tiling& t, Parts& parts) const {
                        parts.gathers * (work_.primitive == Primitive::gemm ? 1 : 2) +
                        tiles * real(stage_.passes);
   const double batch = real(config_.timing().fetch_batch);
-  parts.others_served += slots / batch * served_cycles(batch * instruction_bytes / bus_bytes_);
+  parts.instructions_served = slots / batch * served_cycles(batch * instruction_bytes / bus_bytes_);
+  return parts;
 }
 
 double CostModel::cycles(const Tiling& t, const Parts& parts, double to_beat) const {
@@ -402,7 +407,7 @@ double CostModel::cycles(const Tiling& t, const Parts& parts, double to_beat) co
     const double store = first_place && first_group ? 0 : parts.store_served;
     const double served = per_tile * ((loads_inputs ? parts.inputs_served : 0) +
                                       (loads_weights ? parts.weights_served : 0)) +
-                          store + parts.others_served / tiles;
+                          store + (parts.own_loads_served + parts.instructions_served) / tiles;
     const double starved =
         loads_inputs ? std::max(store * parts.store_share - real(slots) * gather, 0.0) : 0;
     return std::max({parts.store, times.cycles(load, slots) + starved, served});

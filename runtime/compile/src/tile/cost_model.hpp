@@ -72,9 +72,11 @@ class CostModel {
   /// For a window that slides: how far apart the inputs lie that one list of uops brings.
   int64_t uop_span(const Tiling& t) const;
 
-  /// What does not depend on the slots of INP and WGT. It is found in steps, since most tilings
-  /// drop out before the last.
-  struct Parts {
+  // What does not depend on the slots of INP and WGT is found in three steps, since most tilings
+  // drop out before the last.
+
+  /// The transfers and the gathering, which do not depend on the order of the loops either.
+  struct TileParts {
     FilterGroups groups;
     int64_t places;
     /// Of one tile.
@@ -91,21 +93,19 @@ class CostModel {
     double inputs;
     double weights;
     double store;
-    /// Of those three, the cycles for which the memory serves them.
-    double inputs_served;
-    double weights_served;
-    double store_served;
-    /// The store's share of the memory while inputs load beside it.
-    double store_share;
     /// Of the whole layer.
     double gathering;
-    double finishing;
-    double own_loads;
-    /// The memory's cycles for compute's own loads, and for the instructions.
-    double others_served;
-    /// Those that gather, and those that move inputs and results.
+    /// The instructions that gather, and those that move inputs and results.
     double gathers;
     double transfers;
+  };
+
+  /// With clearing, the edges and the output stage, all for the whole layer.
+  struct ComputeParts : TileParts {
+    double finishing;
+    /// The loads that compute does for them, and the cycles for which the memory serves those.
+    double own_loads;
+    double own_loads_served;
 
     /// No choice of slots takes fewer.
     double least_cycles() const {
@@ -113,13 +113,20 @@ class CostModel {
     }
   };
 
-  /// The transfers and the gathering, which do not depend on the order of the loops either.
-  Parts tile_parts(const Tiling& t, const FilterGroups& groups) const;
-  /// Clearing, the edges and the output stage, with the loads that compute does for them. That
-  /// completes `least_cycles`.
-  void add_finishing(const Tiling& t, Parts& parts) const;
-  /// The memory's time. That completes the parts.
-  void add_serving(const Tiling& t, Parts& parts) const;
+  /// With the cycles for which the memory serves each transfer.
+  struct Parts : ComputeParts {
+    double inputs_served;
+    double weights_served;
+    double store_served;
+    /// The store's share of the memory while inputs load beside it.
+    double store_share;
+    /// Of the whole layer.
+    double instructions_served;
+  };
+
+  TileParts tile_parts(const Tiling& t, const FilterGroups& groups) const;
+  ComputeParts with_finishing(const Tiling& t, const TileParts& tile) const;
+  Parts with_serving(const Tiling& t, const ComputeParts& computing) const;
   /// The slots with which nothing is loaded twice; 0 for inputs that no two tiles share.
   int64_t slots_for_resident_inputs(const Tiling& t, const Parts& parts) const;
   int64_t slots_for_resident_weights(const Tiling& t, const Parts& parts) const;
@@ -155,7 +162,7 @@ class CostModel {
   MemoryBox input_box(const Tiling& t) const;
   MemoryBox output_box(const Tiling& t) const;
   /// The sum for a chunk's weights and its share of the tile's scales.
-  double over_weights(const Tiling& t, const Parts& parts, const auto& cycles_of) const;
+  double over_weights(const Tiling& t, const TileParts& parts, const auto& cycles_of) const;
   /// For a window that slides.
   int64_t runs_in_a_row(const Tiling& t) const;
   /// These two are of the whole layer.

@@ -99,10 +99,7 @@ class Planner {
       throw ForcedTilingError(fmt::format("the forced tiling: {}", error.what()));
     }
     groups_ = cost_.filter_groups(t.output_blocks);
-    CostModel::Parts parts = cost_.tile_parts(t, groups_);
-    cost_.add_finishing(t, parts);
-    cost_.add_serving(t, parts);
-    consider(t, parts);
+    consider(t, cost_.with_serving(t, cost_.with_finishing(t, cost_.tile_parts(t, groups_))));
   }
 
   struct Need {
@@ -183,17 +180,16 @@ class Planner {
   void try_orders(Tiling t) {
     t.out_slots = forced_.out_slots.value_or(
         cost_.budget().max_pixels(t.output_blocks, 2) >= t.pixels.area() ? 2 : 1);
-    const CostModel::Parts tile = cost_.tile_parts(t, groups_);
+    const CostModel::TileParts tile = cost_.tile_parts(t, groups_);
     for (const LoopOrder outer : {LoopOrder::filters, LoopOrder::pixels}) {
       if (forced_.outer ? outer != *forced_.outer
                         : outer == LoopOrder::pixels && groups_.count == 1)
         continue;
       t.outer = outer;
-      CostModel::Parts parts = tile;
-      cost_.add_finishing(t, parts);
-      if (parts.least_cycles() >= worthwhile * best_cycles_) continue;
-      cost_.add_serving(t, parts);
-      try_slots(t, parts);
+      const CostModel::ComputeParts computing = cost_.with_finishing(t, tile);
+      if (computing.least_cycles() < worthwhile * best_cycles_) {
+        try_slots(t, cost_.with_serving(t, computing));
+      }
     }
   }
 
