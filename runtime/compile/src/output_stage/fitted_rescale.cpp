@@ -31,23 +31,14 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <optional>
-
-#include "memo.hpp"
 
 namespace vtakit::compiler {
 namespace {
 
-constexpr int fraction_bits = 24;
+using Form = FittedRescale::Form;
+using Fit = FittedRescale::Fit;
 
-/// The parts of the formula that a layer pays for.
-struct Form {
-  bool has_fine = true;
-  bool has_early_shift = false;
-  /// Otherwise u is the register as it lies.
-  bool has_origin = false;
-  bool has_jump = false;
-};
+constexpr int fraction_bits = 24;
 
 /// The cheapest first.
 constexpr std::array<Form, 6> forms{
@@ -57,22 +48,6 @@ constexpr std::array<Form, 6> forms{
      {.has_early_shift = true, .has_origin = true},
      {.has_origin = true, .has_jump = true},
      {.has_early_shift = true, .has_origin = true, .has_jump = true}}};
-
-struct Fit {
-  /// u is the value less this.
-  int64_t origin = 0;
-  int64_t coarse = 0;
-  int64_t p = 0;
-  int64_t fine = 0;
-  int64_t s = 0;
-  int64_t jump = 0;
-  int64_t c = 0;
-
-  int64_t product(int64_t value) const {
-    const int64_t u = value - origin;
-    return u * coarse + (((u >> p) * fine) >> s);
-  }
-};
 
 class Staircase {
  public:
@@ -183,8 +158,36 @@ class Staircase {
   std::vector<int64_t> starts_;
 };
 
-void emit(LaneProgram& program, Register x, std::span<const LiveChannel> live, const Form& form,
-          std::span<const Fit> fits) {
+}  // namespace
+
+std::optional<FittedRescale> fit_rescale(std::span<const LiveChannel> live, Clamp clamp) {
+  // A scale over 1 may step past a bound, which clamping the value alone does not prevent.
+  const auto is_beyond_it = [&](const LiveChannel& c) {
+    return c.wraps || c.unclamped(c.least) < clamp.min || c.unclamped(c.most) > clamp.max;
+  };
+  if (std::ranges::any_of(live, is_beyond_it)) return std::nullopt;
+
+  const std::vector<Staircase> staircases(live.begin(), live.end());
+  std::size_t hardest = 0;
+  for (const Form& form : forms) {
+    // The channel that defeated one form is the likeliest to defeat the next.
+    std::vector<Fit> fits(live.size());
+    const std::size_t first = hardest;
+    bool fitted = true;
+    for (std::size_t i = 0; i < live.size() && fitted; ++i) {
+      hardest = (first + i) % live.size();
+      const std::optional<Fit> fit = staircases[hardest].fit(form);
+      fitted = fit.has_value();
+      fits[hardest] = fit.value_or(Fit{});
+    }
+    if (fitted) return FittedRescale{form, std::move(fits)};
+  }
+  return std::nullopt;
+}
+
+void emit_fitted_rescale(LaneProgram& program, Register x, std::span<const LiveChannel> live,
+                         const FittedRescale& fitted) {
+  const auto& [form, fits] = fitted;
   program.apply(
       AluOp::max, x,
       each(live, [](const auto& c) { return c.cut_below ? c.least - c.bias : int32_min; }), "low");
@@ -213,49 +216,6 @@ void emit(LaneProgram& program, Register x, std::span<const LiveChannel> live, c
   }
   program.apply(AluOp::add, x, each(fits, &Fit::c), "c");
   program.apply(AluOp::shr, x, fraction_bits);
-}
-
-struct FittedLayer {
-  Form form;
-  std::vector<Fit> fits;
-};
-
-std::optional<FittedLayer> fit_cheapest_form(std::span<const LiveChannel> live) {
-  const std::vector<Staircase> staircases(live.begin(), live.end());
-  std::size_t hardest = 0;
-  for (const Form& form : forms) {
-    // The channel that defeated one form is the likeliest to defeat the next.
-    std::vector<Fit> fits(live.size());
-    const std::size_t first = hardest;
-    bool fitted = true;
-    for (std::size_t i = 0; i < live.size() && fitted; ++i) {
-      hardest = (first + i) % live.size();
-      const std::optional<Fit> fit = staircases[hardest].fit(form);
-      fitted = fit.has_value();
-      fits[hardest] = fit.value_or(Fit{});
-    }
-    if (fitted) return FittedLayer{form, std::move(fits)};
-  }
-  return std::nullopt;
-}
-
-}  // namespace
-
-bool emit_fitted_rescale(LaneProgram& program, Register x, std::span<const LiveChannel> live,
-                         Clamp clamp) {
-  // A scale over 1 may step past a bound, which clamping the value alone does not prevent.
-  const auto is_beyond_it = [&](const LiveChannel& c) {
-    return c.wraps || c.unclamped(c.least) < clamp.min || c.unclamped(c.most) > clamp.max;
-  };
-  if (std::ranges::any_of(live, is_beyond_it)) return false;
-
-  // They do not depend on the config, so a sweep fits a model only once.
-  constexpr int64_t most_channels = 1 << 18;
-  thread_local Memo<std::vector<LiveChannel>, std::optional<FittedLayer>> known(most_channels);
-  const std::optional<FittedLayer>& fitted = known.get({live.begin(), live.end()}, std::ssize(live),
-                                                       [&] { return fit_cheapest_form(live); });
-  if (fitted) emit(program, x, live, fitted->form, fitted->fits);
-  return fitted.has_value();
 }
 
 }  // namespace vtakit::compiler

@@ -39,22 +39,38 @@ LiveChannel narrow(const ScaledChannel& channel, int32_t zero_point, Clamp clamp
   return live;
 }
 
+struct Analysis {
+  std::vector<LiveChannel> live;
+  std::optional<FittedRescale> fitted;
+};
+
+/// It does not depend on the config, so a sweep finds it only once for each layer.
+const Analysis& analysis_of(std::span<const ScaledChannel> channels, int32_t zero_point,
+                            Clamp clamp) {
+  constexpr int64_t most_channels = 1 << 18;
+  using Key = std::tuple<int32_t, int32_t, int32_t, std::vector<ScaledChannel>>;
+  thread_local Memo<Key, Analysis> known(most_channels);
+  Key key{zero_point, clamp.min, clamp.max, {channels.begin(), channels.end()}};
+  return known.get(std::move(key), std::ssize(channels), [&] {
+    Analysis analysis;
+    analysis.live.reserve(channels.size());
+    for (const ScaledChannel& each : channels) {
+      analysis.live.push_back(narrow(each, zero_point, clamp));
+    }
+    analysis.fitted = fit_rescale(analysis.live, clamp);
+    return analysis;
+  });
+}
+
 }  // namespace
 
 Register emit_rescale(LaneProgram& program, Register x, std::span<const ScaledChannel> channels,
                       int32_t zero_point, Clamp clamp) {
-  // Narrowing does not depend on the config, so a sweep does it only once.
-  constexpr int64_t most_channels = 1 << 18;
-  using Key = std::tuple<int32_t, int32_t, int32_t, std::vector<ScaledChannel>>;
-  thread_local Memo<Key, std::vector<LiveChannel>> known(most_channels);
-  Key key{zero_point, clamp.min, clamp.max, {channels.begin(), channels.end()}};
-  const std::vector<LiveChannel>& live = known.get(std::move(key), std::ssize(channels), [&] {
-    std::vector<LiveChannel> narrowed;
-    narrowed.reserve(channels.size());
-    for (const ScaledChannel& each : channels) narrowed.push_back(narrow(each, zero_point, clamp));
-    return narrowed;
-  });
-  if (emit_fitted_rescale(program, x, live, clamp)) return x;
+  const auto& [live, fitted] = analysis_of(channels, zero_point, clamp);
+  if (fitted) {
+    emit_fitted_rescale(program, x, live, *fitted);
+    return x;
+  }
   return live.front().multiplier.rounding == Rounding::litert
              ? emit_litert_rescale(program, x, live, clamp)
              : emit_limb_rescale(program, x, live, clamp);

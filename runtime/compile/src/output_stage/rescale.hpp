@@ -31,7 +31,6 @@ struct LiveChannel : ScaledChannel {
   int left_shift() const { return multiplier.left_shift(); }
   int right_shift() const { return multiplier.right_shift(); }
   int64_t unclamped(int64_t value) const { return offset + multiplier.apply(value); }
-  auto operator<=>(const LiveChannel&) const = default;
 };
 
 /// The first x in [least, most] for which `holds`, given that it does for `most` and stays so.
