@@ -5,6 +5,7 @@
 #include "hw/built_configs.hpp"
 #include "rtl_library.hpp"
 #include "support/cycle_errors.hpp"
+#include "support/graphs.hpp"
 #include "support/random_layers.hpp"
 #include "support/random_programs.hpp"
 #include "vtakit/isa/program_folder.hpp"
@@ -176,6 +177,21 @@ TEST_F(ReferenceCasesOnRtl, DepthwiseNetworksAreExact) {
     EXPECT_TRUE(same(network.run(*make_rtl_backend(), {file_tensor(folder / "input.npy")})[0],
                      file_tensor(folder / "expected.npy")))
         << name;
+  }
+}
+
+TEST_F(ReferenceCasesOnRtl, NewerNetworksAreExactOnVtaxInTheModelsTime) {
+  const Config vtax = Config().with({"ISA=vtax"});
+  for (const char* name :
+       {"efficientnet", "detector", "mobilenet_v3", "segmenter", "transformer"}) {
+    SCOPED_TRACE(name);
+    const fs::path folder = data_dir() / "modern" / name;
+    CompiledNetwork network(load_model(folder / "model.tflite"), vtax);
+    EXPECT_TRUE(same(network.run(*make_rtl_backend(vtax), inputs_in(folder))[0],
+                     file_tensor(folder / "expected.npy")));
+    EXPECT_EQ(
+        network.statistics().cycles.value(),
+        make_backend("timing", vtax)->run(*network.programs().front()).statistics.cycles.value());
   }
 }
 
