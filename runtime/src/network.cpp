@@ -41,7 +41,7 @@ CompiledNetwork::CompiledNetwork(Graph graph, const Config& config, const Printo
     throw InputError("the network needs an input and an output");
   }
   compiler::CompiledGraph compiled = compiler::compile(std::move(graph), config, printout);
-  samples_at_once_ = stepping::leaves_lanes_free(compiled) ? config.batch() : 1;
+  samples_at_once_ = compiled.lanes == compiler::BatchLanes::samples ? config.batch() : 1;
   steps_ = stepping::take_steps(compiled, samples_at_once_);
   graph_ = std::move(compiled.graph);
   layers_ = std::move(compiled.layers);

@@ -1,6 +1,5 @@
 #include "steps.hpp"
 
-#include <algorithm>
 #include <ranges>
 #include <utility>
 
@@ -101,9 +100,13 @@ void LaunchStep::write(const compiler::Feed& feed, const AnyTensor& value, int64
   std::optional<AnyTensor> rearranged;
   if (feed.broadcast_to) rearranged = broadcast(tensor, *feed.broadcast_to);
   if (feed.folding) rearranged = (*feed.folding)(std::get<Tensor<int8_t>>(tensor));
-  launch_.tensors[feed.tensor].layout.write(
-      storage_of(rearranged ? *rearranged : tensor),
-      std::span(launch_.program.memory).subspan(address_of(feed.tensor, lane)));
+  const compiler::TensorLayout& layout = launch_.tensors[feed.tensor].layout;
+  // A single image is broadcast to all that share an element.
+  const int64_t copies = layout.shape().batch == 1 ? layout.images_in_element() : 1;
+  for (int64_t copy = 0; copy < copies; ++copy) {
+    layout.write(storage_of(rearranged ? *rearranged : tensor),
+                 std::span(launch_.program.memory).subspan(address_of(feed.tensor, lane + copy)));
+  }
 }
 
 Statistics LaunchStep::run(Backend& backend, std::span<HostValues> lanes) {
@@ -123,21 +126,6 @@ Statistics LaunchStep::run(Backend& backend, std::span<HostValues> lanes) {
   }
   result.statistics.packing_seconds = packing_seconds + unpacking.seconds();
   return std::move(result.statistics);
-}
-
-bool leaves_lanes_free(const compiler::CompiledGraph& compiled) {
-  const auto is_one_image = [](const compiler::CompiledLaunch::TensorInMemory& tensor) {
-    return tensor.layout.shape().batch == 1;
-  };
-  // All lanes share WGT, so it cannot hold a factor that differs from sample to sample.
-  const auto multiplies_two_tensors = [&](std::size_t node) {
-    return std::holds_alternative<MatMul>(compiled.graph.nodes()[node].operation);
-  };
-  return std::ranges::all_of(compiled.steps, [&](const auto& step) {
-    const auto* launch = std::get_if<compiler::CompiledLaunch>(&step);
-    return launch == nullptr || (std::ranges::all_of(launch->tensors, is_one_image) &&
-                                 std::ranges::none_of(launch->nodes, multiplies_two_tensors));
-  });
 }
 
 std::vector<NetworkStep> take_steps(compiler::CompiledGraph& compiled, int64_t lanes) {

@@ -36,9 +36,7 @@ class FloatStep {
   FloatRun how_;
 };
 
-/// An element of a tensor is [batch][channel], and every instruction treats all rows of the batch
-/// alike and apart. So a program for one image, which lies in row 0, computes whatever images lie
-/// in the other rows as well: the *lanes* take further samples, with no change to the program.
+/// Runs as many samples at once as it has batch lanes for: see place/batch_lanes.hpp.
 class LaunchStep {
  public:
   /// Writes the constant inputs into the program's memory, once, for so many lanes.
@@ -56,9 +54,6 @@ class LaunchStep {
   compiler::CompiledLaunch launch_;
   std::map<compiler::TensorId, ChannelTables> tables_;
 };
-
-/// Whether its launches use only the first lane, and would treat the others the same.
-bool leaves_lanes_free(const compiler::CompiledGraph& compiled);
 
 /// Uses up the steps of `compiled`.
 std::vector<NetworkStep> take_steps(compiler::CompiledGraph& compiled, int64_t lanes);

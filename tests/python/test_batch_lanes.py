@@ -58,6 +58,8 @@ def test_no_lane_of_a_real_network_sees_another(case, isa):
     image = np.load(folder / "input.npy")
     both = np.concatenate([np.flip(image, -1), image])
     model = vtakit.Model(folder / "model.tflite", {"ISA": isa, "LOG_BATCH": 1})
-    first, second = np.split(model.run(both, backend="fast").output, 2)
+    together = model.run(both, backend="fast")
+    assert together.statistics.samples_at_once == 2
+    first, second = np.split(together.output, 2)
     np.testing.assert_array_equal(first, model.run(both[:1], backend="fast").output)
     np.testing.assert_array_equal(second, np.load(folder / "expected.npy"))

@@ -3,7 +3,6 @@
 
 #include "reach.hpp"
 #include "support/graphs.hpp"
-#include "support/plain_operators.hpp"
 #include "support/random_layers.hpp"
 #include "tensors/axes.hpp"
 
@@ -52,7 +51,13 @@ class OnTheDevice {
     }
     graph.add_output(result);
     CompiledNetwork network(graph, config);
-    EXPECT_TRUE(same(run_audited(network, inputs_, config)[0], plain_run(graph, inputs_)[0]));
+    expect_plain_results(network, graph, config, [&](int64_t lane) {
+      std::vector<AnyTensor> inputs = inputs_;
+      for (AnyTensor& input : inputs) {
+        if (lane > 0) input = random.tensor(shape_of(input));
+      }
+      return inputs;
+    });
     if (is_whole) {
       EXPECT_EQ(network.programs().size(), 1);
       for (const LayerInfo& layer : network.layers()) EXPECT_EQ(layer.host_reason, "");
@@ -79,6 +84,9 @@ class DeviceOperators : public OnEachConfig {
 
   static int64_t lanes() { return std::max<int64_t>(config().block(), 4); }
   static bool has_matrices() { return config().batch() == 1 && !compiler::is_tiny(config()); }
+  static bool has_moves() {
+    return config().core().features.extended && !compiler::is_tiny(config());
+  }
   static bool has_all() { return config().core().features.extended && has_matrices(); }
 };
 
@@ -94,7 +102,7 @@ TEST_P(DeviceOperators, MultiplyAndSquareWithBroadcasting) {
       operation = Multiply{d.near(0.1), d.near(0.1), result, random_clamp(d.random)};
     }
     d.check(d.graph.add(operation, d.random.one_in(2) ? std::vector{a, b} : std::vector{b, a}),
-            config(), has_all());
+            config(), has_moves());
   });
 }
 
@@ -128,7 +136,7 @@ TEST_P(ExtendedOperators, TakeEveryByteThroughPrelu) {
                                ? d.from_anywhere(d.shrunk(shape))
                                : d.graph.add_constant("slopes", d.random.tensor({shape[3]}));
     const Prelu op{d.near(0.1), d.near(d.random.pick({0.001, 0.002, 0.02})), d.near(0.1)};
-    d.check(d.graph.add(op, {x, slopes}), config(), has_all());
+    d.check(d.graph.add(op, {x, slopes}), config(), has_moves());
   });
 }
 
@@ -158,7 +166,7 @@ TEST_P(ExtendedOperators, ResizeByAnyFactor) {
     for (const auto& column : op.columns) nearest.columns.push_back(column.first);
     if (d.random.one_in(2)) std::ranges::reverse(nearest.columns);
     const ValueId x = d.computed({shape[0], from.height, from.width, shape[3]});
-    d.check(d.graph.add(d.random.one_in(4) ? Operator(nearest) : op, {x}), config(), has_all());
+    d.check(d.graph.add(d.random.one_in(4) ? Operator(nearest) : op, {x}), config(), has_moves());
   });
 }
 
@@ -191,7 +199,7 @@ TEST_P(ExtendedOperators, SliceAndJoinAnyAxes) {
     const ValueId other = d.from_anywhere(Shape(d.graph[part].shape));
     const bool new_axis = rank < 6 && d.random.one_in(3);
     const Concatenate join{d.random.between(0, new_axis ? rank : rank - 1), new_axis};
-    d.check(d.graph.add(join, {part, other, part}), config(), has_all());
+    d.check(d.graph.add(join, {part, other, part}), config(), has_moves());
   });
 }
 
@@ -205,7 +213,7 @@ TEST_P(ExtendedOperators, RepeatAndBroadcastAlongAnyAxes) {
     const ValueId whole = d.graph.add(repeat, {d.computed(shape)});
     Shape small = d.graph[whole].shape;
     for (int64_t& size : small) size = d.random.one_in(2) ? 1 : size;
-    d.check(d.graph.add(Add{.sum = {2}}, {whole, d.computed(small)}), config(), has_all());
+    d.check(d.graph.add(Add{.sum = {2}}, {whole, d.computed(small)}), config(), has_moves());
   });
 }
 

@@ -71,12 +71,9 @@ class Builder {
   CompiledNetwork run(ValueId output, const Config& config = {}) {
     graph.add_output(output);
     CompiledNetwork network(graph, config);
-    const std::vector<AnyTensor> inputs{random.tensor(graph[input].shape)};
-    const std::vector<AnyTensor> found = run_audited(network, inputs, config);
-    const std::vector<AnyTensor> expected = plain_run(graph, inputs);
-    for (std::size_t i = 0; i < expected.size(); ++i) {
-      EXPECT_TRUE(same(found[i], expected[i])) << "output " << i;
-    }
+    expect_plain_results(network, graph, config, [&](int64_t /*lane*/) {
+      return std::vector<AnyTensor>{random.tensor(graph[input].shape)};
+    });
     return network;
   }
 
@@ -225,6 +222,48 @@ TEST(Launch, ReusesTheMemoryOfDeadTensors) {
   EXPECT_LT(b.run(last).programs()[0]->memory.size(), 3U * 40 * 40 * 16 + 40'000);
 }
 
+Config four_lanes() { return Config().with({"ISA=vtax", "LOG_BATCH=2"}); }
+
+TEST(BatchLanes, TakeImagesThatStayApart) {
+  const auto steps_for = [](int64_t images) {
+    Builder b(1, {images, 6, 6, 16});
+    const ValueId offsets = b.graph.add_constant("offsets", b.random.tensor({16}));
+    const ValueId sum = b.add(b.conv(b.input, 16, {3, 3}), offsets);
+    const CompiledNetwork network = b.run(b.dense(b.join({sum, b.input}), 5), four_lanes());
+    EXPECT_EQ(network.samples_at_once(), images == 1 ? 4 : 1);
+    return network.statistics().work.gemm_steps;
+  };
+  EXPECT_EQ(steps_for(4), steps_for(2));
+  EXPECT_EQ(steps_for(5), 2 * steps_for(2));
+  EXPECT_EQ(steps_for(1), steps_for(2));
+}
+
+TEST(BatchLanes, TakeSamplesWhereImagesMix) {
+  for (const Operator& mixing : std::vector<Operator>{
+           Transpose{{1, 0, 2, 3}}, Reshape{{2, 6, 3, 16}}, Reshape{{1, 12, 3, 16}},
+           StridedSlice{{{1, 3}, {0, 3}, {0, 3}, {0, 16}}}, Repeat{{2, 1, 1, 1}}}) {
+    Builder b(2, {4, 3, 3, 16});
+    const ValueId mixed = b.graph.add(mixing, {b.conv(b.input, 16)});
+    const CompiledNetwork network = b.run(b.conv(mixed, 8, {3, 3}), four_lanes());
+    EXPECT_EQ(network.samples_at_once(), 4);
+    EXPECT_THAT(places_of(network), testing::MatchesRegex("D[DF]D in 1"));
+  }
+}
+
+TEST(BatchLanes, TakeSamplesWhereAsManyRowsChangePlacesWithImages) {
+  Builder b(3, {3, 3, 2, 16});
+  const ValueId mixed = b.graph.add(Transpose{{1, 0, 2, 3}}, {b.conv(b.input, 16)});
+  EXPECT_EQ(b.run(b.conv(mixed, 8), four_lanes()).samples_at_once(), 4);
+}
+
+TEST(BatchLanes, LeaveAShuffleOfChannelsOnTheDevice) {
+  Builder b(4, {1, 7, 7, 48});
+  const ValueId groups = b.graph.add(Reshape{{1, 7, 7, 2, 24}}, {b.conv(b.input, 48)});
+  const ValueId shuffled = b.graph.add(Transpose{{0, 1, 2, 4, 3}}, {groups});
+  const ValueId image = b.graph.add(Reshape{{1, 7, 7, 48}}, {shuffled});
+  EXPECT_EQ(places_of(b.run(b.conv(image, 8), four_lanes())), "DFDFD in 1");
+}
+
 TEST(Arena, NeverGivesLiveMemoryAway) {
   Random random(9);
   std::vector<LiveRange> ranges(300);
@@ -359,9 +398,11 @@ TEST_P(RandomGraphs, MatchThePlainOperators) {
     }
     const CompiledNetwork network = b.run(b.graph.nodes().back().output, config());
     if (seed % 5 != 0) continue;
-    for (auto& step : place(network.graph(), config()).steps) {
+    Placement placement = place(network.graph(), config());
+    const BatchLanes lanes = choose_batch_lanes(placement);
+    for (auto& step : placement.steps) {
       if (auto* launch = std::get_if<PlacedLaunch>(&step)) {
-        expect_single_assignment(tile(std::move(*launch), network.graph(), config()));
+        expect_single_assignment(tile(std::move(*launch), lanes, network.graph(), config()));
       }
     }
   }

@@ -1,6 +1,7 @@
 #include "support/graphs.hpp"
 
 #include "support/audit.hpp"
+#include "support/plain_operators.hpp"
 
 namespace vtakit::test {
 
@@ -8,6 +9,20 @@ std::vector<AnyTensor> run_audited(CompiledNetwork& network, const std::vector<A
                                    const Config& config) {
   for (const Program* program : network.programs()) EXPECT_EQ(audit(*program), "");
   return network.run(*make_backend("model", config), inputs);
+}
+
+void expect_plain_results(CompiledNetwork& network, const Graph& graph, const Config& config,
+                          const std::function<std::vector<AnyTensor>(int64_t lane)>& inputs_of) {
+  for (const Program* program : network.programs()) EXPECT_EQ(audit(*program), "");
+  std::vector<std::vector<AnyTensor>> samples(network.samples_at_once());
+  for (int64_t lane = 0; auto& inputs : samples) inputs = inputs_of(lane++);
+  const auto found = network.run_together(*make_backend("model", config), samples);
+  for (std::size_t lane = 0; lane < samples.size(); ++lane) {
+    const std::vector<AnyTensor> expected = plain_run(graph, samples[lane]);
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      EXPECT_TRUE(same(found[lane][i], expected[i])) << "lane " << lane << ", output " << i;
+    }
+  }
 }
 
 std::vector<AnyTensor> inputs_in(const fs::path& folder) {

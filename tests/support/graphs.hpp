@@ -9,6 +9,11 @@ namespace vtakit::test {
 std::vector<AnyTensor> run_audited(CompiledNetwork& network, const std::vector<AnyTensor>& inputs,
                                    const Config& config = {});
 
+/// The same for a sample from `inputs_of` in each batch lane, each of which must give what
+/// the plain operators do for `graph`.
+void expect_plain_results(CompiledNetwork& network, const Graph& graph, const Config& config,
+                          const std::function<std::vector<AnyTensor>(int64_t lane)>& inputs_of);
+
 /// Those of a reference case.
 std::vector<AnyTensor> inputs_in(const fs::path& folder);
 

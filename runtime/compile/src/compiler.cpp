@@ -20,7 +20,7 @@ CompiledLaunch compile_launch(PlacedLaunch placed, int64_t number, CompiledGraph
                               const Config& config, const Printout& printout) {
   CompiledLaunch launch{.feeds = placed.feeds, .results = placed.results};
 
-  TiledLaunch tiled = tile(std::move(placed), compiled.graph, config);
+  TiledLaunch tiled = tile(std::move(placed), compiled.lanes, compiled.graph, config);
   show(printout, {Stage::tasks, number}, tiled);
   note_tilings(compiled.layers, tiled, number);
   for (const TiledLayer& layer : tiled.layers) launch.nodes.push_back(layer.node);
@@ -49,7 +49,7 @@ CompiledGraph compile_graph(Graph graph, const Config& config, const Printout& p
   Placement placement = place(graph, config);
   show(printout, {Stage::placement}, placement, graph);
 
-  CompiledGraph compiled{std::move(graph)};
+  CompiledGraph compiled{std::move(graph), choose_batch_lanes(placement)};
   compiled.layers = layer_infos(compiled.graph, placement);
   ResourceUse all_launches;
   int64_t launches = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "place/place.hpp"
+#include "place/batch_lanes.hpp"
 #include "tile/tensor_layout.hpp"
 #include "vtakit/isa/program.hpp"
 #include "vtakit/runtime/layer_info.hpp"
@@ -27,6 +27,7 @@ struct CompiledLaunch {
 struct CompiledGraph {
   /// After the passes.
   Graph graph;
+  BatchLanes lanes;
   /// One for each of its nodes.
   std::vector<LayerInfo> layers;
   std::vector<std::variant<HostLayer, FloatLayers, CompiledLaunch>> steps;

@@ -19,7 +19,7 @@ bool repeats_into(const ImageShape& small, const ImageShape& image, const Config
   if (!config.core().features.extended) {
     return small.batch == image.batch && small.channels == image.channels;
   }
-  return small.batch == image.batch || (small.batch == 1 && config.batch() == 1);
+  return small.batch == image.batch || small.batch == 1;
 }
 
 /// Whether vtax's output stage makes its bytes, and not the ALU, and so can apply a table.
@@ -53,7 +53,7 @@ LaunchPlan::Taken LaunchPlan::add_elementwise(const Node& node, const DeviceOper
   };
   const auto fits_true_shape = [&](ValueId value) {
     const ImageShape own = as_image(with_rank_of(shape_of(value), shape));
-    const bool can_repeat = config().core().features.extended && config().batch() == 1;
+    const bool can_repeat = config().core().features.extended;
     return !computes(value) ||
            (can_read(value, own) && (can_repeat || repeats_into(own, as_image(shape), config())));
   };

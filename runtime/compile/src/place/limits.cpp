@@ -8,7 +8,8 @@ namespace vtakit::compiler {
 namespace {
 
 int64_t elements_of(const ImageShape& image, const Config& config) {
-  return TensorLayout(image, config).plane_elements();
+  // The lanes are not chosen yet, and images take the least.
+  return TensorLayout(image, config, BatchLanes::images).plane_elements();
 }
 
 void add_within(int64_t& total, int64_t more, int64_t limit, const char* what) {

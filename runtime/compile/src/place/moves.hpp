@@ -30,11 +30,10 @@ TensorId joined(LaunchBuilder& builder, const std::vector<LaunchBuilder::Part>& 
 /// `pad` adds to no axis but the last three. Its borders are tensors, which are joined on.
 TensorId padded(LaunchBuilder& builder, TensorId tensor, const Pad& pad);
 
-// The rest need one image to an element.
-
 /// As numpy.tile, for a tensor that has the image of `shape`.
 TensorId repeated(LaunchBuilder& builder, TensorId tensor, Shape shape, const Shape& times);
 
+/// These two put a tensor into WGT, which all batch lanes share, and so need LOG_BATCH to be 0.
 TensorId packed(LaunchBuilder& builder, TensorId tensor);
 /// Exchanges the width and the channels.
 TensorId swapped(LaunchBuilder& builder, TensorId tensor);

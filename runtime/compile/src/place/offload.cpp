@@ -70,7 +70,8 @@ constexpr Condition follows_device_layer{"its input comes from the device",
 constexpr Condition is_not_tiny{"the config is not tiny",
                                 [](const Candidate& c) { return !is_tiny(c.config); }};
 
-constexpr Condition has_one_image_each{"LOG_BATCH is 0",
+// All lanes share WGT and SCALE, so those cannot hold what differs from sample to sample.
+constexpr Condition has_one_batch_lane{"LOG_BATCH is 0",
                                        [](const Candidate& c) { return c.config.batch() == 1; }};
 
 Conditions conditions_of(const SquaredDifference& /*difference*/) { return {is_on_vtax}; }
@@ -86,7 +87,7 @@ Conditions conditions_of(const MatMul& /*mat_mul*/) {
   static_assert(max_matrices == 16384);
   return {is_int8,
           {"the core has MUL", [](const Candidate& c) { return c.config.core().features.mul; }},
-          has_one_image_each,
+          has_one_batch_lane,
           is_not_tiny,
           {"it gives at most 16384 matrices", [](const Candidate& c) {
              const Shape& a = first_input_of(c).shape;
@@ -101,7 +102,7 @@ Conditions conditions_of(const Softmax& /*softmax*/) {
   static_assert(max_softmax_length == 4095);
   return {is_on_vtax,
           is_int8,
-          has_one_image_each,
+          has_one_batch_lane,
           is_not_tiny,
           {"a row has at most 4095 elements",
            [](const Candidate& c) { return first_input_of(c).shape.back() <= max_softmax_length; }},
@@ -122,48 +123,45 @@ Conditions conditions_of(const Lookup& /*lookup*/) {
 
 Conditions conditions_of(const StridedSlice& /*slice*/) {
   static_assert(max_selected_channels == 1 << 20);
-  return {
-      is_on_vtax,
-      is_int8,
-      follows_device_layer,
-      {"it reverses no axis but the last",
-       [](const Candidate& c) {
-         const auto& ranges = operator_of<StridedSlice>(c).ranges;
-         return !ranges.empty() && std::all_of(ranges.begin(), ranges.end() - 1, [](Range range) {
-           return range.step > 0 || range.count == 1;
-         });
-       }},
-      {"its last axis has at most 2^20 elements",
-       [](const Candidate& c) { return first_input_of(c).shape.back() <= max_selected_channels; }},
-      {"LOG_BATCH is 0 or it cuts only the last three axes", [](const Candidate& c) {
-         Shape counts;
-         for (const Range& range : operator_of<StridedSlice>(c).ranges)
-           counts.push_back(range.count);
-         return has_one_image_each.holds(c) ||
-                as_image(counts).batch == as_image(first_input_of(c).shape).batch;
-       }}};
+  return {is_on_vtax,
+          is_int8,
+          follows_device_layer,
+          {"it reverses no axis but the last",
+           [](const Candidate& c) {
+             const auto& ranges = operator_of<StridedSlice>(c).ranges;
+             return !ranges.empty() &&
+                    std::all_of(ranges.begin(), ranges.end() - 1,
+                                [](Range range) { return range.step > 0 || range.count == 1; });
+           }},
+          {"its last axis has at most 2^20 elements", [](const Candidate& c) {
+             return first_input_of(c).shape.back() <= max_selected_channels;
+           }}};
+}
+
+int64_t swapped_matrices(const Candidate& candidate) {
+  return Permutation(first_input_of(candidate).shape, operator_of<Transpose>(candidate).axes)
+      .swapped_matrices(candidate.config.block());
 }
 
 // The host is as quick to transpose what it unpacks anyway.
 Conditions conditions_of(const Transpose& /*transpose*/) {
-  return {is_on_vtax,
-          is_int8,
-          follows_device_layer,
-          {"not only the host's layers read it",
-           [](const Candidate& c) { return c.destination != Destination::host_layer; }},
-          has_one_image_each,
-          is_not_tiny,
-          {"it transposes at most 16384 matrices", [](const Candidate& c) {
-             const Permutation permutation(first_input_of(c).shape, operator_of<Transpose>(c).axes);
-             return permutation.swapped_matrices(c.config.block()) <= max_matrices;
-           }}};
+  return {
+      is_on_vtax,
+      is_int8,
+      follows_device_layer,
+      {"not only the host's layers read it",
+       [](const Candidate& c) { return c.destination != Destination::host_layer; }},
+      is_not_tiny,
+      {"LOG_BATCH is 0 or it swaps no pixels with channels",
+       [](const Candidate& c) { return has_one_batch_lane.holds(c) || swapped_matrices(c) == 0; }},
+      {"it transposes at most 16384 matrices",
+       [](const Candidate& c) { return swapped_matrices(c) <= max_matrices; }}};
 }
 
 Conditions conditions_of(const Repeat& /*repeat*/) {
   return {is_on_vtax,
           is_int8,
           follows_device_layer,
-          has_one_image_each,
           {"its last axis gets at most 2^20 elements", [](const Candidate& c) {
              const Shape& times = operator_of<Repeat>(c).times;
              return times.empty() ||
@@ -209,10 +207,10 @@ Conditions conditions_of(const Pad& /*pad*/) {
 
 bool parts_begin_blocks(const Candidate& candidate) {
   const JoinedImages joined(candidate.graph, candidate.node);
-  const int64_t lanes =
-      ImageShape{candidate.config.batch(), 1, 1, candidate.config.block()}.*joined.axis;
-  return std::all_of(joined.parts.begin(), joined.parts.end() - 1,
-                     [&](const ImageShape& part) { return part.*joined.axis % lanes == 0; });
+  return joined.axis != &ImageShape::channels ||
+         std::all_of(joined.parts.begin(), joined.parts.end() - 1, [&](const ImageShape& part) {
+           return part.channels % candidate.config.block() == 0;
+         });
 }
 
 bool can_close_gaps(const Candidate& candidate) {

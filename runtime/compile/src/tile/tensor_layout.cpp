@@ -4,9 +4,11 @@
 
 namespace vtakit::compiler {
 
-TensorLayout::TensorLayout(const ImageShape& shape, const Config& config, ArrayId array)
+TensorLayout::TensorLayout(const ImageShape& shape, const Config& config, BatchLanes lanes,
+                           ArrayId array)
     : shape_(shape),
-      batch_(config.batch()),
+      batch_lanes_(config.batch()),
+      images_in_element_(lanes == BatchLanes::images ? batch_lanes_ : 1),
       block_(config.block()),
       array_(array),
       column_stride_(blocks()),
@@ -17,9 +19,11 @@ TensorLayout::TensorLayout(const ImageShape& shape, const Config& config, ArrayI
 TensorLayout TensorLayout::crop(const ImageShape& corner, const ImageShape& shape) const {
   TensorLayout result = *this;
   result.shape_ = shape;
-  result.first_element_ =
-      box({corner.batch / batch_, {corner.height}, {corner.width}, {corner.channels / block_}})
-          .first_element;
+  result.first_element_ = box({corner.batch / images_in_element_,
+                               {corner.height},
+                               {corner.width},
+                               {corner.channels / block_}})
+                              .first_element;
   return result;
 }
 
@@ -76,7 +80,7 @@ std::optional<TensorLayout> TensorLayout::flattened() const {
     return std::nullopt;
   }
   TensorLayout result = *this;
-  result.shape_ = {batch_, 1, pixels.count, shape_.channels};
+  result.shape_ = {images_in_element_, 1, pixels.count, shape_.channels};
   result.column_stride_ = pixels.stride;
   return result;
 }
@@ -120,17 +124,17 @@ void TensorLayout::for_each_tile(Slice among, int64_t tile_blocks, Extent tile_p
 
 template <class Copy>
 void TensorLayout::for_each_run(Copy copy) const {
-  const int64_t lanes = batch_ * block_;
-  // With one image to an element, a pixel's blocks follow each other without a gap.
-  const int64_t run = batch_ == 1 ? shape_.channels : block_;
+  const int64_t lanes = batch_lanes_ * block_;
+  // With one batch lane, a pixel's blocks follow each other without a gap.
+  const int64_t run = batch_lanes_ == 1 ? shape_.channels : block_;
   int64_t index = 0;
   for (int64_t image = 0; image < shape_.batch; ++image) {
     for (int64_t y = 0; y < shape_.height; ++y) {
-      const int64_t row =
-          box({image / batch_, {y}}).first_element * lanes + image % batch_ * block_;
+      const int64_t row = box({image / images_in_element_, {y}}).first_element * lanes +
+                          image % images_in_element_ * block_;
       for (int64_t x = 0; x < shape_.width; ++x, index += shape_.channels) {
         for (int64_t channel = 0; channel < shape_.channels; channel += run) {
-          copy(index + channel, row + x * column_stride_ * lanes + channel * batch_,
+          copy(index + channel, row + x * column_stride_ * lanes + channel * batch_lanes_,
                std::min(run, shape_.channels - channel));
         }
       }
@@ -146,7 +150,7 @@ void TensorLayout::write(std::span<const std::byte> values, std::span<uint8_t> a
 
 void TensorLayout::read(std::span<const uint8_t> array, std::span<std::byte> values) const {
   const int64_t planes = std::ssize(values) / element_count(shape_.shape());
-  const int64_t plane_bytes = plane_stride_ * batch_ * block_;
+  const int64_t plane_bytes = plane_stride_ * batch_lanes_ * block_;
   for_each_run([&](int64_t index, int64_t address, int64_t count) {
     if (planes == 1) {
       std::memcpy(&values[index], &array[address], count);

@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "place/views.hpp"
+#include "place/batch_lanes.hpp"
 #include "tile/memory_box.hpp"
 #include "vtakit/isa/config.hpp"
 #include "vtakit/isa/uop.hpp"
@@ -13,7 +13,7 @@ namespace vtakit::compiler {
 
 /// A part of a tensor that is in a buffer at one time, as [row][column][channel block].
 struct Tile {
-  /// Counted in groups of the config's batch.
+  /// Counted in groups of those that share an element.
   int64_t image = 0;
   Slice rows;
   Slice columns;
@@ -28,17 +28,18 @@ struct Tile {
 };
 
 /// How an NHWC tensor lies in its array: [plane][image][row][column][channel block], each
-/// element being [batch][channel]. A plane holds one byte of every value. Lanes beyond the tensor's
-/// batch or channels hold anything.
+/// element being [batch lane][channel]. A plane holds one byte of every value. Lanes beyond the
+/// tensor's images or channels hold anything, or other samples.
 class TensorLayout {
  public:
   /// A dense one, from the array's start.
-  TensorLayout(const ImageShape& shape, const Config& config, ArrayId array = {});
+  TensorLayout(const ImageShape& shape, const Config& config, BatchLanes lanes, ArrayId array = {});
 
   ArrayId array() const { return array_; }
   int64_t first_element() const { return first_element_; }
   const ImageShape& shape() const { return shape_; }
-  int64_t images() const { return ceil_div(shape_.batch, batch_); }
+  int64_t images_in_element() const { return images_in_element_; }
+  int64_t images() const { return ceil_div(shape_.batch, images_in_element_); }
   int64_t blocks() const { return ceil_div(shape_.channels, block_); }
   int64_t plane_elements() const { return plane_stride_; }
 
@@ -47,7 +48,7 @@ class TensorLayout {
   TensorLayout sampled(const Range& rows, const Range& columns) const;
   /// Repeats a single image, row, column or block.
   TensorLayout broadcast(const ImageShape& shape) const;
-  /// These three are for configs with one image to an element.
+  /// Where images share an element, these three must leave them in their places.
   TensorLayout sampled_images(const Range& images) const;
   TensorLayout reordered(const PixelOrder& order) const;
   /// One row of pixels by channels, counted through all the images.
@@ -82,7 +83,8 @@ class TensorLayout {
   void for_each_run(Copy copy) const;
 
   ImageShape shape_;
-  int64_t batch_;
+  int64_t batch_lanes_;
+  int64_t images_in_element_;
   int64_t block_;
   ArrayId array_;
   int64_t first_element_ = 0;

@@ -11,11 +11,11 @@ namespace {
 
 /// An array for each tensor, but the parts of a concatenation lie inside the whole, and a view
 /// inside its source.
-void lay_out_tensors(TiledLaunch& tiled, const std::vector<DeviceTensor>& tensors,
+void lay_out_tensors(TiledLaunch& tiled, const std::vector<DeviceTensor>& tensors, BatchLanes lanes,
                      const Graph& graph, const Config& config) {
   for (const DeviceTensor& tensor : tensors) {
-    const TensorLayout& layout =
-        tiled.tensors.emplace_back(tensor.image, config, static_cast<ArrayId>(tiled.arrays.size()));
+    const TensorLayout& layout = tiled.tensors.emplace_back(
+        tensor.image, config, lanes, static_cast<ArrayId>(tiled.arrays.size()));
     if (tensor.part_of || tensor.view_of) continue;
     tiled.arrays.push_back({short_name(graph[tensor.value].name), MemoryType::inp,
                             tensor.planes * layout.plane_elements()});
@@ -33,13 +33,14 @@ void lay_out_tensors(TiledLaunch& tiled, const std::vector<DeviceTensor>& tensor
     const TensorLayout& source = tiled.tensors[view->source];
     const ImageShape& image = tensors[id].image;
     tiled.tensors[id] = std::visit(
-        Overloaded{[&](const Crop& crop) {
-                     return source.sampled_images(crop.images)
-                         .sampled(crop.rows, crop.columns)
-                         .crop({0, 0, 0, crop.first_channel}, image);
-                   },
-                   [&](const PixelOrder& order) { return source.reordered(order); },
-                   [&](Regrouping /*all*/) { return TensorLayout(image, config, source.array()); }},
+        Overloaded{
+            [&](const Crop& crop) {
+              return source.sampled_images(crop.images)
+                  .sampled(crop.rows, crop.columns)
+                  .crop({0, 0, 0, crop.first_channel}, image);
+            },
+            [&](const PixelOrder& order) { return source.reordered(order); },
+            [&](Regrouping /*all*/) { return TensorLayout(image, config, lanes, source.array()); }},
         view->how);
   }
 }
@@ -127,9 +128,9 @@ AluCycles alu_cycles_of(const TiledLayer& layer, const TiledLaunch& launch, bool
 
 }  // namespace
 
-TiledLaunch tile(PlacedLaunch launch, const Graph& graph, const Config& config) {
+TiledLaunch tile(PlacedLaunch launch, BatchLanes lanes, const Graph& graph, const Config& config) {
   TiledLaunch tiled;
-  lay_out_tensors(tiled, launch.tensors, graph, config);
+  lay_out_tensors(tiled, launch.tensors, lanes, graph, config);
   for (const Feed& feed : launch.feeds) tiled.inputs.push_back(tiled.tensors[feed.tensor].array());
   for (const Result& result : launch.results) {
     tiled.outputs.push_back(tiled.tensors[result.tensor].array());
