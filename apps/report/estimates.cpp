@@ -1,6 +1,7 @@
 #include "report/estimates.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -28,16 +29,21 @@ std::optional<Estimates> estimates(const Report& report) {
   const Statistics& statistics = report.statistics;
   if (!report.accesses || statistics.layers.size() != report.layers.size()) return std::nullopt;
   const EnergyModel model(report.config, report.technology);
-  const auto energy_of = [&](Accesses accesses, std::optional<int64_t> cycles) {
+  const auto energy_of = [&](Accesses accesses, std::optional<int64_t> cycles, int64_t launches) {
     accesses.visit([&](const std::string& /*name*/, int64_t& count) { count *= report.passes(); });
     std::optional<double> seconds;
-    if (cycles) seconds = static_cast<double>(*cycles) / (1e6 * report.config.clock_mhz());
+    if (cycles) seconds = latency_seconds(*cycles, launches, report.config);
     return model(accesses, seconds, report.samples);
   };
   Estimates all{estimate_area(report.config, report.technology),
-                energy_of(report.accesses->total, statistics.cycles)};
-  for (std::size_t i = 0; const LayerStatistics& layer : statistics.layers) {
-    all.layers.push_back(energy_of(report.accesses->layers[i++], layer.cycles));
+                energy_of(report.accesses->total, statistics.cycles, statistics.launches)};
+  // The core leaks while the host starts a launch, too. That goes to the launch's first layer.
+  std::set<int64_t> begun;
+  for (std::size_t i = 0; i < report.layers.size(); ++i) {
+    const std::optional<int64_t> launch = report.layers[i].launch;
+    const bool is_first = launch && begun.insert(*launch).second;
+    all.layers.push_back(energy_of(report.accesses->layers[i], statistics.layers[i].cycles,
+                                   is_first ? report.passes() : 0));
   }
   return all;
 }

@@ -9,7 +9,7 @@ namespace vtakit::apps {
 
 struct Estimates {
   Area area;
-  /// For one sample: of the whole run, and of each layer's own instructions and cycles.
+  /// For one sample: of the whole run, and of each layer's own instructions and time.
   Energy energy;
   std::vector<Energy> layers;
 };

@@ -76,6 +76,13 @@ def test_a_program_costs_what_its_table_says():
     assert (figures.technology, figures.area) == ("round", vtakit.Config().area("table.json"))
 
 
+def test_the_core_leaks_while_it_waits_for_a_launch(samples):
+    model = vtakit.Model(MODEL, {"LAUNCH_US": 500})
+    figures = model.run(samples[:2], technology=table_with()).statistics
+    seconds = figures.cycles / 2 / 1e8 + 500e-6
+    assert figures.energy.components["leakage"] == pytest.approx(0.256 * seconds)
+
+
 @pytest.mark.parametrize("config", [{}, {"ISA": "vtax"}, {"TARGET": "pynq"}], ids=str)
 def test_the_energy_is_one_samples_and_the_sum_of_its_layers(config, samples):
     model = vtakit.Model(MODEL, config)
