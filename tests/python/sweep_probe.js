@@ -12,6 +12,7 @@
 
   const seen = { subject: texts("#subject")[0], columns: texts("#x option"), points: places().length, flaws: [] };
   seen.front = all("#front tbody tr").length;
+  seen.goals = texts("#goals")[0];
   seen.impossible = texts("#impossible td");
   seen.loading = all("[src], [href]").length;
   all(".front")[0].dispatchEvent(new PointerEvent("pointermove"));

@@ -75,6 +75,43 @@ def test_a_frame_is_the_weighted_sum_of_its_models(chain):
     assert ",digits.fps,digits.joules,chain.cycles," in Path("out/sweep.csv").read_text()
 
 
+def test_a_models_frame_rate_is_maximised(chain):
+    table = sweep([MODEL, chain], {"CLOCK_MHZ": [100, 200]}, front="chain.fps")
+    assert [row.label for row in table.front] == ["CLOCK_MHZ=200"]
+
+
+def test_a_limit_on_a_model_with_a_space_in_its_name_is_counted_whole(chain):
+    shutil.copy(MODEL, "my digits.tflite")
+    text = str(sweep(["my digits.tflite", chain], {"LOG_BLOCK": 4}, limits="my digits.fps>=1e9"))
+    assert "Over the limits: 1 breaks my digits.fps>=1000000000\n" in text
+    assert "nearest to my digits.fps" in text
+
+
+WITH_AND_WITHOUT_MUL = {
+    "TARGET": ["sim", "pynq"],
+    "DRAM_MBPS": 0,
+    "DRAM_BURST_NS": 0,
+    "LAUNCH_US": 0,
+}
+
+
+def test_a_small_weight_hides_no_work_on_the_host():
+    each, rare = (sweep({MODEL: weight}, WITH_AND_WITHOUT_MUL) for weight in (1, 0.01))
+    assert [row.rank for row in rare] == [row.rank for row in each] == [1, 2]
+    assert [100 * row.host_layers for row in rare] == pytest.approx([r.host_layers for r in each])
+
+
+def test_a_front_that_wins_by_work_on_the_host_says_so():
+    whole, _ = sweep(MODEL, WITH_AND_WITHOUT_MUL)
+    warning = f"Rank 1 leaves the host more work than {whole.label} does."
+    for goal in ({"front": "seconds"}, {"limits": f"cycles<={whole.cycles - 1}"}):
+        table = sweep(MODEL, WITH_AND_WITHOUT_MUL, **goal)
+        assert warning in str(table)
+    table.write_html("page.html")
+    assert warning in seen_in_a_browser(Path("page.html"), PROBE)["goals"]
+    assert "the host" not in str(sweep(MODEL, WITH_AND_WITHOUT_MUL, front="host_layers"))
+
+
 def test_a_frame_waits_for_whole_passes():
     base = {"LAUNCH_US": 100}
     table = sweep({MODEL: 101}, {"LOG_BATCH": [0, 1, 2]}, base=base, limits="latency_seconds<=0.01")

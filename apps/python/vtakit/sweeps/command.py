@@ -213,6 +213,7 @@ def _cluster(address: str | None) -> Iterator[Executor | None]:
         yield None
         return
     try:
+        import dask.config
         from distributed import Client
     except ImportError as error:
         raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'") from error
@@ -220,5 +221,6 @@ def _cluster(address: str | None) -> Iterator[Executor | None]:
         client = Client(address)
     except ValueError as error:
         raise InputError(f"--scheduler: {error}") from error
-    with client:
+    # Dask would advise against tasks that carry their model, but their bytes are bounded.
+    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
         yield client.get_executor()

@@ -31,7 +31,8 @@ class Objective:
     @classmethod
     def parse(cls, text: str) -> Self:
         column = text.strip().removeprefix("max:")
-        return cls(column, column != text.strip() or column == "fps")
+        is_rate = column.rpartition(".")[2] == "fps"
+        return cls(column, is_rate or column != text.strip())
 
     def cost(self, columns: Mapping[str, Any]) -> float:
         return (-1 if self.is_maximised else 1) * float(columns[self.column])

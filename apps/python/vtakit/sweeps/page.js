@@ -156,7 +156,7 @@ function choose(row) {
 
 function fillFront() {
   const names = [...new Set(["rank", ...data.objectives, "fps", "host_layers", "bottleneck", ...data.keys])].filter((name) => data.columns.includes(name));
-  byId("goals").textContent = front.length > 0 ? `It is ${data.goals}.` : "No config is possible and within the limits.";
+  byId("goals").textContent = front.length > 0 ? `It is ${data.goals}. ${data.hostWarning}` : "No config is possible and within the limits.";
   if (front.length > 0) byId("front").tHead.append(tableRow("th", names.map((name) => name.replace(/^LOG_|_BUFF_SIZE$/g, (part) => (part === "LOG_" ? "log " : "")))));
   for (const row of front) {
     const node = byId("front").tBodies[0].appendChild(tableRow("td", names.map((name) => textOf(row.get(name)))));

@@ -9,7 +9,7 @@ from vtakit.config import Config
 from vtakit.sweeps.goals import Goals
 from vtakit.sweeps.grid import ZERO_MEANS
 from vtakit.sweeps.row import SweepRow
-from vtakit.sweeps.summary import count_of
+from vtakit.sweeps.summary import count_of, host_warning
 
 
 def page_of(
@@ -20,6 +20,7 @@ def page_of(
         "subject": subject,
         "count": count_of(rows),
         "goals": str(goals),
+        "hostWarning": host_warning(rows),
         "objectives": [objective.column for objective in goals.objectives],
         "limits": [[limit.column, limit.bound] for limit in goals.limits],
         "keys": list(dict.fromkeys(key for row in rows for key in row.settings)),

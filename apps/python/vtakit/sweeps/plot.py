@@ -57,7 +57,7 @@ def _standing(row: SweepRow) -> str:
 
 
 def _draw_points(
-    axes: Axes, rows: Sequence[SweepRow], x: str, y: str, markers: dict[tuple[int, ...], str]
+    axes: Axes, rows: Sequence[SweepRow], x: str, y: str, markers: dict[tuple[float, ...], str]
 ) -> None:
     points = [(_standing(row), row.host_work, row.columns[x], row.columns[y]) for row in rows]
     for standing, color in _COLORS.items():
@@ -96,7 +96,7 @@ def _write_ranks(axes: Axes, front: Sequence[SweepRow], x: str, y: str) -> None:
             taken.append(box)
 
 
-def _legend(rows: Sequence[SweepRow], markers: dict[tuple[int, ...], str]) -> list[Line2D]:
+def _legend(rows: Sequence[SweepRow], markers: dict[tuple[float, ...], str]) -> list[Line2D]:
     standings = set(map(_standing, rows))
     entries = [
         Line2D([], [], color=color, linewidth=6, label=standing)
@@ -104,6 +104,6 @@ def _legend(rows: Sequence[SweepRow], markers: dict[tuple[int, ...], str]) -> li
         if standing in standings
     ]
     for (macs, layers), marker in list(markers.items())[: len(_MARKERS)]:
-        label = f"not counted: host layers {layers:,}, host MACs {macs:,}"
+        label = f"not counted: host layers {layers:,.12g}, host MACs {macs:,.0f}"
         entries.append(Line2D([], [], color="dimgray", marker=marker, linestyle="", label=label))
     return entries

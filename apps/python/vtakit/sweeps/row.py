@@ -49,8 +49,8 @@ class SweepRow:
     reason: str = ""
     device_seconds: float | None = None
     launches: float | None = None
-    host_layers: int | None = None
-    host_macs: int | None = None
+    host_layers: float | None = None
+    host_macs: float | None = None
     seconds: float | None = None
     fps: float | None = None
     latency_seconds: float | None = None
@@ -75,7 +75,7 @@ class SweepRow:
     models: dict[str, ModelFigures] = field(default_factory=dict)
 
     @property
-    def host_work(self) -> tuple[int, ...]:
+    def host_work(self) -> tuple[float, ...]:
         """The MACs and the layers that are left on the host."""
         return (self.host_macs or 0, self.host_layers or 0)
 
@@ -136,8 +136,11 @@ def row_of(
         if found.cycles is None:
             return dataclasses.replace(sized, reason=is_suite * f"{member.name}: " + found.reason)
 
+    def weighted(name: str) -> float:
+        return float(sum(m.weight * getattr(found, name) for m, found in measured.items()))
+
     def total(name: str) -> int:
-        return math.ceil(sum(m.weight * getattr(found, name) for m, found in measured.items()))
+        return math.ceil(weighted(name))
 
     hertz = 1e6 * float(config["CLOCK_MHZ"])
     each = {member: _figures_of(found, config, technology) for member, found in measured.items()}
@@ -169,9 +172,9 @@ def row_of(
         alu_steps=total("alu_steps"),
         exact=False if False in verdicts else None if None in verdicts else True,
         device_seconds=cycles / hertz,
-        launches=int(launches) if launches.is_integer() else launches,
-        host_layers=total("host_layers"),
-        host_macs=total("host_macs"),
+        launches=_whole_if_it_is(launches),
+        host_layers=_whole_if_it_is(weighted("host_layers")),
+        host_macs=_whole_if_it_is(weighted("host_macs")),
         seconds=seconds,
         fps=1 / seconds,
         latency_seconds=sum(math.ceil(count) * found.latency_seconds for count, found in passes),
@@ -189,9 +192,15 @@ def row_of(
     )
 
 
+def _whole_if_it_is(count: float) -> float:
+    """For small counts, which a rare model's weight must not round to one value."""
+    return int(count) if count.is_integer() else count
+
+
 def _figures_of(found: Measurement, config: Config, technology: _native.Technology) -> ModelFigures:
-    cycles, at_once = found.cycles or 0, found.samples_at_once
-    pass_seconds = at_once * cycles / (1e6 * float(config["CLOCK_MHZ"]))
-    energy = json.loads(technology.energy(config._machine, found.accesses, pass_seconds, at_once))
+    at_once = found.samples_at_once
+    energy = json.loads(
+        technology.energy(config._machine, found.accesses, found.latency_seconds, at_once)
+    )
     seconds = found.latency_seconds / at_once
-    return ModelFigures(cycles, seconds, 1 / seconds, energy["joules"])
+    return ModelFigures(found.cycles or 0, seconds, 1 / seconds, energy["joules"])

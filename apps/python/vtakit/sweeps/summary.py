@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from vtakit.config import Config
-from vtakit.sweeps.goals import Goals
+from vtakit.sweeps.goals import Goals, Limit
 from vtakit.sweeps.row import SweepRow
 
 _MOST_EXAMPLES = 3
@@ -20,7 +19,8 @@ def summary_of(
     sections = [[count_of(rows)]]
     if impossible:
         sections.append(["Impossible:", *_examples(impossible)])
-    if broken := Counter(limit for row in rows for limit in row.over_limit.split()):
+    limits = dict.fromkeys(goals.limits)
+    if broken := Counter(limit for row in rows for limit in limits if _breaks(row, limit)):
         counts = ", ".join(
             f"{count} {'breaks' if count == 1 else 'break'} {limit}"
             for limit, count in broken.most_common()
@@ -31,6 +31,8 @@ def summary_of(
         if shared := [word for word in given[0] if all(word in words for words in given)]:
             sections.append([f"Each config below also has {' '.join(shared)}"])
         sections.append(list(_front_lines(front, goals)))
+        if warning := host_warning(rows):
+            sections.append([warning])
     elif broken:
         sections.append(["No config is within the limits.", *_nearest_misses(rows, goals)])
     if wrong:
@@ -38,12 +40,32 @@ def summary_of(
     return "\n\n".join("\n".join(lines) for lines in sections)
 
 
+def _breaks(row: SweepRow, limit: Limit) -> bool:
+    return f" {limit} " in f" {row.over_limit} "
+
+
+def host_warning(rows: Sequence[SweepRow]) -> str:
+    """Empty unless a config is on the front with more host work than another needs."""
+    least = min((row for row in rows if row.possible), key=lambda row: row.host_work, default=None)
+    ranks = sorted(
+        row.rank for row in rows if least and row.rank and row.host_work > least.host_work
+    )
+    if least is None or not ranks:
+        return ""
+    named = ", ".join(map(str, ranks[:_MOST_OF_FRONT])) + (len(ranks) > _MOST_OF_FRONT) * ", ..."
+    subject = f"Rank {named} leaves" if len(ranks) == 1 else f"Ranks {named} leave"
+    return (
+        f"{subject} the host more work than {least.label} does. "
+        "The seconds and the joules do not count it."
+    )
+
+
 def _nearest_misses(rows: Sequence[SweepRow], goals: Goals) -> Iterator[str]:
     """Of each of the table's columns whose limit no config keeps."""
     possible = [row for row in rows if row.possible]
     is_too_large = False
     for limit in goals.limits:
-        is_missed = all(str(limit) in row.over_limit.split() for row in possible)
+        is_missed = all(_breaks(row, limit) for row in possible)
         if is_missed and limit.column in possible[0].columns:
             best = min if limit.is_upper else max
             nearest = best(possible, key=lambda row: float(row.columns[limit.column]))
@@ -90,10 +112,7 @@ def _front_lines(front: Sequence[SweepRow], goals: Goals) -> Iterator[str]:
 
     yield f"The Pareto front {goals}; area and energy are estimates:"
     yield heading
-    for (earlier, row), line in zip(pairwise([shown[0], *shown]), lines, strict=True):
-        if goals.spares_host and row.host_work != earlier.host_work:
-            yield "With more work on the host, which the seconds and the joules leave out:"
-        yield line
+    yield from lines
     if len(front) > len(shown):
         yield f"and {len(front) - len(shown)} more, in the table"
 
