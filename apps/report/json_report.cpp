@@ -40,7 +40,7 @@ void add_layers(Json& object, const Report& report, const Utilisations& use,
     if (estimated) layers.back()["energy"] = json_of(estimated->layers[i]);
   }
   object["macs"] = total_macs;
-  object["layers"] = layers;
+  object["layers"] = std::move(layers);
 }
 
 Json mismatch_of(const Divergence& divergence) {
@@ -62,7 +62,7 @@ Json mismatch_of(const Divergence& divergence) {
 
 }  // namespace
 
-std::string to_json(const Report& report) {
+std::string to_json(const Report& report, bool lists_layers) {
   if (report.differences) return to_json(*report.differences, report.samples);
   Json object = json_of(report.statistics, report.config);
   const Placement placed = placement(report);
@@ -98,7 +98,9 @@ std::string to_json(const Report& report) {
                    {"energy", json_of(estimated->energy)},
                    {"accesses", json_of(report.accesses->total, report.passes())}});
   }
-  if (report.compile_seconds || !report.layers.empty()) add_layers(object, report, use, estimated);
+  if (lists_layers && (report.compile_seconds || !report.layers.empty())) {
+    add_layers(object, report, use, estimated);
+  }
   if (report.matches) object["matches"] = *report.matches;
   if (report.cosim) {
     object["model_cycles"] = or_null(report.statistics.cycles);

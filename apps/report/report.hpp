@@ -107,7 +107,7 @@ std::optional<CycleSplit> cycle_split(const Report& report);
 /// The table of layers, the modules' cycles, the device's time and what it leaves out, all for one
 /// sample.
 std::string to_text(const Report& report);
-std::string to_json(const Report& report);
+std::string to_json(const Report& report, bool lists_layers = true);
 
 std::string to_text(const Differences& differences);
 std::string to_json(const Differences& differences, int64_t samples);

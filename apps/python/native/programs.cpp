@@ -39,7 +39,7 @@ std::string verdict_json(const Program& program, bool portable) {
 }
 
 RunOutcome execute(const Program& program, RunSettings settings, bool checks) {
-  settings.finds_limits &= !program.layers.empty();
+  settings.lists_layers &= !program.layers.empty();
   Run run(settings, program.config);
   if (checks) run.report.set(check_any(program));
   if (!run.report.faults.empty()) throw Fault(run.report.faults.front());

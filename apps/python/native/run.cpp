@@ -36,7 +36,7 @@ class SignalCheck {
 
 }  // namespace
 
-Run::Run(const RunSettings& settings, const Config& config) {
+Run::Run(const RunSettings& settings, const Config& config) : lists_layers_(settings.lists_layers) {
   report.config = config;
   for (const auto& source : settings.sources) files_.protect(source);
   if (settings.technology) {
@@ -61,7 +61,7 @@ Run::Run(const RunSettings& settings, const Config& config) {
     });
   }
   if (settings.page) recordings_.emplace(std::nullopt, settings.page, *backend_, profiler_, files_);
-  if (settings.finds_limits) limits_.watch(*backend_);
+  if (lists_layers_) limits_.watch(*backend_);
   if (settings.traces) {
     trace_ = make_perfetto_trace(trace_text_);
     with_context("trace", [&] { backend_->add_tracer(*trace_); });
@@ -72,7 +72,7 @@ RunOutcome Run::finish(std::vector<Bytes> arrays) {
   limits_.add_to(report);
   if (recordings_) recordings_->close(report.config, report.passes(), page_subject(report));
   files_.commit();
-  RunOutcome outcome{std::move(arrays), to_json(report), to_text(report)};
+  RunOutcome outcome{std::move(arrays), to_json(report, lists_layers_), to_text(report)};
   if (trace_) {
     trace_->close();
     outcome.trace = std::move(trace_text_).str();
@@ -87,7 +87,7 @@ void bind_runs(nb::module_& module) {
                     std::vector<std::filesystem::path>, bool, bool>(),
            nb::arg("backend"), nb::arg("traces"), nb::arg("page").none(), nb::arg("dump").none(),
            nb::arg("technology").none(), nb::arg("sources"), nb::arg("takes_signals"),
-           nb::arg("finds_limits"));
+           nb::arg("lists_layers"));
   nb::class_<RunOutcome>(module, "RunOutcome")
       .def_prop_ro("arrays",
                    [](const RunOutcome& outcome) {

@@ -19,8 +19,8 @@ struct RunSettings {
   std::vector<std::filesystem::path> sources;
   /// Only Python's main thread handles signals.
   bool takes_signals = false;
-  /// A sweep leaves the layers' limits out, to save time.
-  bool finds_limits = false;
+  /// Whether the JSON has each layer, with its limit. A sweep does without, to save time.
+  bool lists_layers = false;
 };
 
 struct RunOutcome {
@@ -49,6 +49,7 @@ class Run {
   Report report;
 
  private:
+  bool lists_layers_;
   OutputFiles files_;
   std::optional<Dump> dump_;
   Profiler profiler_;

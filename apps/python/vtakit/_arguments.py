@@ -118,7 +118,7 @@ def run_settings(
     dump: StrPath | None = None,
     technology: StrPath | None = None,
     sources: Sequence[Path] = (),
-    limits: bool = True,
+    layers: bool = True,
 ) -> _native.RunSettings:
     if not isinstance(trace, bool):
         raise InputError("trace is True or False; result.trace.save(file) writes it")
@@ -126,4 +126,4 @@ def run_settings(
     page, folder, table = (
         None if path is None else as_path(path) for path in (report, dump, technology)
     )
-    return _native.RunSettings(backend, trace, page, folder, table, sources, is_main, limits)
+    return _native.RunSettings(backend, trace, page, folder, table, sources, is_main, layers)

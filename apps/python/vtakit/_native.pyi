@@ -73,7 +73,7 @@ class RunSettings:
         technology: _Path | None,
         sources: Sequence[Path],
         takes_signals: bool,
-        finds_limits: bool,
+        lists_layers: bool,
     ) -> None: ...
 
 class RunOutcome:

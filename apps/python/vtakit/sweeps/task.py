@@ -65,13 +65,13 @@ def _imported(job: Job) -> _native.Graph:
 
 
 def _timed(network: _native.Network) -> Measurement:
-    outcome = network.run([], run_settings("timing", limits=False))
+    outcome = network.run([], run_settings("timing", layers=False))
     return Measurement.of_run(json.loads(outcome.json), None)
 
 
 def _checked(network: _native.Network, job: Job) -> Measurement:
     inputs = [as_npy(array) for array in job.inputs]
-    outcome = network.run(inputs, run_settings("model", limits=False))
+    outcome = network.run(inputs, run_settings("model", layers=False))
     exact = all(
         np.array_equal(from_npy(found), wanted, equal_nan=True)
         for found, wanted in zip(outcome.arrays, job.expected, strict=True)

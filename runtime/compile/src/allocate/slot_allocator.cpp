@@ -66,7 +66,10 @@ int32_t SlotAllocator::entry_of(Local local) {
 }
 
 std::vector<std::pair<Local, int32_t>> SlotAllocator::homes() const {
+  std::size_t count = 0;
+  for (const Ring& ring : rings_) count += ring.locals.size();
   std::vector<std::pair<Local, int32_t>> all;
+  all.reserve(count);
   for (const Role role : all_roles) {
     for (int32_t number = 0; const Tenancy& tenancy : rings_[role].locals) {
       all.emplace_back(Local{role, number++}, rings_[role].slots[tenancy.slot].entry);

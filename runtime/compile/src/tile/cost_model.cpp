@@ -79,6 +79,7 @@ CostModel::CostModel(const Workload& work, const StageCost& stage, const Config&
       output_blocks_(ceil_div(work.grouping.filters, config.block())),
       input_blocks_(work.grouping.input_blocks_of({0, output_blocks_}, config.block()).count),
       bus_bytes_(real(config.bus_bytes())),
+      longest_burst_(std::min(real(config.max_burst()), burst_boundary_bytes / bus_bytes_)),
       latency_(real(config.timing().transfer_overhead())),
       memory_(config.timing()),
       beat_cycles_(
@@ -149,8 +150,8 @@ int64_t CostModel::slots_for_resident_weights(const Tiling& t, const Parts& part
 
 double CostModel::served_cycles(double beats) const {
   if (memory_.is_ideal() || beats == 0) return 0;
-  const double longest = std::min(real(config_.max_burst()), burst_boundary_bytes / bus_bytes_);
-  const double bursts = std::ceil(beats / longest);
+  if (beats <= longest_burst_) return memory_.service_cycles(std::ceil(beats));
+  const double bursts = std::ceil(beats / longest_burst_);
   return bursts * memory_.service_cycles(std::ceil(beats) / bursts);
 }
 

@@ -183,6 +183,8 @@ class CostModel {
   /// The most output blocks that read one input block.
   int64_t fan_out_ = 0;
   double bus_bytes_;
+  /// In beats.
+  double longest_burst_;
   double latency_;
   MemoryTiming memory_;
   /// The cycles for each beat of a long row: 1, unless the memory is slower than the bus.
