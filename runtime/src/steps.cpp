@@ -100,13 +100,9 @@ void LaunchStep::write(const compiler::Feed& feed, const AnyTensor& value, int64
   std::optional<AnyTensor> rearranged;
   if (feed.broadcast_to) rearranged = broadcast(tensor, *feed.broadcast_to);
   if (feed.folding) rearranged = (*feed.folding)(std::get<Tensor<int8_t>>(tensor));
-  const compiler::TensorLayout& layout = launch_.tensors[feed.tensor].layout;
-  // A single image is broadcast to all that share an element.
-  const int64_t copies = layout.shape().batch == 1 ? layout.images_in_element() : 1;
-  for (int64_t copy = 0; copy < copies; ++copy) {
-    layout.write(storage_of(rearranged ? *rearranged : tensor),
-                 std::span(launch_.program.memory).subspan(address_of(feed.tensor, lane + copy)));
-  }
+  launch_.tensors[feed.tensor].layout.write(
+      storage_of(rearranged ? *rearranged : tensor),
+      std::span(launch_.program.memory).subspan(address_of(feed.tensor, lane)));
 }
 
 Statistics LaunchStep::run(Backend& backend, std::span<HostValues> lanes) {

@@ -58,7 +58,11 @@ class OnTheDevice {
       }
       return inputs;
     });
-    if (is_whole) {
+    // A model's own batch takes the lanes, and then some of its moves go to the host.
+    const bool has_batch = std::ranges::any_of(inputs_, [](const AnyTensor& input) {
+      return shape_of(input).size() > 1 && shape_of(input).front() > 1;
+    });
+    if (is_whole && (config.batch() == 1 || !has_batch)) {
       EXPECT_EQ(network.programs().size(), 1);
       for (const LayerInfo& layer : network.layers()) EXPECT_EQ(layer.host_reason, "");
     }

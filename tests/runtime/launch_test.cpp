@@ -224,36 +224,36 @@ TEST(Launch, ReusesTheMemoryOfDeadTensors) {
 
 Config four_lanes() { return Config().with({"ISA=vtax", "LOG_BATCH=2"}); }
 
-TEST(BatchLanes, TakeImagesThatStayApart) {
+TEST(BatchLanes, TakeTheImagesOfAModelWithABatch) {
   const auto steps_for = [](int64_t images) {
     Builder b(1, {images, 6, 6, 16});
-    const ValueId offsets = b.graph.add_constant("offsets", b.random.tensor({16}));
-    const ValueId sum = b.add(b.conv(b.input, 16, {3, 3}), offsets);
-    const CompiledNetwork network = b.run(b.dense(b.join({sum, b.input}), 5), four_lanes());
+    const ValueId scores =
+        b.graph.add(Reshape{{images, 5}}, {b.dense(b.conv(b.input, 16, {3, 3}), 5)});
+    const ValueId bias = b.graph.add_constant("bias", b.random.tensor({5}));
+    const CompiledNetwork network = b.run(b.add(scores, bias), four_lanes());
     EXPECT_EQ(network.samples_at_once(), images == 1 ? 4 : 1);
-    return network.statistics().work.gemm_steps;
+    return network.statistics().layers.front().work.gemm_steps;
   };
-  EXPECT_EQ(steps_for(4), steps_for(2));
-  EXPECT_EQ(steps_for(5), 2 * steps_for(2));
-  EXPECT_EQ(steps_for(1), steps_for(2));
+  EXPECT_EQ(steps_for(4), steps_for(1));
+  EXPECT_EQ(steps_for(5), 2 * steps_for(1));
 }
 
-TEST(BatchLanes, TakeSamplesWhereImagesMix) {
+TEST(BatchLanes, TakeSamplesWhereAxis0IsAnImagesRows) {
+  Builder b(2, {6, 6, 16});
+  EXPECT_EQ(b.run(b.conv(b.input, 8, {3, 3}), four_lanes()).samples_at_once(), 4);
+}
+
+TEST(BatchLanes, LetOneSamplesImagesMixOnTheDevice) {
   for (const Operator& mixing : std::vector<Operator>{
            Transpose{{1, 0, 2, 3}}, Reshape{{2, 6, 3, 16}}, Reshape{{1, 12, 3, 16}},
            StridedSlice{{{1, 3}, {0, 3}, {0, 3}, {0, 16}}}, Repeat{{2, 1, 1, 1}}}) {
-    Builder b(2, {4, 3, 3, 16});
-    const ValueId mixed = b.graph.add(mixing, {b.conv(b.input, 16)});
+    Builder b(3, {1, 12, 3, 16});
+    const ValueId images = b.conv(b.graph.add(Reshape{{4, 3, 3, 16}}, {b.conv(b.input, 16)}), 16);
+    const ValueId mixed = b.graph.add(mixing, {images});
     const CompiledNetwork network = b.run(b.conv(mixed, 8, {3, 3}), four_lanes());
     EXPECT_EQ(network.samples_at_once(), 4);
-    EXPECT_THAT(places_of(network), testing::MatchesRegex("D[DF]D in 1"));
+    EXPECT_THAT(places_of(network), testing::MatchesRegex("[DF]+ in 1"));
   }
-}
-
-TEST(BatchLanes, TakeSamplesWhereAsManyRowsChangePlacesWithImages) {
-  Builder b(3, {3, 3, 2, 16});
-  const ValueId mixed = b.graph.add(Transpose{{1, 0, 2, 3}}, {b.conv(b.input, 16)});
-  EXPECT_EQ(b.run(b.conv(mixed, 8), four_lanes()).samples_at_once(), 4);
 }
 
 TEST(BatchLanes, LeaveAShuffleOfChannelsOnTheDevice) {
@@ -399,10 +399,10 @@ TEST_P(RandomGraphs, MatchThePlainOperators) {
     const CompiledNetwork network = b.run(b.graph.nodes().back().output, config());
     if (seed % 5 != 0) continue;
     Placement placement = place(network.graph(), config());
-    const BatchLanes lanes = choose_batch_lanes(placement);
     for (auto& step : placement.steps) {
       if (auto* launch = std::get_if<PlacedLaunch>(&step)) {
-        expect_single_assignment(tile(std::move(*launch), lanes, network.graph(), config()));
+        expect_single_assignment(
+            tile(std::move(*launch), placement.lanes, network.graph(), config()));
       }
     }
   }

@@ -49,7 +49,7 @@ CompiledGraph compile_graph(Graph graph, const Config& config, const Printout& p
   Placement placement = place(graph, config);
   show(printout, {Stage::placement}, placement, graph);
 
-  CompiledGraph compiled{std::move(graph), choose_batch_lanes(placement)};
+  CompiledGraph compiled{std::move(graph), placement.lanes};
   compiled.layers = layer_infos(compiled.graph, placement);
   ResourceUse all_launches;
   int64_t launches = 0;

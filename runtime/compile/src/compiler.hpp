@@ -1,6 +1,6 @@
 #pragma once
 
-#include "place/batch_lanes.hpp"
+#include "place/place.hpp"
 #include "tile/tensor_layout.hpp"
 #include "vtakit/isa/program.hpp"
 #include "vtakit/runtime/layer_info.hpp"

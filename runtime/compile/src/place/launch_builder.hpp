@@ -13,9 +13,10 @@ inline constexpr std::array axes_from_the_last{&ImageShape::channels, &ImageShap
 /// Adds tensors and layers to a launch, on behalf of one node at a time.
 class LaunchBuilder {
  public:
-  explicit LaunchBuilder(const Config& config) : config_(&config) {}
+  LaunchBuilder(const Config& config, BatchLanes lanes) : config_(&config), lanes_(lanes) {}
 
   const Config& config() const { return *config_; }
+  bool images_share_elements() const { return lanes_ == BatchLanes::images; }
   PlacedLaunch& launch() { return launch_; }
   const PlacedLaunch& launch() const { return launch_; }
   ImageShape image_of(TensorId tensor) const { return launch_.tensors[tensor].image; }
@@ -45,6 +46,7 @@ class LaunchBuilder {
   TensorId add_tensor(DeviceTensor tensor);
 
   const Config* config_;
+  BatchLanes lanes_;
   PlacedLaunch launch_;
   std::size_t node_ = 0;
   ValueId result_ = 0;

@@ -223,7 +223,7 @@ std::optional<ImageShape> LaunchPlan::image_of(ValueId value) const {
 }
 
 bool LaunchPlan::can_read(ValueId value, const ImageShape& image) const {
-  return can_reshape(image_of(value).value_or(image), image, config());
+  return can_reshape(builder_, image_of(value).value_or(image), image);
 }
 
 TensorId LaunchPlan::read(ValueId value, const ImageShape& image,

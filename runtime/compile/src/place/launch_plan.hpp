@@ -13,8 +13,9 @@ class LaunchPlan {
   /// For each value, the node that alone reads it, if there is one.
   using SoleReaders = std::vector<std::optional<std::size_t>>;
 
-  LaunchPlan(const Graph& graph, const SoleReaders& sole_readers, const Config& config)
-      : graph_(&graph), sole_readers_(&sole_readers), builder_(config) {}
+  LaunchPlan(const Graph& graph, const SoleReaders& sole_readers, const Config& config,
+             BatchLanes lanes)
+      : graph_(&graph), sole_readers_(&sole_readers), builder_(config, lanes) {}
 
   /// For a node that the device can take. Returns false, and changes nothing, if the host must
   /// first lay one of its inputs out anew.

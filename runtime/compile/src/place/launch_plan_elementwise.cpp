@@ -15,11 +15,11 @@ Shape with_rank_of(Shape shape, const Shape& larger) {
 }
 
 /// Whether a layer can read `small` for each part of `image`. VTA's LOAD repeats rows and columns.
-bool repeats_into(const ImageShape& small, const ImageShape& image, const Config& config) {
-  if (!config.core().features.extended) {
+bool repeats_into(const ImageShape& small, const ImageShape& image, const LaunchBuilder& builder) {
+  if (!builder.config().core().features.extended) {
     return small.batch == image.batch && small.channels == image.channels;
   }
-  return small.batch == image.batch || small.batch == 1;
+  return small.batch == image.batch || (small.batch == 1 && !builder.images_share_elements());
 }
 
 /// Whether vtax's output stage makes its bytes, and not the ALU, and so can apply a table.
@@ -53,9 +53,9 @@ LaunchPlan::Taken LaunchPlan::add_elementwise(const Node& node, const DeviceOper
   };
   const auto fits_true_shape = [&](ValueId value) {
     const ImageShape own = as_image(with_rank_of(shape_of(value), shape));
-    const bool can_repeat = config().core().features.extended;
+    const bool can_repeat = config().core().features.extended && !builder_.images_share_elements();
     return !computes(value) ||
-           (can_read(value, own) && (can_repeat || repeats_into(own, as_image(shape), config())));
+           (can_read(value, own) && (can_repeat || repeats_into(own, as_image(shape), builder_)));
   };
   if (std::ranges::any_of(node.inputs, is_repeated_on_device) &&
       std::ranges::all_of(node.inputs, fits_true_shape)) {
@@ -85,13 +85,13 @@ TensorId LaunchPlan::read_broadcast(ValueId value, const Shape& shape) {
   Shape own = with_rank_of(shape_of(value), shape);
   if (!computes(value)) {
     // The host repeats it where the device would not.
-    if (!repeats_into(as_image(own), image, config())) own = shape;
+    if (!repeats_into(as_image(own), image, builder_)) own = shape;
     own.back() = shape.back();
     const bool is_same = element_count(own) == element_count(shape_of(value));
     return read(value, as_image(own), is_same ? std::nullopt : std::optional(own));
   }
   TensorId small = read(value, as_image(own));
-  if (!repeats_into(as_image(own), image, config())) {
+  if (!repeats_into(as_image(own), image, builder_)) {
     // Only some of the axes that make up the images are repeated.
     Shape times(shape.size(), 1);
     for (std::size_t axis = 0; axis + 3 < shape.size(); ++axis)

@@ -126,9 +126,13 @@ TensorId with_new_last_axis(LaunchBuilder& builder, TensorId tensor, const Shape
 
 }  // namespace
 
-bool can_reshape(const ImageShape& from, const ImageShape& to, const Config& config) {
+bool can_reshape(const LaunchBuilder& builder, const ImageShape& from, const ImageShape& to) {
+  const Config& config = builder.config();
   if (from == to) return true;
-  if (!config.core().features.extended) return false;
+  if (!config.core().features.extended ||
+      (builder.images_share_elements() && from.batch != to.batch)) {
+    return false;
+  }
   const Period period(from, to, config.block());
   return keeps_lanes(from, to, config.block()) ||
          std::max(period.from.lanes(), period.to.lanes()) <= max_selected_channels;
@@ -138,13 +142,15 @@ TensorId reshaped(LaunchBuilder& builder, TensorId tensor, const ImageShape& ima
   const Config& config = builder.config();
   const ImageShape own = builder.image_of(tensor);
   if (own == image) return tensor;
-  if (const auto order = order_between(own, image))
+  if (const auto order = order_between(own, image);
+      order && (!builder.images_share_elements() || order->front() == 0)) {
     return builder.add_view({tensor, *order}, image);
+  }
   if (keeps_lanes(own, image, config.block())) return builder.regroup(tensor, image);
 
   const auto [values, from, to] = Period(own, image, config.block());
   if (from.pixels > 1) {
-    const int64_t images = own.batch == image.batch ? own.batch : 1;
+    const int64_t images = builder.images_share_elements() ? own.batch : 1;
     const int64_t periods = element_count(own.shape()) / images / values;
     tensor = builder.regroup(tensor, {images, 1, periods, from.lanes()});
   }

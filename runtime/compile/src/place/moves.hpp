@@ -15,7 +15,7 @@ namespace vtakit::compiler {
 inline constexpr int64_t max_selected_channels = int64_t{1} << 20;
 inline constexpr int64_t max_matrices = int64_t{1} << 14;
 
-bool can_reshape(const ImageShape& from, const ImageShape& to, const Config& config);
+bool can_reshape(const LaunchBuilder& builder, const ImageShape& from, const ImageShape& to);
 TensorId reshaped(LaunchBuilder& builder, TensorId tensor, const ImageShape& image);
 
 TensorId selected(LaunchBuilder& builder, TensorId tensor, std::vector<int64_t> channels);
@@ -29,6 +29,8 @@ TensorId joined(LaunchBuilder& builder, const std::vector<LaunchBuilder::Part>& 
 
 /// `pad` adds to no axis but the last three. Its borders are tensors, which are joined on.
 TensorId padded(LaunchBuilder& builder, TensorId tensor, const Pad& pad);
+
+// The rest need one image to an element.
 
 /// As numpy.tile, for a tensor that has the image of `shape`.
 TensorId repeated(LaunchBuilder& builder, TensorId tensor, Shape shape, const Shape& times);

@@ -74,6 +74,11 @@ constexpr Condition is_not_tiny{"the config is not tiny",
 constexpr Condition has_one_batch_lane{"LOG_BATCH is 0",
                                        [](const Candidate& c) { return c.config.batch() == 1; }};
 
+constexpr Condition has_images_apart{
+    "its batch lanes hold samples",
+    [](const Candidate& c) { return c.lanes == BatchLanes::samples; },
+    "the batch lanes hold the model's own images, which it might mix"};
+
 Conditions conditions_of(const SquaredDifference& /*difference*/) { return {is_on_vtax}; }
 
 Conditions conditions_of(const Prelu& /*prelu*/) {
@@ -123,19 +128,26 @@ Conditions conditions_of(const Lookup& /*lookup*/) {
 
 Conditions conditions_of(const StridedSlice& /*slice*/) {
   static_assert(max_selected_channels == 1 << 20);
-  return {is_on_vtax,
-          is_int8,
-          follows_device_layer,
-          {"it reverses no axis but the last",
-           [](const Candidate& c) {
-             const auto& ranges = operator_of<StridedSlice>(c).ranges;
-             return !ranges.empty() &&
-                    std::all_of(ranges.begin(), ranges.end() - 1,
-                                [](Range range) { return range.step > 0 || range.count == 1; });
-           }},
-          {"its last axis has at most 2^20 elements", [](const Candidate& c) {
-             return first_input_of(c).shape.back() <= max_selected_channels;
-           }}};
+  return {
+      is_on_vtax,
+      is_int8,
+      follows_device_layer,
+      {"it reverses no axis but the last",
+       [](const Candidate& c) {
+         const auto& ranges = operator_of<StridedSlice>(c).ranges;
+         return !ranges.empty() && std::all_of(ranges.begin(), ranges.end() - 1, [](Range range) {
+           return range.step > 0 || range.count == 1;
+         });
+       }},
+      {"its last axis has at most 2^20 elements",
+       [](const Candidate& c) { return first_input_of(c).shape.back() <= max_selected_channels; }},
+      {"its batch lanes hold samples or it cuts only the last three axes", [](const Candidate& c) {
+         Shape counts;
+         for (const Range& range : operator_of<StridedSlice>(c).ranges)
+           counts.push_back(range.count);
+         return has_images_apart.holds(c) ||
+                as_image(counts).batch == as_image(first_input_of(c).shape).batch;
+       }}};
 }
 
 int64_t swapped_matrices(const Candidate& candidate) {
@@ -151,6 +163,7 @@ Conditions conditions_of(const Transpose& /*transpose*/) {
       follows_device_layer,
       {"not only the host's layers read it",
        [](const Candidate& c) { return c.destination != Destination::host_layer; }},
+      has_images_apart,
       is_not_tiny,
       {"LOG_BATCH is 0 or it swaps no pixels with channels",
        [](const Candidate& c) { return has_one_batch_lane.holds(c) || swapped_matrices(c) == 0; }},
@@ -162,6 +175,7 @@ Conditions conditions_of(const Repeat& /*repeat*/) {
   return {is_on_vtax,
           is_int8,
           follows_device_layer,
+          has_images_apart,
           {"its last axis gets at most 2^20 elements", [](const Candidate& c) {
              const Shape& times = operator_of<Repeat>(c).times;
              return times.empty() ||
@@ -207,10 +221,11 @@ Conditions conditions_of(const Pad& /*pad*/) {
 
 bool parts_begin_blocks(const Candidate& candidate) {
   const JoinedImages joined(candidate.graph, candidate.node);
-  return joined.axis != &ImageShape::channels ||
-         std::all_of(joined.parts.begin(), joined.parts.end() - 1, [&](const ImageShape& part) {
-           return part.channels % candidate.config.block() == 0;
-         });
+  const ImageShape element{images_in_element(candidate.lanes, candidate.config), 1, 1,
+                           candidate.config.block()};
+  return std::all_of(joined.parts.begin(), joined.parts.end() - 1, [&](const ImageShape& part) {
+    return part.*joined.axis % element.*joined.axis == 0;
+  });
 }
 
 bool can_close_gaps(const Candidate& candidate) {

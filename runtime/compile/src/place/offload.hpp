@@ -5,8 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "vtakit/isa/config.hpp"
-#include "vtakit/runtime/graph.hpp"
+#include "place/batch_lanes.hpp"
 
 namespace vtakit::compiler {
 
@@ -20,6 +19,7 @@ struct Candidate {
   const Graph& graph;
   const Node& node;
   const Config& config;
+  BatchLanes lanes;
   /// Whether the launch that is being gathered computes its first input.
   bool follows_device_layer = false;
   Destination destination = Destination::output;

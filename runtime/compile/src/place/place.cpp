@@ -1,5 +1,7 @@
 #include "place/place.hpp"
 
+#include <algorithm>
+
 #include "passes/chains.hpp"
 #include "place/input_tables.hpp"
 #include "place/launch_plan.hpp"
@@ -34,6 +36,7 @@ class Placer {
   Placer(const Graph& graph, const Config& config)
       : graph_(graph),
         config_(config),
+        lanes_(wanted_batch_lanes(graph, config)),
         is_unread_(unread_pads(graph)),
         is_in_tail_(graph.nodes().size()),
         float_(fuse_float_layers(graph)),
@@ -41,7 +44,7 @@ class Placer {
         sole_readers_(sole_readers(graph)),
         destinations_(destinations_of(graph)),
         input_tables_(graph, is_unread_, config),
-        open_(graph, sole_readers_, config) {
+        open_(graph, sole_readers_, config, lanes_) {
     result_.host_reasons.resize(graph.nodes().size());
     find_tail();
     for (std::size_t index = 0; index < graph.nodes().size(); ++index) {
@@ -86,7 +89,12 @@ class Placer {
   }
 
   Candidate candidate(const Node& node) const {
-    return {graph_, node, config_, open_.computes(node.inputs.front()), destinations_[node.output]};
+    return {graph_,
+            node,
+            config_,
+            lanes_,
+            open_.computes(node.inputs.front()),
+            destinations_[node.output]};
   }
 
   void place_node(std::size_t index) {
@@ -114,6 +122,9 @@ class Placer {
       PlacedLaunch launch =
           open_.close([&](ValueId value) { return last_reader_[value] >= next_node; });
       input_tables_.complete(launch.feeds);
+      // If no launch has several images after all, the lanes stay free for samples.
+      const auto has_several = [](const DeviceTensor& tensor) { return tensor.image.batch > 1; };
+      if (std::ranges::any_of(launch.tensors, has_several)) result_.lanes = lanes_;
       result_.steps.emplace_back(std::move(launch));
     } else {
       for (const std::size_t index : open_.nodes()) {
@@ -121,11 +132,12 @@ class Placer {
         result_.steps.emplace_back(HostLayer{index});
       }
     }
-    open_ = LaunchPlan(graph_, sole_readers_, config_);
+    open_ = LaunchPlan(graph_, sole_readers_, config_, lanes_);
   }
 
   const Graph& graph_;
   const Config& config_;
+  BatchLanes lanes_;
   std::vector<bool> is_unread_;
   std::vector<bool> is_in_tail_;
   FloatFusion float_;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <variant>
 
+#include "place/batch_lanes.hpp"
 #include "place/device_operators.hpp"
 #include "place/float_fusion.hpp"
 #include "place/tap_folding.hpp"
@@ -85,6 +86,7 @@ struct Placement {
   std::vector<std::variant<HostLayer, FloatLayers, PlacedLaunch>> steps;
   /// For each node, why the host runs it. One with neither a reason nor a layer costs nothing.
   std::vector<std::optional<std::string>> host_reasons;
+  BatchLanes lanes = BatchLanes::samples;
 };
 
 Placement place(const Graph& graph, const Config& config);

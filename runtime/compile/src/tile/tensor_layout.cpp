@@ -8,7 +8,7 @@ TensorLayout::TensorLayout(const ImageShape& shape, const Config& config, BatchL
                            ArrayId array)
     : shape_(shape),
       batch_lanes_(config.batch()),
-      images_in_element_(lanes == BatchLanes::images ? batch_lanes_ : 1),
+      images_in_element_(images_in_element(lanes, config)),
       block_(config.block()),
       array_(array),
       column_stride_(blocks()),

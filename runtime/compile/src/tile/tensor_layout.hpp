@@ -4,6 +4,7 @@
 #include <span>
 
 #include "place/batch_lanes.hpp"
+#include "place/views.hpp"
 #include "tile/memory_box.hpp"
 #include "vtakit/isa/config.hpp"
 #include "vtakit/isa/uop.hpp"
@@ -38,7 +39,6 @@ class TensorLayout {
   ArrayId array() const { return array_; }
   int64_t first_element() const { return first_element_; }
   const ImageShape& shape() const { return shape_; }
-  int64_t images_in_element() const { return images_in_element_; }
   int64_t images() const { return ceil_div(shape_.batch, images_in_element_); }
   int64_t blocks() const { return ceil_div(shape_.channels, block_); }
   int64_t plane_elements() const { return plane_stride_; }

@@ -50,7 +50,7 @@ struct Overlap {
 
 /// The shape of a sliding window's work, whatever it does with each tap.
 struct Workload {
-  /// Counted in groups of the config's batch.
+  /// Counted in groups of those that share an element.
   int64_t images = 1;
   WindowAxes axes;
   Grouping grouping;
