@@ -234,7 +234,10 @@ def test_leaving_work_to_the_host_beats_no_config():
     assert pynq.seconds < whole.seconds
     assert pynq.host_layers > whole.host_layers
     assert table.front == [whole, pynq]
-    assert re.search(r"TARGET=sim\n.*TARGET=pynq\n\nRank 2 leaves the host more", str(table))
+    assert re.search(
+        r"seconds.*host_layers.*\n.*TARGET=sim\n.*TARGET=pynq\n\nRank 2 leaves the host more",
+        str(table),
+    )
     legend = " ".join(text.get_text() for text in draw(table.rows, table._goals).legends[0].texts)
     for row in table:
         assert f"host layers {row.host_layers}," in legend

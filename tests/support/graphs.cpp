@@ -4,16 +4,23 @@
 #include "support/plain_operators.hpp"
 
 namespace vtakit::test {
+namespace {
+
+void audit_launches(const CompiledNetwork& network) {
+  for (const Program* program : network.programs()) EXPECT_EQ(audit(*program), "");
+}
+
+}  // namespace
 
 std::vector<AnyTensor> run_audited(CompiledNetwork& network, const std::vector<AnyTensor>& inputs,
                                    const Config& config) {
-  for (const Program* program : network.programs()) EXPECT_EQ(audit(*program), "");
+  audit_launches(network);
   return network.run(*make_backend("model", config), inputs);
 }
 
 void expect_plain_results(CompiledNetwork& network, const Graph& graph, const Config& config,
                           const std::function<std::vector<AnyTensor>(int64_t lane)>& inputs_of) {
-  for (const Program* program : network.programs()) EXPECT_EQ(audit(*program), "");
+  audit_launches(network);
   std::vector<std::vector<AnyTensor>> samples(network.samples_at_once());
   for (int64_t lane = 0; auto& inputs : samples) inputs = inputs_of(lane++);
   const auto found = network.run_together(*make_backend("model", config), samples);

@@ -47,10 +47,10 @@ def _breaks(row: SweepRow, limit: Limit) -> bool:
 def host_warning(rows: Sequence[SweepRow]) -> str:
     """Empty unless a config is on the front with more host work than another needs."""
     least = min((row for row in rows if row.possible), key=lambda row: row.host_work, default=None)
-    ranks = sorted(
-        row.rank for row in rows if least and row.rank and row.host_work > least.host_work
-    )
-    if least is None or not ranks:
+    if least is None:
+        return ""
+    ranks = sorted(row.rank for row in rows if row.rank and row.host_work > least.host_work)
+    if not ranks:
         return ""
     named = ", ".join(map(str, ranks[:_MOST_OF_FRONT])) + (len(ranks) > _MOST_OF_FRONT) * ", ..."
     subject = f"Rank {named} leaves" if len(ranks) == 1 else f"Ranks {named} leave"
@@ -105,14 +105,12 @@ def _front_lines(front: Sequence[SweepRow], goals: Goals) -> Iterator[str]:
             [*(_text_of(row.columns[name]) for name in numbers), row.bottleneck, row.label]
         )
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    heading, *lines = (
+
+    yield f"The Pareto front {goals}; area and energy are estimates:"
+    yield from (
         "  ".join([*map(str.rjust, figures, widths), bottleneck.ljust(widths[-2]), label])
         for *figures, bottleneck, label in cells
     )
-
-    yield f"The Pareto front {goals}; area and energy are estimates:"
-    yield heading
-    yield from lines
     if len(front) > len(shown):
         yield f"and {len(front) - len(shown)} more, in the table"
 
